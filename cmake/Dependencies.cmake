@@ -1,0 +1,25 @@
+# Libraries that several parts of the project use. Each part finds its own others.
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+
+if(BENCHD_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(BENCHD_CUDA AND CMAKE_CUDA_COMPILER)
+  # The driver compiles the PTX for any GPU from sm_75 up that has no machine code here.
+  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "GPU architectures to compile for")
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+  set(BENCHD_HAS_CUDA ON)
+else()
+  message(STATUS "The CUDA worker is left out")
+endif()

@@ -1,0 +1,68 @@
+# How every target of the project is compiled, laid out and installed.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Kernels ask for -O3 themselves; elsewhere it only lengthens the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # Without this sloppiness ccache gives up on everything that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# The build tree has the installed layout, so programs find each other the same way in both.
+set(BENCHD_WORKER_DIR libexec/benchd)
+set(BENCHD_BUNDLED_LIBRARY_DIR lib/benchd)
+
+add_library(benchd_options INTERFACE)
+target_include_directories(benchd_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(benchd_options INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
+  $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${BENCHD_WERROR}>>:-Werror>
+  $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${BENCHD_WERROR}>>:-Werror=all-warnings>)
+# Every shared library that is not needed costs start-up time.
+target_link_options(benchd_options INTERFACE LINKER:--as-needed)
+
+# benchd_library(NAME SOURCES ... [LIBRARIES ...] [PRECOMPILE HEADER...])
+function(benchd_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PRECOMPILE")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC benchd_options ${arg_LIBRARIES})
+  target_precompile_headers(${name} PRIVATE ${arg_PRECOMPILE})
+endfunction()
+
+# benchd_program(NAME DESTINATION DIR SOURCES ... [LIBRARIES ...] [PRECOMPILE HEADER...])
+function(benchd_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESTINATION" "SOURCES;LIBRARIES;PRECOMPILE")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE benchd_options ${arg_LIBRARIES})
+  target_precompile_headers(${name} PRIVATE ${arg_PRECOMPILE})
+  file(RELATIVE_PATH bundled /${arg_DESTINATION} /${BENCHD_BUNDLED_LIBRARY_DIR})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_DESTINATION}
+    INSTALL_RPATH "$ORIGIN/${bundled}")
+  install(TARGETS ${name} DESTINATION ${arg_DESTINATION})
+endfunction()
+
+# benchd_embed(TARGET FILE...) makes each file's text available as a string literal:
+#   constexpr std::string_view source =
+#   #include "embedded/path/from/the/root/FILE.inc"
+#   ;
+function(benchd_embed target)
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file)
+    file(RELATIVE_PATH relative ${PROJECT_SOURCE_DIR} ${file})
+    file(READ ${file} text)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/embedded/${relative}.inc
+         CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()
