@@ -1,0 +1,40 @@
+find_package(spdlog CONFIG REQUIRED)
+pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
+find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
+
+# The sources of each list share their large headers, and are compiled as one unit to read them once.
+set(settings config.cpp config_file.cpp text.cpp)
+set(planning
+  devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp
+  planning/planner.cpp planning/selection.cpp planning/sweep.cpp)
+set(records
+  queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
+  service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
+set(running
+  activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
+  rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
+  workers/worker_process.cpp)
+
+benchd_library(benchd_server
+  SOURCES ${settings} ${planning} ${records} ${running}
+  LIBRARIES benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
+target_compile_definitions(benchd_server PRIVATE BENCHD_WORKER_DIR="${BENCHD_WORKER_DIR}")
+if(NOT CMAKE_UNITY_BUILD)
+  set_target_properties(benchd_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(group settings planning records running)
+    set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endif()
+
+benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES supervisor/main.cpp)
+
+benchd_program(benchd DESTINATION bin
+  SOURCES daemon.cpp main.cpp rpc/bench_adapter.cpp rpc/grpc_server.cpp
+  LIBRARIES benchd_server CLI11::CLI11 ${GRPC_REFLECTION})
+set_target_properties(benchd PROPERTIES UNITY_BUILD ON)
+add_dependencies(benchd benchd-supervisor)
+
+# None of this is hot enough to repay the time that -O2 takes to compile it.
+foreach(target benchd_server benchd)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()

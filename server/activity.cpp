@@ -1,0 +1,27 @@
+#include "server/activity.h"
+
+namespace benchd::server {
+
+Activity::Activity(EventLoop& loop, std::optional<Duration> limit, std::function<void()> on_idle)
+    : loop_(loop), limit_(limit), on_idle_(std::move(on_idle)), idle_(loop) {}
+
+Activity::Hold Activity::hold() {
+  count(+1);
+  return {this, [](Activity* activity) { activity->count(-1); }};
+}
+
+void Activity::count(int change) {
+  if (!limit_) {
+    return;
+  }
+  boost::asio::post(loop_, [this, change, limit = *limit_] {
+    holds_ += change;
+    if (holds_ == 0) {
+      idle_.set(limit, on_idle_);
+    } else {
+      idle_.clear();
+    }
+  });
+}
+
+}  // namespace benchd::server

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace benchd::server {
+
+using Duration = std::chrono::steady_clock::duration;
+
+// No time-out or other duration may be longer.
+inline constexpr std::chrono::hours longest_duration{365 * 24};
+
+Duration to_duration(double seconds);
+std::string format_duration(Duration duration);
+// "90s", "15m", "24h". `setting` names it in the error.
+Duration parse_duration(std::string_view setting, std::string_view text);
+
+struct Limits {
+  std::uint64_t upload_bytes = std::uint64_t{4} << 30;
+  // All that one case saves.
+  std::uint64_t artifact_bytes = std::uint64_t{16} << 30;
+  std::uint32_t cases_per_job = 10'000;
+  std::uint32_t queued_jobs = 100'000;
+};
+
+// Whatever is empty gets its default from `complete`.
+struct Config {
+  std::filesystem::path state_dir;
+  std::string node_name;
+  std::vector<std::string> listen;
+  bool no_auth = false;
+  std::vector<std::filesystem::path> worker_dirs;
+  std::filesystem::path lock_dir = "/tmp/benchd-locks";
+  std::optional<Duration> idle_exit;
+  Duration default_timeout = std::chrono::hours(24);
+  Duration worker_silence_limit = std::chrono::minutes(15);
+  Duration probe_timeout = std::chrono::seconds(60);
+  Limits limits;
+};
+
+// Errors name the file and the line.
+Config read_config_file(const std::filesystem::path& file);
+
+// Fills in the defaults, and refuses what the daemon could not serve safely.
+void complete(Config& config);
+
+// The path of a "unix:" address; nothing for a TCP address.
+std::optional<std::filesystem::path> socket_path(std::string_view address);
+
+// Where the supervisor and the standard workers are installed.
+std::filesystem::path libexec_directory();
+std::string host_name();
+
+}  // namespace benchd::server

@@ -1,0 +1,152 @@
+#include <toml++/toml.h>
+
+#include <cmath>
+#include <functional>
+#include <map>
+
+#include "common/error.h"
+#include "common/suggest.h"
+#include "common/units.h"
+#include "server/config.h"
+
+namespace benchd::server {
+namespace {
+
+// One value in the file.
+struct Setting {
+  std::string key;
+  const toml::node& node;
+
+  [[noreturn]] void refuse(std::string_view expected) const {
+    fail(ErrorKind::invalid_input, "{} must be {}", key, expected);
+  }
+
+  [[nodiscard]] std::string text() const {
+    const auto value = node.value<std::string>();
+    if (!value || value->empty()) {
+      refuse("text in quotes");
+    }
+    return *value;
+  }
+
+  // A single text will do for a list of one.
+  [[nodiscard]] std::vector<std::string> texts() const {
+    if (!node.is_array()) {
+      return {text()};
+    }
+    std::vector<std::string> values;
+    for (const toml::node& element : *node.as_array()) {
+      values.push_back(Setting{key, element}.text());
+    }
+    return values;
+  }
+
+  [[nodiscard]] bool flag() const {
+    if (!node.is_boolean()) {
+      refuse("true or false");
+    }
+    return node.value_or(false);
+  }
+
+  // A bare number, or one with a unit in quotes.
+  [[nodiscard]] std::string quantity() const {
+    return node.is_number() ? fmt::format("{}", node.value_or(0.0)) : text();
+  }
+
+  [[nodiscard]] Duration duration() const { return parse_duration(key, quantity()); }
+
+  [[nodiscard]] std::uint64_t bytes() const {
+    const auto value = parse_bytes(quantity());
+    if (!value || *value < 1 || *value > 0x1p60) {
+      refuse("a size, such as \"4GiB\"");
+    }
+    return static_cast<std::uint64_t>(*value);
+  }
+
+  [[nodiscard]] std::uint32_t count() const {
+    const auto value = node.value<std::uint32_t>();
+    if (!node.is_integer() || !value || *value == 0) {
+      refuse("a whole number from 1 to 4294967295");
+    }
+    return *value;
+  }
+};
+
+using SettingReaders = std::map<std::string, std::function<void(const Setting&)>>;
+
+// Relative paths start from `base`.
+SettingReaders setting_readers(Config& config, const std::filesystem::path& base) {
+  using S = const Setting&;
+  Limits& limits = config.limits;
+  return {
+      {"state_dir", [&config, base](S value) { config.state_dir = base / value.text(); }},
+      {"node_name", [&config](S value) { config.node_name = value.text(); }},
+      {"listen", [&config](S value) { config.listen = value.texts(); }},
+      {"no_auth", [&config](S value) { config.no_auth = value.flag(); }},
+      {"worker_dirs",
+       [&config, base](S value) {
+         for (const std::string& directory : value.texts()) {
+           config.worker_dirs.push_back(base / directory);
+         }
+       }},
+      {"lock_dir", [&config, base](S value) { config.lock_dir = base / value.text(); }},
+      {"idle_exit", [&config](S value) { config.idle_exit = value.duration(); }},
+      {"default_timeout", [&config](S value) { config.default_timeout = value.duration(); }},
+      {"worker_silence_limit",
+       [&config](S value) { config.worker_silence_limit = value.duration(); }},
+      {"probe_timeout", [&config](S value) { config.probe_timeout = value.duration(); }},
+      {"limits.upload_bytes", [&limits](S value) { limits.upload_bytes = value.bytes(); }},
+      {"limits.artifact_bytes", [&limits](S value) { limits.artifact_bytes = value.bytes(); }},
+      {"limits.cases_per_job", [&limits](S value) { limits.cases_per_job = value.count(); }},
+      {"limits.queued_jobs", [&limits](S value) { limits.queued_jobs = value.count(); }},
+  };
+}
+
+void read_setting(const Setting& setting, const SettingReaders& readers) {
+  if (const auto reader = readers.find(setting.key); reader != readers.end()) {
+    reader->second(setting);
+    return;
+  }
+  std::vector<std::string> known;
+  for (const auto& [key, reader] : readers) {
+    known.push_back(key);
+  }
+  fail(ErrorKind::invalid_input, "unknown key '{}'; {}", setting.key, suggest(setting.key, known));
+}
+
+void read_table(const std::filesystem::path& file, const toml::table& table,
+                const std::string& prefix, const SettingReaders& readers) {
+  for (const auto& [name, node] : table) {
+    const std::string key = prefix + std::string(name.str());
+    if (node.is_table() && !readers.contains(key)) {
+      read_table(file, *node.as_table(), key + ".", readers);
+      continue;
+    }
+    try {
+      read_setting({key, node}, readers);
+    } catch (const Error& error) {
+      fail(ErrorKind::invalid_input, "{}, line {}: {}", file.native(), node.source().begin.line,
+           error.what());
+    }
+  }
+}
+
+}  // namespace
+
+Config read_config_file(const std::filesystem::path& file) {
+  if (!std::filesystem::is_regular_file(file)) {
+    fail(ErrorKind::invalid_input, "there is no configuration file {}", file.native());
+  }
+  Config config;
+  try {
+    read_table(file, toml::parse_file(file.native()), "",
+               setting_readers(config, file.parent_path()));
+  } catch (const toml::parse_error& error) {
+    const auto line = error.source().begin.line;
+    fail(ErrorKind::invalid_input, "{}{}: {}", file.native(),
+         line == 0 ? "" : fmt::format(", line {}", line), error.description());
+  }
+  return config;
+}
+
+}  // namespace benchd::server

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "benchd/v1/service.pb.h"
+#include "benchd/v1/worker.pb.h"
+
+namespace benchd::server {
+
+// One that could not describe itself has only a back end and an unavailable_reason.
+struct Worker {
+  std::filesystem::path program;
+  v1::WorkerDescription description;
+};
+
+// A worker that reaches a device, and how it sees that device.
+struct Access {
+  const Worker* worker;
+  const v1::WorkerDevice* view;
+};
+
+struct NodeDevice {
+  v1::Device device;
+  // The same for every daemon on the host, and for a GPU and its MIG slices.
+  std::string lock_name;
+  std::vector<Access> accesses;
+};
+
+// The way to run one variant on one device. It points into its catalog.
+struct Route {
+  Access access;
+  // As that worker declares it.
+  const v1::Workload* workload;
+  const v1::Variant* variant;
+};
+
+// What a node's workers offer, merged. It never changes: probing again would make another.
+class Catalog {
+ public:
+  Catalog(const v1::Node& node, std::vector<Worker> workers);
+  Catalog(const Catalog&) = delete;
+  Catalog& operator=(const Catalog&) = delete;
+
+  // The CPU, then the GPUs in PCI order.
+  [[nodiscard]] const std::vector<NodeDevice>& devices() const { return devices_; }
+  [[nodiscard]] const std::vector<v1::Workload>& workloads() const { return workloads_; }
+  // Available or not, the preferred first.
+  [[nodiscard]] const std::vector<std::string>& backends() const { return backends_; }
+  [[nodiscard]] const std::vector<v1::UnavailableBackend>& unavailable_backends() const {
+    return unavailable_backends_;
+  }
+
+  // Null if there is none.
+  [[nodiscard]] const NodeDevice* find_device(const std::string& id) const;
+  [[nodiscard]] const NodeDevice* cpu() const;
+
+ private:
+  void list_backends(const v1::Node& node);
+
+  std::vector<Worker> workers_;
+  std::vector<NodeDevice> devices_;
+  std::vector<v1::Workload> workloads_;
+  std::vector<std::string> backends_;
+  std::vector<v1::UnavailableBackend> unavailable_backends_;
+};
+
+// One for each variant of the workload on that back end, usable or not.
+std::vector<Route> routes(const NodeDevice& device, const std::string& workload,
+                          const std::string& backend);
+
+// Null if there is none.
+const v1::Parameter* find_parameter(const v1::Workload& workload, const std::string& name);
+
+}  // namespace benchd::server

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <stop_token>
+#include <thread>
+
+#include "server/activity.h"
+#include "server/queue/dispatcher.h"
+
+namespace benchd::server {
+
+// The daemon without its transports: the state, the devices and the queue.
+struct Engine {
+  // Opens the state directory and recovers from whatever ended the last daemon.
+  Engine(Config settings, const std::filesystem::path& supervisor, std::function<void()> on_idle);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  // Starts the loop's thread and the probe, after which queued jobs run.
+  void start();
+  // Interrupts running jobs and makes waiting calls return. Reading still works afterwards.
+  void stop();
+
+  // Waits for the probe.
+  std::shared_ptr<const Catalog> catalog() const { return catalog_.get(); }
+  std::stop_token stop_token() const { return stop_source_.get_token(); }
+
+  const Config config;
+  storage::Storage storage;
+  const v1::Node node;
+  const WorkerHost workers;
+  EventFeed feed;
+  EventLoop loop;
+  Activity activity;
+  Dispatcher dispatcher;
+
+ private:
+  std::shared_ptr<const Catalog> probe();
+
+  std::stop_source stop_source_;
+  std::packaged_task<std::shared_ptr<const Catalog>()> probe_{[this] { return probe(); }};
+  std::shared_future<std::shared_ptr<const Catalog>> catalog_ = probe_.get_future();
+  std::thread probe_thread_;
+  std::thread loop_thread_;
+};
+
+}  // namespace benchd::server

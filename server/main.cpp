@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdlib>
+
+#include "common/error.h"
+#include "common/version.h"
+#include "server/config.h"
+#include "server/daemon.h"
+
+namespace benchd::server {
+namespace {
+
+constexpr int exit_bad_usage = 2;
+
+struct Flags {
+  std::string config_file;
+  std::string state_dir;
+  std::string node_name;
+  std::vector<std::string> listen;
+  std::vector<std::string> worker_dirs;
+  std::string idle_exit;
+  bool no_auth = false;
+  bool check_config = false;
+};
+
+void declare_flags(CLI::App& app, Flags& flags) {
+  app.add_option("--config", flags.config_file, "Settings in TOML; flags override them")
+      ->type_name("FILE");
+  app.add_option("--state-dir", flags.state_dir,
+                 "Where jobs and results are kept [/var/lib/benchd]")
+      ->type_name("DIR");
+  app.add_option("--node-name", flags.node_name, "This node's name in results [the host name]")
+      ->type_name("NAME");
+  app.add_option("--listen", flags.listen,
+                 "unix:PATH or HOST:PORT; repeatable [unix:/run/benchd/benchd.sock, or benchd.sock "
+                 "in a --state-dir]")
+      ->type_name("ADDRESS");
+  app.add_flag("--no-auth", flags.no_auth, "Let anyone on loopback TCP read and submit");
+  app.add_option("--worker-dir", flags.worker_dirs,
+                 "Look for workers here, not in ../libexec/benchd; repeatable")
+      ->type_name("DIR");
+  app.add_option("--idle-exit", flags.idle_exit,
+                 "Exit after this long without a job or a call, such as 5m")
+      ->type_name("DURATION");
+  app.add_flag("--check-config", flags.check_config, "Check the settings and exit");
+  app.set_version_flag("--version", fmt::format("benchd {}", version()));
+}
+
+Config configure(const Flags& flags) {
+  Config config = flags.config_file.empty() ? Config{} : read_config_file(flags.config_file);
+  if (const char* lock_dir = std::getenv("BENCHD_LOCK_DIR"); lock_dir && *lock_dir != '\0') {
+    config.lock_dir = lock_dir;
+  }
+  if (!flags.state_dir.empty()) {
+    config.state_dir = flags.state_dir;
+  }
+  if (!flags.node_name.empty()) {
+    config.node_name = flags.node_name;
+  }
+  if (!flags.listen.empty()) {
+    config.listen = flags.listen;
+  }
+  if (!flags.worker_dirs.empty()) {
+    config.worker_dirs.assign(flags.worker_dirs.begin(), flags.worker_dirs.end());
+  }
+  if (!flags.idle_exit.empty()) {
+    config.idle_exit = parse_duration("--idle-exit", flags.idle_exit);
+  }
+  config.no_auth = config.no_auth || flags.no_auth;
+  complete(config);
+  return config;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Runs benchmark jobs on this node's devices and keeps their results.", "benchd");
+  Flags flags;
+  declare_flags(app, flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : exit_bad_usage;
+  }
+  const Config config = configure(flags);
+  if (flags.check_config) {
+    fmt::print("the configuration is valid\n");
+  } else {
+    run_daemon(config);
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace benchd::server
+
+int main(int argc, char** argv) {
+  try {
+    return benchd::server::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "benchd: %s\n", error.what());
+    const auto* known = dynamic_cast<const benchd::Error*>(&error);
+    const bool bad_usage = known != nullptr && known->kind() == benchd::ErrorKind::invalid_input;
+    return bad_usage ? benchd::server::exit_bad_usage : EXIT_FAILURE;
+  }
+}

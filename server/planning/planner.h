@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "server/devices/catalog.h"
+#include "storage/job_store.h"
+
+namespace benchd::server {
+
+struct DevicePlan {
+  const NodeDevice* device;
+  // One repetition.
+  std::vector<storage::JobCase> cases;
+};
+
+struct Plan {
+  std::vector<DevicePlan> jobs;
+  std::vector<std::string> notes;
+};
+
+// All that planning needs of the outside world.
+struct PlanningContext {
+  const Catalog& catalog;
+  std::uint32_t cases_per_job;
+  // The reason, by device id, for each device that cannot take a job at present.
+  std::map<std::string, std::string> unavailable_devices;
+  std::function<bool(const std::string& hash)> has_input;
+  // Runs the worker's `plan`.
+  std::function<std::vector<v1::WorkerEvent>(const Worker&, v1::WorkerRequest)> ask;
+};
+
+// Works out the jobs and cases of a submission. Throws Error if it cannot be accepted.
+Plan plan_submission(const PlanningContext& context, const v1::JobSpec& spec);
+
+std::uint32_t repetitions(const v1::JobSpec& spec);
+
+}  // namespace benchd::server

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "server/devices/catalog.h"
+
+namespace benchd::server {
+
+// A device, back end and variant together. What is empty stands for all of its kind.
+struct Combination {
+  const NodeDevice* device = nullptr;
+  std::string backend;
+  std::string variant;
+};
+
+// Decides which devices, back ends and variants a submission means. Whatever cannot be done is an
+// error where the submitter named it, and a note where "all" covered it.
+class Selection {
+ public:
+  // Throws at a name that the node does not know.
+  Selection(const Catalog& catalog, const v1::JobSpec& spec);
+
+  [[nodiscard]] const v1::Workload& workload() const { return workload_; }
+  [[nodiscard]] const std::vector<const NodeDevice*>& devices() const { return devices_; }
+  // Grouped by back end.
+  std::vector<Route> routes_on(const NodeDevice& device);
+
+  // Throws, unless "all" covers it or `excused` is set.
+  void leave_out(const Combination& what, const std::string& reason, bool excused = false);
+  // Throws if nothing is left to run, or nothing of something that was named.
+  void check_remainder(const std::vector<Combination>& kept) const;
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  // The names given for one of the three, without "all".
+  struct Choice {
+    std::vector<std::string> named;
+    bool all = false;
+  };
+  struct Omission {
+    Combination what;
+    std::string reason;
+  };
+
+  void choose_devices(const v1::JobSpec& spec);
+  [[nodiscard]] const NodeDevice& default_device() const;
+  [[nodiscard]] std::string default_backend(const NodeDevice& device) const;
+  [[nodiscard]] bool can_run(const NodeDevice& device, const std::string& backend) const;
+  [[nodiscard]] std::vector<std::string> wanted_variants(const std::vector<Route>& offered) const;
+  [[nodiscard]] std::string why_no_routes(const NodeDevice& device,
+                                          const std::string& backend) const;
+
+  const Catalog& catalog_;
+  const v1::Workload& workload_;
+  Choice backends_;
+  Choice variants_;
+  std::vector<const NodeDevice*> devices_;
+  // Those that no "all" or "gpu" brought in.
+  std::vector<const NodeDevice*> named_devices_;
+  std::vector<Omission> omissions_;
+};
+
+}  // namespace benchd::server

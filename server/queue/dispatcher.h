@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/activity.h"
+#include "server/devices/host_locks.h"
+#include "server/queue/job_run.h"
+#include "server/queue/scheduler.h"
+
+namespace benchd::server {
+
+// Takes jobs from queued to ended, and stores each step before anyone hears of it. For the loop's
+// thread only.
+class Dispatcher {
+ public:
+  // Marks as interrupted whatever was running when the last daemon went.
+  Dispatcher(RunContext context, Activity& activity);
+
+  // Takes up the stored queue. Nothing may be submitted or cancelled before this.
+  void open(std::shared_ptr<const Catalog> catalog);
+  // Interrupts the running jobs, leaves the others queued, and calls back when that is stored.
+  void stop(std::function<void()> on_stopped);
+
+  // Throws if the queue cannot take that many more.
+  void check_room(std::size_t jobs) const;
+  void submit(const storage::Submission& submission);
+  // The job ends soon afterwards, unless it has already.
+  void cancel(const std::string& id, const std::string& cancelled_by);
+
+  [[nodiscard]] std::optional<std::uint32_t> jobs_ahead(const std::string& id) const {
+    return scheduler_.jobs_ahead(id);
+  }
+  // Of a running job.
+  [[nodiscard]] std::optional<std::string> output(const std::string& id) const;
+  // With its present state.
+  [[nodiscard]] v1::Device describe(const NodeDevice& device) const;
+
+ private:
+  void enqueue(const v1::Job& job);
+  void dispatch_soon();
+  void dispatch();
+  void store_ends();
+  void start_what_can();
+  bool take_locks(const std::string& id);
+  void start(const std::string& id);
+  void on_end(JobEnd end, bool stuck);
+  void retire(JobEnd end);
+
+  RunContext context_;
+  Activity& activity_;
+  Activity::Hold busy_;
+  std::shared_ptr<const Catalog> catalog_;
+  Scheduler scheduler_;
+  // These are by job id. A job has locks from when it is first in line, taken or not.
+  std::map<std::string, HostLocks> locks_;
+  std::map<std::string, std::shared_ptr<JobRun>> running_;
+  // The reason, by lock name.
+  std::map<std::string, std::string> stuck_devices_;
+  // They wait here for as long as the database cannot be written.
+  std::deque<JobEnd> unstored_ends_;
+  Alarm next_dispatch_;
+  bool stopping_ = false;
+  std::function<void()> on_stopped_;
+};
+
+}  // namespace benchd::server

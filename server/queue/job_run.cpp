@@ -1,0 +1,249 @@
+#include "server/queue/job_run.h"
+
+#include "common/error.h"
+#include "server/clock.h"
+#include "server/planning/sweep.h"
+#include "server/queue/results.h"
+
+namespace benchd::server {
+namespace {
+
+constexpr std::size_t max_output_bytes = std::size_t{256} << 10;
+// For a worker that has given its last result.
+constexpr Duration time_to_exit = std::chrono::seconds(5);
+
+}  // namespace
+
+JobEnd end_job(v1::Job job, v1::JobState state, const std::string& error) {
+  job.set_state(state);
+  job.set_error(valid_utf8(error));
+  *job.mutable_finished_at() = timestamp_now();
+  return {std::move(job)};
+}
+
+JobRun::JobRun(const RunContext& context, std::shared_ptr<const Catalog> catalog,
+               const NodeDevice& device, v1::Job job, std::vector<int> locks, Handlers handlers)
+    : context_(context),
+      catalog_(std::move(catalog)),
+      device_(device),
+      job_(std::move(job)),
+      cases_(context.storage.jobs.cases(job_.id())),
+      locks_(std::move(locks)),
+      handlers_(std::move(handlers)),
+      artifacts_(context.storage.artifacts, context.config.limits.artifact_bytes),
+      output_(max_output_bytes),
+      deadline_(context.loop) {
+  for (const std::string& backend : catalog_->backends()) {
+    routes_by_backend_[backend] = routes(device_, job_.workload(), backend);
+  }
+}
+
+void JobRun::start() {
+  job_.set_state(v1::JOB_STATE_RUNNING);
+  *job_.mutable_started_at() = timestamp_now();
+  // A restart may have renumbered the GPUs since the job was queued.
+  job_.mutable_device()->set_name(device_.device.name());
+  last_sequence_ = context_.storage.jobs.record_state(job_);
+  context_.feed.publish_stored(job_.id(), last_sequence_);
+
+  const Duration timeout = job_.spec().has_timeout_s() ? to_duration(job_.spec().timeout_s())
+                                                       : context_.config.default_timeout;
+  deadline_.set(timeout, [this, timeout] {
+    abort(v1::JOB_STATE_FAILED, "timed out after " + format_duration(timeout));
+  });
+  continue_soon();
+}
+
+void JobRun::abort(v1::JobState state, const std::string& error) {
+  // With every result in, there is only the worker's exit left to hurry.
+  if (!aborted_ && current() < job_.case_count()) {
+    aborted_ = {state, error};
+  }
+  if (worker_) {
+    worker_->kill(error);
+  }
+}
+
+// Repetitions are outermost.
+const storage::JobCase& JobRun::case_at(std::uint32_t index) const {
+  return cases_[index % cases_.size()];
+}
+
+const Route* JobRun::route_of(std::uint32_t index) const {
+  const storage::JobCase& wanted = case_at(index);
+  const auto offered = routes_by_backend_.find(wanted.backend);
+  if (offered != routes_by_backend_.end()) {
+    for (const Route& route : offered->second) {
+      if (route.variant->name() == wanted.resolved.variant()) {
+        return &route;
+      }
+    }
+  }
+  return nullptr;
+}
+
+// Through the loop, so that a long row of cases that fail at once cannot hold it up.
+void JobRun::continue_soon() {
+  boost::asio::post(context_.loop, [self = shared_from_this()] { self->go_on(); });
+}
+
+void JobRun::go_on() {
+  if (aborted_ || current() == job_.case_count()) {
+    finish(false);
+    return;
+  }
+  case_started_at_ = timestamp_now();
+  try {
+    const Route* route = route_of(current());
+    if (route == nullptr) {
+      fail(ErrorKind::unsupported, "no worker offers this variant on {} any more",
+           device_.device.name());
+    }
+    start_worker(*route);
+  } catch (const std::exception& error) {
+    record(failed_result(error.what()));
+    continue_soon();
+  }
+}
+
+void JobRun::start_worker(const Route& route) {
+  const auto same_worker = [&](const Route* next) {
+    return next != nullptr && next->access.worker == route.access.worker;
+  };
+  std::vector<v1::Case> batch;
+  batch_begin_ = batch_end_ = current();
+  do {
+    batch.push_back(case_at(batch_end_++).resolved);
+  } while (batch_end_ % cases_.size() != 0 && same_worker(route_of(batch_end_)));
+
+  const auto self = shared_from_this();
+  worker_ = WorkerProcess::start(
+      context_.loop, context_.workers,
+      {.program = route.access.worker->program,
+       .verb = "run",
+       .request = worker_request(route, job_.spec(), batch),
+       .locks = locks_,
+       .silence_limit = context_.config.worker_silence_limit},
+      {.on_event = [self](const v1::WorkerEvent& event) { self->on_event(event); },
+       .on_output = [self](std::string_view bytes) { self->output_.append(bytes); },
+       .on_end = [self](const WorkerEnd& end) { self->on_worker_end(end); },
+       .on_gone = handlers_.on_gone});
+}
+
+void JobRun::on_event(const v1::WorkerEvent& event) {
+  if (current() == batch_end_) {
+    fail(ErrorKind::internal, "the worker went on after its last result");
+  }
+  v1::JobEvent live;
+  switch (event.event_case()) {
+    case v1::WorkerEvent::kStarted:
+      if (std::exchange(case_started_, true) || event.started() != current() - batch_begin_) {
+        fail(ErrorKind::internal, "the worker started case {} out of turn", event.started());
+      }
+      case_started_at_ = timestamp_now();
+      return;
+    case v1::WorkerEvent::kProgress:
+      *live.mutable_progress() = accept_progress(event.progress());
+      break;
+    case v1::WorkerEvent::kSamples:
+      *live.mutable_samples() = accept_samples(event.samples());
+      break;
+    case v1::WorkerEvent::kTracePoint:
+      *live.mutable_trace_point() = accept_trace_point(event.trace_point());
+      break;
+    case v1::WorkerEvent::kArtifact:
+      artifacts_.append(event.artifact());
+      return;
+    case v1::WorkerEvent::kResult: {
+      v1::Result result = accept_result(event.result());
+      artifacts_.commit(result);
+      record(std::move(result));
+      if (current() == batch_end_) {
+        worker_->set_silence_limit(std::min(time_to_exit, context_.config.worker_silence_limit));
+      }
+      return;
+    }
+    case v1::WorkerEvent::kRejected:
+      fail(ErrorKind::invalid_input, "{}", event.rejected());
+    case v1::WorkerEvent::kDescription:
+    case v1::WorkerEvent::kPlanned:
+    case v1::WorkerEvent::kUnsupported:
+    case v1::WorkerEvent::EVENT_NOT_SET:
+      fail(ErrorKind::internal, "the worker sent an event that does not belong in a run");
+  }
+  publish(std::move(live));
+}
+
+void JobRun::on_worker_end(const WorkerEnd& end) {
+  worker_.reset();
+  artifacts_.discard();
+  if (!end.failure.empty()) {
+    note(end.failure);
+  }
+  // A worker may leave between cases. One that gave no result at all costs a case, or it would be
+  // started again for ever.
+  if (!aborted_ && (case_started_ || current() == batch_begin_)) {
+    record(failed_result(end.failure.empty() ? "the worker exited without giving a result"
+                                             : end.failure));
+  }
+  if (end.stuck) {
+    abort(v1::JOB_STATE_FAILED, "the worker would not die, so the remaining cases were not run");
+    finish(true);
+  } else {
+    go_on();
+  }
+}
+
+void JobRun::publish(v1::JobEvent event) {
+  event.set_job_id(job_.id());
+  v1::CaseRef& about = *event.mutable_current_case();
+  about.set_index(current());
+  about.set_backend(case_at(current()).backend);
+  about.set_variant(case_at(current()).resolved.variant());
+  context_.feed.publish_live(std::move(event), last_sequence_);
+}
+
+void JobRun::record(v1::Result result) {
+  const storage::JobCase& done = case_at(current());
+  try {
+    identify_result(job_, done.backend, done.resolved, route_of(current()), result);
+    *result.mutable_started_at() = case_started_at_;
+    result.set_case_index(current());
+    result.set_repetition(current() / static_cast<std::uint32_t>(cases_.size()));
+    const bool printed = output_.bytes_seen() != output_bytes_stored_;
+    last_sequence_ = context_.storage.jobs.record_result(
+        result, printed ? std::optional(output_.text()) : std::nullopt);
+  } catch (const std::exception& error) {
+    abort(v1::JOB_STATE_FAILED, fmt::format("a result could not be stored: {}", error.what()));
+    return;
+  }
+  context_.feed.publish_stored(job_.id(), last_sequence_);
+  output_bytes_stored_ = output_.bytes_seen();
+  job_.set_result_count(current() + 1);
+  case_started_ = false;
+  case_started_at_ = timestamp_now();
+  if (result.status() != v1::RESULT_STATUS_OK && bad_results_++ == 0) {
+    first_error_ = result.error();
+  }
+}
+
+void JobRun::note(const std::string& message) { output_.append("benchd: " + message + "\n"); }
+
+void JobRun::finish(bool stuck) {
+  deadline_.clear();
+  Verdict verdict{v1::JOB_STATE_SUCCEEDED};
+  if (aborted_) {
+    verdict = *aborted_;
+  } else if (bad_results_ > 0) {
+    verdict = {v1::JOB_STATE_FAILED,
+               job_.case_count() == 1
+                   ? first_error_
+                   : fmt::format("{} of {} cases failed or were invalid; the first: {}",
+                                 bad_results_, job_.case_count(), first_error_)};
+  }
+  JobEnd end = end_job(job_, verdict.state, verdict.error);
+  end.output = output_.text();
+  handlers_.on_end(std::move(end), stuck);
+}
+
+}  // namespace benchd::server

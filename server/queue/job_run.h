@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/devices/catalog.h"
+#include "server/queue/artifacts.h"
+#include "server/queue/event_feed.h"
+#include "server/text.h"
+#include "server/workers/worker_process.h"
+#include "storage/storage.h"
+
+namespace benchd::server {
+
+// What running jobs takes. All of it outlives them.
+struct RunContext {
+  EventLoop& loop;
+  const Config& config;
+  storage::Storage& storage;
+  EventFeed& feed;
+  WorkerHost workers;
+};
+
+struct JobEnd {
+  // In its last state, which is not stored yet.
+  v1::Job job;
+  std::optional<std::string> output;
+};
+
+JobEnd end_job(v1::Job job, v1::JobState state, const std::string& error);
+
+// A running job. It starts workers one after another until every case has a stored result.
+class JobRun : public std::enable_shared_from_this<JobRun> {
+ public:
+  struct Handlers {
+    // Exactly once. If `stuck`, a killed worker is still there, and `on_gone` follows when it is
+    // not.
+    std::function<void(JobEnd, bool stuck)> on_end;
+    std::function<void()> on_gone;
+  };
+
+  // `device` belongs to `catalog`. The locks must stay open until the end.
+  JobRun(const RunContext& context, std::shared_ptr<const Catalog> catalog,
+         const NodeDevice& device, v1::Job job, std::vector<int> locks, Handlers handlers);
+
+  // Stores the job as running. If that throws, nothing has happened.
+  void start();
+  // Ends it early. The case in progress gets no result.
+  void abort(v1::JobState state, const std::string& error);
+
+  [[nodiscard]] const NodeDevice& device() const { return device_; }
+  [[nodiscard]] std::string output() const { return output_.text(); }
+
+ private:
+  struct Verdict {
+    v1::JobState state;
+    std::string error;
+  };
+
+  [[nodiscard]] const storage::JobCase& case_at(std::uint32_t index) const;
+  [[nodiscard]] const Route* route_of(std::uint32_t index) const;
+  // The number of results is also the index of the current case.
+  [[nodiscard]] std::uint32_t current() const { return job_.result_count(); }
+
+  void continue_soon();
+  void go_on();
+  void start_worker(const Route& route);
+  void on_event(const v1::WorkerEvent& event);
+  void on_worker_end(const WorkerEnd& end);
+  void publish(v1::JobEvent event);
+  void record(v1::Result result);
+  void note(const std::string& message);
+  void finish(bool stuck);
+
+  const RunContext& context_;
+  std::shared_ptr<const Catalog> catalog_;
+  const NodeDevice& device_;
+  v1::Job job_;
+  std::vector<storage::JobCase> cases_;
+  std::map<std::string, std::vector<Route>> routes_by_backend_;
+  std::vector<int> locks_;
+  Handlers handlers_;
+
+  std::shared_ptr<WorkerProcess> worker_;
+  // The cases that the present worker was given.
+  std::uint32_t batch_begin_ = 0;
+  std::uint32_t batch_end_ = 0;
+  bool case_started_ = false;
+  google::protobuf::Timestamp case_started_at_;
+  Artifacts artifacts_;
+
+  BoundedLog output_;
+  std::size_t output_bytes_stored_ = 0;
+  std::uint32_t last_sequence_ = 0;
+  std::uint32_t bad_results_ = 0;
+  std::string first_error_;
+  std::optional<Verdict> aborted_;
+  Alarm deadline_;
+};
+
+}  // namespace benchd::server

@@ -1,0 +1,175 @@
+#include "server/queue/results.h"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/version.h"
+#include "common/worker_protocol.h"
+#include "server/config.h"
+#include "server/queue/keys.h"
+#include "server/text.h"
+#include "storage/digest.h"
+
+namespace benchd::server {
+namespace {
+
+using Numbers = google::protobuf::Map<std::string, double>;
+
+constexpr std::size_t max_error_bytes = 4000;
+constexpr std::size_t max_stage_bytes = 200;
+
+void copy_finite(const Numbers& from, Numbers& to) {
+  for (const auto& [name, value] : from) {
+    if (std::isfinite(value)) {
+      to[name] = value;
+    }
+  }
+}
+
+// A message's own doubles, whichever they are. One that is not finite becomes absent.
+void clear_non_finite(google::protobuf::Message& message) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const auto* field : fields) {
+    if (field->type() == google::protobuf::FieldDescriptor::TYPE_DOUBLE && !field->is_repeated() &&
+        !std::isfinite(reflection.GetDouble(message, field))) {
+      reflection.ClearField(&message, field);
+    }
+  }
+}
+
+bool is_time(double seconds) { return std::isfinite(seconds) && seconds > 0; }
+
+void accept_validation(const v1::Result& reported, v1::Result& result) {
+  for (v1::Check check : reported.validation().checks()) {
+    check.set_passed(check.passed() && std::isfinite(check.error()));
+    clear_non_finite(check);
+    if (!check.passed() && result.status() == v1::RESULT_STATUS_OK) {
+      result.set_status(v1::RESULT_STATUS_INVALID);
+      result.set_error(excerpt("it failed the check " + check.name(), max_error_bytes));
+    }
+    *result.mutable_validation()->add_checks() = std::move(check);
+  }
+}
+
+void accept_measurements(const v1::Result& reported, v1::Result& result) {
+  copy_finite(reported.metrics(), *result.mutable_metrics());
+  if (is_time(reported.timing().median_s())) {
+    *result.mutable_timing() = reported.timing();
+    clear_non_finite(*result.mutable_timing());
+  }
+  if (reported.has_work()) {
+    *result.mutable_work() = reported.work();
+    clear_non_finite(*result.mutable_work());
+  }
+  if (reported.has_samples()) {
+    *result.mutable_samples() = accept_samples(reported.samples());
+  }
+}
+
+void add_circumstances(const Route* route, v1::Result& result) {
+  utsname system{};
+  ::uname(&system);
+  const v1::DeviceBackend& backend =
+      route ? route->access.view->backend() : v1::DeviceBackend::default_instance();
+  const std::map<std::string, std::string> known{{"host", host_name()},
+                                                 {"kernel", valid_utf8(system.release)},
+                                                 {"benchd_version", std::string(version())},
+                                                 {"driver_version", backend.driver_version()},
+                                                 {"runtime_version", backend.runtime_version()}};
+  for (const auto& [name, value] : known) {
+    if (!value.empty()) {
+      (*result.mutable_environment())[name] = value;
+    }
+  }
+}
+
+}  // namespace
+
+v1::Result accept_result(const v1::Result& reported) {
+  v1::Result result;
+  const bool ran =
+      reported.status() == v1::RESULT_STATUS_OK || reported.status() == v1::RESULT_STATUS_INVALID;
+  result.set_status(ran ? reported.status() : v1::RESULT_STATUS_FAILED);
+  if (result.status() != v1::RESULT_STATUS_OK) {
+    result.set_error(reported.error().empty() ? "the worker gave no reason"
+                                              : excerpt(reported.error(), max_error_bytes));
+  }
+  accept_validation(reported, result);
+  if (result.status() == v1::RESULT_STATUS_OK) {
+    accept_measurements(reported, result);
+  }
+  *result.mutable_flags() = reported.flags();
+  *result.mutable_environment() = reported.environment();
+  *result.mutable_details() = reported.details();
+  copy_finite(reported.outputs(), *result.mutable_outputs());
+  if (reported.has_phases()) {
+    *result.mutable_phases() = reported.phases();
+    clear_non_finite(*result.mutable_phases());
+  }
+  const int points = std::min(reported.trace().points_size(), worker_protocol::max_trace_points);
+  for (int i = 0; i < points; ++i) {
+    *result.mutable_trace()->add_points() = accept_trace_point(reported.trace().points(i));
+  }
+  return result;
+}
+
+v1::Result failed_result(const std::string& cause) {
+  v1::Result result;
+  result.set_status(v1::RESULT_STATUS_FAILED);
+  result.set_error(excerpt(cause, max_error_bytes));
+  return result;
+}
+
+v1::Progress accept_progress(const v1::Progress& reported) {
+  v1::Progress progress;
+  progress.set_stage(excerpt(reported.stage(), max_stage_bytes));
+  progress.set_fraction(
+      std::isnan(reported.fraction()) ? 0 : std::clamp(reported.fraction(), 0.0, 1.0));
+  return progress;
+}
+
+v1::Samples accept_samples(const v1::Samples& reported) {
+  v1::Samples samples;
+  for (const double seconds : reported.seconds()) {
+    if (std::isfinite(seconds) && samples.seconds_size() < worker_protocol::max_samples) {
+      samples.add_seconds(seconds);
+    }
+  }
+  return samples;
+}
+
+v1::TracePoint accept_trace_point(const v1::TracePoint& reported) {
+  v1::TracePoint point;
+  point.set_step(reported.step());
+  copy_finite(reported.values(), *point.mutable_values());
+  return point;
+}
+
+void identify_result(const v1::Job& job, const std::string& backend, const v1::Case& resolved,
+                     const Route* route, v1::Result& result) {
+  result.set_id(storage::random_id());
+  result.set_job_id(job.id());
+  result.set_node(job.node());
+  result.set_node_id(job.node_id());
+  *result.mutable_device() = job.device();
+  result.set_workload(job.workload());
+  result.set_backend(backend);
+  result.set_variant(resolved.variant());
+  *result.mutable_params() = resolved.params();
+  result.set_submitted_by(job.submitted_by());
+  *result.mutable_tags() = job.spec().tags();
+  add_circumstances(route, result);
+  if (route != nullptr) {
+    result.set_platform(route->access.view->backend().platform());
+    result.set_problem_version(route->workload->problem_version());
+    result.set_variant_revision(route->variant->revision());
+    result.set_harness_revision(route->access.worker->description.harness_revision());
+    set_keys(*route->workload, result);
+  }
+}
+
+}  // namespace benchd::server

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/file_descriptor.h"
+#include "server/service/service.h"
+
+namespace benchd::server {
+
+// Serves the API over gRPC, with reflection and the standard health service.
+class GrpcServer {
+ public:
+  // Callers on these addresses are anonymous.
+  GrpcServer(Service& service, const std::vector<std::string>& tcp_addresses);
+  // Gives open calls a moment to finish, then cuts them off.
+  ~GrpcServer();
+
+  // A non-blocking Unix connection, whose peer's uid is the caller.
+  void adopt(FileDescriptor connection);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace benchd::server

@@ -1,0 +1,211 @@
+#include <google/protobuf/util/message_differencer.h>
+
+#include "common/error.h"
+#include "common/units.h"
+#include "server/clock.h"
+#include "server/engine.h"
+#include "server/planning/planner.h"
+#include "server/service/service.h"
+#include "server/service/watch.h"
+
+namespace benchd::server {
+namespace {
+
+constexpr std::size_t max_request_id_bytes = 128;
+
+// On the loop's thread.
+void add_place(const Dispatcher& dispatcher, v1::Job& job) {
+  const auto ahead = dispatcher.jobs_ahead(job.id());
+  if (ahead && job.state() == v1::JOB_STATE_QUEUED) {
+    job.set_jobs_ahead(*ahead);
+  }
+}
+
+Plan plan_with_workers(Engine& engine, const Catalog& catalog, const v1::JobSpec& spec) {
+  const std::uint32_t case_limit = engine.config.limits.cases_per_job;
+  PlanningContext context{
+      .catalog = catalog,
+      .cases_per_job = case_limit,
+      .has_input = [&](const std::string& hash) { return engine.storage.inputs.contains(hash); },
+      .ask =
+          [&](const Worker& worker, v1::WorkerRequest request) {
+            // Enough to say by how much swept defaults overshoot the limit.
+            const std::size_t max_events = 10 * std::size_t{case_limit} + 1000;
+            return ask_worker(engine.workers,
+                              {.program = worker.program,
+                               .verb = "plan",
+                               .request = std::move(request),
+                               .silence_limit = engine.config.worker_silence_limit},
+                              max_events, engine.stop_token());
+          }};
+  call_on(engine.loop, [&] {
+    engine.dispatcher.check_room(1);
+    for (const NodeDevice& known : catalog.devices()) {
+      const v1::Device device = engine.dispatcher.describe(known);
+      if (device.state() == v1::DEVICE_STATE_UNAVAILABLE) {
+        context.unavailable_devices[device.id()] = device.unavailable_reason();
+      }
+    }
+  });
+  return plan_submission(context, spec);
+}
+
+// `shared` holds what the jobs have in common.
+storage::Submission to_submission(Plan plan, const v1::Job& shared) {
+  storage::Submission submission{.notes = std::move(plan.notes)};
+  for (DevicePlan& planned : plan.jobs) {
+    v1::Job job = shared;
+    job.set_id(storage::random_id());
+    job.mutable_device()->set_id(planned.device->device.id());
+    job.mutable_device()->set_name(planned.device->device.name());
+    job.mutable_device()->set_model(planned.device->device.model());
+    job.set_case_count(static_cast<std::uint32_t>(planned.cases.size()) * repetitions(job.spec()));
+    *job.mutable_submitted_at() = timestamp_now();
+    submission.jobs.push_back({std::move(job), std::move(planned.cases)});
+  }
+  return submission;
+}
+
+v1::Job queued_job(const v1::Node& node, const Caller& caller,
+                   const v1::SubmitJobsRequest& request) {
+  if (request.request_id().size() > max_request_id_bytes) {
+    fail(ErrorKind::invalid_input, "a request id is at most {} bytes long", max_request_id_bytes);
+  }
+  v1::Job job;
+  job.set_state(v1::JOB_STATE_QUEUED);
+  job.set_node(node.name());
+  job.set_node_id(node.id());
+  job.set_workload(request.spec().workload());
+  *job.mutable_spec() = request.spec();
+  job.set_submitted_by(caller.name);
+  job.set_request_id(request.request_id().empty() ? storage::random_id() : request.request_id());
+  return job;
+}
+
+}  // namespace
+
+v1::UploadInputResponse Service::upload_input(const UploadSource& next) {
+  const std::uint64_t limit = engine_.config.limits.upload_bytes;
+  storage::FileStore::Writer file(engine_.storage.inputs);
+  std::optional<std::uint64_t> announced;
+  for (v1::UploadInputRequest chunk; next(chunk);) {
+    if (chunk.has_size_bytes()) {
+      announced = chunk.size_bytes();
+    }
+    const std::uint64_t size =
+        std::max(announced.value_or(0), file.size_bytes() + chunk.data().size());
+    if (size > limit) {
+      fail(ErrorKind::over_limit, "the file has {}{}; the limit for an upload is {}",
+           announced == size ? "" : "at least ", format_bytes(static_cast<double>(size)),
+           format_bytes(static_cast<double>(limit)));
+    }
+    file.append(chunk.data());
+  }
+  if (announced && *announced != file.size_bytes()) {
+    fail(ErrorKind::invalid_input, "the upload was to have {} bytes, but {} arrived", *announced,
+         file.size_bytes());
+  }
+  v1::UploadInputResponse response;
+  response.set_size_bytes(file.size_bytes());
+  response.set_sha256(file.commit());
+  return response;
+}
+
+v1::SubmitJobsResponse Service::submit_jobs(const Caller& caller,
+                                            const v1::SubmitJobsRequest& request) {
+  const v1::Job shared = queued_job(engine_.node, caller, request);
+  const auto stored = [&] {
+    return engine_.storage.jobs.find_submission(caller.name, shared.request_id());
+  };
+  const auto catalog = engine_.catalog();
+  storage::Submission submission;
+  if (!stored()) {
+    submission = to_submission(plan_with_workers(engine_, *catalog, request.spec()), shared);
+  }
+  v1::SubmitJobsResponse response = call_on(engine_.loop, [&] {
+    // Checked again here, where no retry of the same request can come in between.
+    if (!stored()) {
+      engine_.dispatcher.submit(submission);
+    }
+    v1::SubmitJobsResponse reply = stored().value_or(v1::SubmitJobsResponse{});
+    for (v1::Job& job : *reply.mutable_jobs()) {
+      add_place(engine_.dispatcher, job);
+    }
+    return reply;
+  });
+  if (!google::protobuf::util::MessageDifferencer::Equals(response.jobs(0).spec(),
+                                                          request.spec())) {
+    fail(ErrorKind::invalid_input,
+         "the request id '{}' was already used for a different submission", request.request_id());
+  }
+  return response;
+}
+
+void Service::watch_jobs(const v1::WatchJobsRequest& request,
+                         const Stream<v1::JobEvent>& stream) const {
+  const QueuePlaces places = [this](const std::vector<std::string>& ids) {
+    return call_on(engine_.loop, [&] {
+      std::vector<std::optional<std::uint32_t>> found;
+      found.reserve(ids.size());
+      for (const std::string& id : ids) {
+        found.push_back(engine_.dispatcher.jobs_ahead(id));
+      }
+      return found;
+    });
+  };
+  stream_job_events(engine_.storage.jobs, engine_.feed, places, request, stream);
+}
+
+v1::CancelJobResponse Service::cancel_job(const Caller& caller,
+                                          const v1::CancelJobRequest& request) {
+  using namespace std::chrono_literals;
+  const storage::JobStore& jobs = engine_.storage.jobs;
+  const std::string id = jobs.resolve(request.job_id());
+  v1::Job job = jobs.get(id).job;
+  if (!caller.is_admin && caller.name != job.submitted_by()) {
+    fail(ErrorKind::denied, "job {:.8} belongs to {}; only they or an admin can cancel it", id,
+         job.submitted_by());
+  }
+  engine_.catalog();  // the dispatcher knows the stored queue only after the probe
+  EventFeed::Subscription subscription(engine_.feed, {id});
+  call_on(engine_.loop, [&] { engine_.dispatcher.cancel(id, caller.name); });
+
+  const auto deadline = std::chrono::steady_clock::now() + 30s;
+  for (bool closed = false; !storage::has_ended(job = jobs.get(id).job);) {
+    if (closed || std::chrono::steady_clock::now() > deadline) {
+      fail(ErrorKind::unavailable, "the end of job {:.8} could not be stored; see the daemon's log",
+           id);
+    }
+    closed = subscription.take(1s).closed;
+  }
+  v1::CancelJobResponse response;
+  *response.mutable_job() = std::move(job);
+  return response;
+}
+
+v1::GetJobResponse Service::get_job(const v1::GetJobRequest& request) const {
+  const storage::JobStore& jobs = engine_.storage.jobs;
+  const std::string id = jobs.resolve(request.job_id());
+  v1::GetJobResponse response;
+  *response.mutable_job() = jobs.get(id).job;
+  const std::optional<std::string> output_so_far = call_on(engine_.loop, [&] {
+    add_place(engine_.dispatcher, *response.mutable_job());
+    return request.include_log() ? engine_.dispatcher.output(id) : std::nullopt;
+  });
+  if (request.include_log()) {
+    response.set_log(output_so_far ? *output_so_far : jobs.output(id));
+  }
+  return response;
+}
+
+v1::ListJobsResponse Service::list_jobs(const v1::ListJobsRequest& request) const {
+  v1::ListJobsResponse response = engine_.storage.jobs.list(request);
+  call_on(engine_.loop, [&] {
+    for (v1::Job& job : *response.mutable_jobs()) {
+      add_place(engine_.dispatcher, job);
+    }
+  });
+  return response;
+}
+
+}  // namespace benchd::server

@@ -1,0 +1,83 @@
+#include <set>
+
+#include "common/parameters.h"
+#include "common/suggest.h"
+#include "server/engine.h"
+#include "server/planning/sweep.h"
+#include "server/service/service.h"
+#include "storage/system_error.h"
+
+namespace benchd::server {
+namespace {
+
+// Stored results outlive the workers that declared their parameters, so every type is tried.
+std::vector<std::string> possible_spellings(const std::string& text) {
+  std::set<std::string> spellings{text};
+  for (const v1::ParameterType type :
+       {v1::PARAMETER_TYPE_SIZE, v1::PARAMETER_TYPE_DURATION, v1::PARAMETER_TYPE_BOOLEAN}) {
+    v1::Parameter parameter;
+    parameter.set_type(type);
+    try {
+      spellings.insert(canonical_value(parameter, text));
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return {spellings.begin(), spellings.end()};
+}
+
+const v1::Artifact& named_artifact(const v1::Result& result, const std::string& name) {
+  std::vector<std::string> known;
+  for (const v1::Artifact& artifact : result.artifacts()) {
+    if (artifact.name() == name) {
+      return artifact;
+    }
+    known.push_back(artifact.name());
+  }
+  fail(ErrorKind::not_found, "result {:.8} has no artifact '{:.80}'; {}", result.id(), name,
+       suggest(name, known));
+}
+
+}  // namespace
+
+v1::GetResultResponse Service::get_result(const v1::GetResultRequest& request) const {
+  v1::GetResultResponse response;
+  *response.mutable_result() = engine_.storage.results.get(request.result_id());
+  return response;
+}
+
+v1::QueryResultsResponse Service::query_results(v1::QueryResultsRequest request) const {
+  constexpr std::size_t max_filters = 128;
+  v1::ResultFilter& filter = *request.mutable_filter();
+  if (filter.params().size() + filter.tags().size() > max_filters) {
+    fail(ErrorKind::over_limit, "a query can filter on at most {} parameters and tags",
+         max_filters);
+  }
+  if (!filter.job_id().empty()) {
+    filter.set_job_id(engine_.storage.jobs.resolve(filter.job_id()));
+  }
+  for (const auto& [name, value] : std::exchange(*filter.mutable_params(), {})) {
+    (*filter.mutable_params())[parameter_name(name)] = value;
+  }
+  return engine_.storage.results.find(request, possible_spellings);
+}
+
+void Service::read_artifact(const v1::ReadArtifactRequest& request,
+                            const Stream<v1::ReadArtifactResponse>& stream) const {
+  constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+  const v1::Result result = engine_.storage.results.get(request.result_id());
+  const FileDescriptor file =
+      engine_.storage.artifacts.open(named_artifact(result, request.name()).sha256());
+  v1::ReadArtifactResponse chunk;
+  std::string& data = *chunk.mutable_data();
+  do {
+    data.resize(chunk_bytes);
+    const ssize_t size = ::read(file.get(), data.data(), data.size());
+    if (size < 0) {
+      fail_system_call("read the artifact", request.name());
+    }
+    data.resize(static_cast<std::size_t>(size));
+  } while (!data.empty() && stream.send(chunk));
+}
+
+}  // namespace benchd::server

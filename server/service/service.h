@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "benchd/v1/service.pb.h"
+#include "server/service/caller.h"
+#include "server/service/stream.h"
+
+namespace benchd::server {
+
+struct Engine;
+
+// The API of service.proto, free of any transport. Calls may come from any thread but the loop's,
+// may wait, and fail by throwing Error.
+class Service {
+ public:
+  // Fills in the next message; false at the end. It throws if the sender broke off.
+  using UploadSource = std::function<bool(v1::UploadInputRequest&)>;
+
+  explicit Service(Engine& engine) : engine_(engine) {}
+
+  // A transport keeps this for the length of each call, so that the daemon does not count as idle.
+  [[nodiscard]] std::shared_ptr<void> hold_open() const;
+
+  [[nodiscard]] v1::GetNodeResponse get_node(const Caller& caller) const;
+  [[nodiscard]] v1::ListDevicesResponse list_devices() const;
+  [[nodiscard]] v1::ListWorkloadsResponse list_workloads() const;
+
+  v1::UploadInputResponse upload_input(const UploadSource& next);
+  v1::SubmitJobsResponse submit_jobs(const Caller& caller, const v1::SubmitJobsRequest& request);
+  void watch_jobs(const v1::WatchJobsRequest& request, const Stream<v1::JobEvent>& stream) const;
+  v1::CancelJobResponse cancel_job(const Caller& caller, const v1::CancelJobRequest& request);
+  [[nodiscard]] v1::GetJobResponse get_job(const v1::GetJobRequest& request) const;
+  [[nodiscard]] v1::ListJobsResponse list_jobs(const v1::ListJobsRequest& request) const;
+
+  [[nodiscard]] v1::GetResultResponse get_result(const v1::GetResultRequest& request) const;
+  [[nodiscard]] v1::QueryResultsResponse query_results(v1::QueryResultsRequest request) const;
+  void read_artifact(const v1::ReadArtifactRequest& request,
+                     const Stream<v1::ReadArtifactResponse>& stream) const;
+
+ private:
+  Engine& engine_;
+};
+
+}  // namespace benchd::server

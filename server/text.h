@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace benchd::server {
+
+// Protobuf refuses a whole message over one bad byte in a string. This puts U+FFFD in its place.
+std::string valid_utf8(std::string_view bytes);
+
+// Valid UTF-8 from the first `max_bytes`, with "..." if there was more.
+std::string excerpt(std::string_view bytes, std::size_t max_bytes);
+
+// Keeps the beginning and the end of a stream of any length.
+class BoundedLog {
+ public:
+  explicit BoundedLog(std::size_t max_bytes) : half_(max_bytes / 2) {}
+
+  void append(std::string_view bytes);
+  [[nodiscard]] std::size_t bytes_seen() const { return bytes_seen_; }
+  // Valid UTF-8, which says where something was cut.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::size_t half_;
+  std::size_t bytes_seen_ = 0;
+  std::string head_;
+  std::string tail_;
+};
+
+}  // namespace benchd::server

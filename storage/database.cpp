@@ -1,0 +1,114 @@
+#include "storage/database.h"
+
+#include <SQLiteCpp/Transaction.h>
+#include <sqlite3.h>
+
+#include "common/error.h"
+#include "storage/sql.h"
+
+namespace benchd::storage {
+namespace {
+
+constexpr int busy_timeout_ms = 5000;
+constexpr int reader_count = 4;
+
+std::unique_ptr<Connection> connect(const std::filesystem::path& file, int flags) {
+  return std::make_unique<Connection>(file.c_str(), flags, busy_timeout_ms);
+}
+
+std::size_t schema_version(Connection& connection) {
+  return connection.execAndGet("PRAGMA user_version").getUInt();
+}
+
+void refuse_newer(Connection& connection, const std::filesystem::path& file, std::size_t known) {
+  const std::size_t found = schema_version(connection);
+  if (found <= known) {
+    return;
+  }
+  // Closing would otherwise move what the newer release left in the write-ahead log into the file.
+  std::error_code absent;
+  const bool has_log = std::filesystem::file_size(file.native() + "-wal", absent) > 0 && !absent;
+  sqlite3_db_config(connection.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log ? 1 : 0,
+                    nullptr);
+  fail(ErrorKind::unsupported,
+       "{} was written by a newer benchd (schema version {}; this one knows up to {}). It is "
+       "unchanged: upgrade benchd, or use another state directory",
+       file.native(), found, known);
+}
+
+}  // namespace
+
+Database::Database(std::filesystem::path file, Journal journal, Migrations migrations)
+    : file_(std::move(file)), journal_(journal) {
+  try {
+    writer_ = connect(file_, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
+    refuse_newer(*writer_, file_, migrations.size());
+    using std::filesystem::perms;
+    std::filesystem::permissions(file_, perms::owner_read | perms::owner_write);
+    writer_->exec(journal == Journal::write_ahead ? "PRAGMA journal_mode = WAL"
+                                                  : "PRAGMA journal_mode = DELETE");
+    writer_->exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+    migrate(migrations);
+    for (int i = 0; journal == Journal::write_ahead && i < reader_count; ++i) {
+      idle_readers_.push_back(connect(file_, SQLite::OPEN_READONLY));
+    }
+  } catch (const SQLite::Exception& error) {
+    fail(ErrorKind::internal, "cannot open the database {}: {}", file_.native(), error.what());
+  }
+}
+
+Database::~Database() = default;
+
+// All in one transaction, so that a failed upgrade leaves a file that the old release can open.
+void Database::migrate(Migrations migrations) {
+  write([&](Connection& connection) {
+    for (std::size_t done = schema_version(connection); done < migrations.size(); ++done) {
+      connection.exec(std::string(migrations[done]));
+      connection.exec(fmt::format("PRAGMA user_version = {}", done + 1));
+    }
+  });
+}
+
+void Database::transact(Connection& connection, const Work& work) const {
+  try {
+    SQLite::Transaction transaction(connection);
+    work(connection);
+    transaction.commit();
+  } catch (const SQLite::Exception& error) {
+    fail(ErrorKind::internal, "cannot use the database {}: {}", file_.native(), error.what());
+  }
+}
+
+void Database::write(const Work& work) {
+  const std::scoped_lock lock(writer_mutex_);
+  transact(*writer_, work);
+}
+
+void Database::read(const Work& work) {
+  if (journal_ == Journal::rollback) {
+    write(work);
+    return;
+  }
+  const auto give_back = [this](Connection* connection) {
+    const std::scoped_lock lock(readers_mutex_);
+    idle_readers_.emplace_back(connection);
+    reader_returned_.notify_one();
+  };
+  std::unique_lock lock(readers_mutex_);
+  reader_returned_.wait(lock, [this] { return !idle_readers_.empty(); });
+  const std::unique_ptr<Connection, decltype(give_back)> reader(idle_readers_.back().release(),
+                                                                give_back);
+  idle_readers_.pop_back();
+  lock.unlock();
+  transact(*reader, work);
+}
+
+std::string Database::node_id() {
+  std::string id;
+  read([&](Connection& connection) {
+    id = connection.execAndGet("SELECT id FROM this_node").getString();
+  });
+  return id;
+}
+
+}  // namespace benchd::storage

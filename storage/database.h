@@ -1,0 +1,58 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "storage/migrations.h"
+
+namespace SQLite {
+class Database;
+}
+
+namespace benchd::storage {
+
+using Connection = SQLite::Database;
+
+enum class Journal : std::uint8_t {
+  write_ahead,  // readers and the writer do not wait for each other
+  rollback,     // for network file systems, which cannot share a write-ahead log's index
+};
+
+// One writer and a few readers, for use from any thread.
+class Database {
+ public:
+  using Work = std::function<void(Connection&)>;
+
+  // Creates the file or brings it up to date. One from a newer release is refused untouched.
+  Database(std::filesystem::path file, Journal journal,
+           Migrations migrations = released_migrations());
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  // Each is one transaction. A write is on the disk when this returns.
+  void write(const Work& work);
+  void read(const Work& work);
+
+  std::string node_id();
+
+ private:
+  void transact(Connection& connection, const Work& work) const;
+  void migrate(Migrations migrations);
+
+  std::filesystem::path file_;
+  Journal journal_;
+  std::mutex writer_mutex_;
+  std::unique_ptr<Connection> writer_;
+  std::mutex readers_mutex_;
+  std::condition_variable reader_returned_;
+  std::vector<std::unique_ptr<Connection>> idle_readers_;
+};
+
+}  // namespace benchd::storage

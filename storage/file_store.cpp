@@ -1,0 +1,71 @@
+#include "storage/file_store.h"
+
+#include <fcntl.h>
+
+#include "storage/system_error.h"
+
+namespace benchd::storage {
+namespace {
+
+constexpr std::string_view partial_directory = "partial";
+
+}  // namespace
+
+FileStore::Writer::Writer(const FileStore& store)
+    : directory_(store.directory_),
+      partial_(directory_ / partial_directory / random_id()),
+      file_(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400)) {
+  if (!file_) {
+    fail_system_call("create", partial_.native());
+  }
+}
+
+FileStore::Writer::~Writer() { ::unlink(partial_.c_str()); }
+
+void FileStore::Writer::append(std::string_view data) {
+  hash_.update(data);
+  size_bytes_ += data.size();
+  while (!data.empty()) {
+    const ssize_t written = ::write(file_.get(), data.data(), data.size());
+    if (written < 0) {
+      fail_system_call("write to", directory_.native());
+    }
+    data.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::string FileStore::Writer::commit() {
+  std::string hash = hash_.finish();
+  const std::filesystem::path path = directory_ / hash;
+  const FileDescriptor directory(::open(directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (::fsync(file_.get()) != 0 || ::rename(partial_.c_str(), path.c_str()) != 0 ||
+      ::fsync(directory.get()) != 0) {
+    fail_system_call("store", path.native());
+  }
+  return hash;
+}
+
+FileStore::FileStore(std::filesystem::path directory) : directory_(std::move(directory)) {
+  std::filesystem::remove_all(directory_ / partial_directory);
+  std::filesystem::create_directories(directory_ / partial_directory);
+}
+
+bool FileStore::contains(const std::string& hash) const {
+  // A hash comes from a client or a worker, and must never act as a path.
+  return hash.find_first_not_of("0123456789abcdef") == std::string::npos &&
+         std::filesystem::is_regular_file(directory_ / hash);
+}
+
+FileDescriptor FileStore::open(const std::string& hash) const {
+  if (!contains(hash)) {
+    fail(ErrorKind::not_found, "no file with SHA-256 {:.64} is stored on this node", hash);
+  }
+  const std::filesystem::path path = directory_ / hash;
+  FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) {
+    fail_system_call("open", path.native());
+  }
+  return file;
+}
+
+}  // namespace benchd::storage

@@ -1,0 +1,17 @@
+#include "storage/migrations.h"
+
+#include <array>
+
+namespace benchd::storage {
+
+Migrations released_migrations() {
+  // A released script never changes: add another.
+  static constexpr std::array scripts{
+      std::string_view{
+#include "embedded/storage/migrations/001_initial.sql.inc"
+      },
+  };
+  return scripts;
+}
+
+}  // namespace benchd::storage

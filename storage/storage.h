@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+
+#include "storage/database.h"
+#include "storage/file_store.h"
+#include "storage/job_store.h"
+#include "storage/result_store.h"
+#include "storage/state_directory.h"
+
+namespace benchd::storage {
+
+// Everything in a state directory. Members open in this order, so nothing is touched before the
+// directory is locked and the database accepted.
+struct Storage {
+  explicit Storage(const std::filesystem::path& path) : directory(path) {}
+
+  StateDirectory directory;
+  Database database{directory.path() / "benchd.db",
+                    directory.is_on_nfs() ? Journal::rollback : Journal::write_ahead};
+  JobStore jobs{database};
+  ResultStore results{database};
+  FileStore inputs{directory.path() / "inputs"};
+  FileStore artifacts{directory.path() / "artifacts"};
+};
+
+}  // namespace benchd::storage
