@@ -16,7 +16,8 @@ endif()
 if(BENCHD_CUDA AND CMAKE_CUDA_COMPILER)
   # The driver compiles the PTX for any GPU from sm_75 up that has no machine code here.
   set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "GPU architectures to compile for")
-  set(CMAKE_CUDA_STANDARD 20)
+  # Debian 12's CMake cannot ask nvcc for C++20, so .cu files hold only kernels and their launchers.
+  set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
   set(BENCHD_HAS_CUDA ON)

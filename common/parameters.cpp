@@ -23,6 +23,14 @@ std::optional<double> if_whole(std::optional<double> number) {
   return whole ? number : std::nullopt;
 }
 
+std::optional<double> parse_number_or_percent(std::string_view text) {
+  if (!text.ends_with('%')) {
+    return parse_number(text);
+  }
+  const auto percent = parse_number(text.substr(0, text.size() - 1));
+  return percent ? std::optional(*percent / 100) : std::nullopt;
+}
+
 std::optional<std::string> spell_in_range(const v1::Parameter& parameter,
                                           std::optional<double> number) {
   if (!number || (parameter.has_minimum() && *number < parameter.minimum()) ||
@@ -51,7 +59,7 @@ std::optional<std::string> spell(const v1::Parameter& parameter, std::string_vie
     case v1::PARAMETER_TYPE_INTEGER:
       return spell_in_range(parameter, if_whole(parse_number(text)));
     case v1::PARAMETER_TYPE_REAL:
-      return spell_in_range(parameter, parse_number(text));
+      return spell_in_range(parameter, parse_number_or_percent(text));
     case v1::PARAMETER_TYPE_SIZE:
       return spell_in_range(parameter, if_whole(parse_bytes(text)));
     case v1::PARAMETER_TYPE_DURATION:

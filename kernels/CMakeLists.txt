@@ -1,0 +1,9 @@
+add_subdirectory(harness)
+
+add_subdirectory(backends/cpu)
+add_subdirectory(backends/opencl)
+if(BENCHD_HAS_CUDA)
+  add_subdirectory(backends/cuda)
+endif()
+
+add_subdirectory(nbody)

@@ -1,0 +1,21 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
+
+benchd_library(benchd_cpu
+  SOURCES backend.cpp buffer.cpp device.cpp instruction_set.cpp
+  LIBRARIES benchd_harness OpenMP::OpenMP_CXX PkgConfig::HIGHWAY)
+# Every target is another copy of each kernel to compile; these add nothing to their neighbours.
+target_compile_definitions(benchd_cpu
+  PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
+  PRIVATE BENCHD_CPU_RUNTIME="Highway ${HIGHWAY_VERSION}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+
+# benchd_highway_sources(FILE...) marks files that Highway includes once for each instruction set.
+function(benchd_highway_sources)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=fast)
+endfunction()
+
+benchd_program(benchd-worker-cpu DESTINATION ${BENCHD_WORKER_DIR}
+  SOURCES main.cpp
+  LIBRARIES benchd_cpu
+            benchd_nbody_cpu)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "kernels/backends/cuda/api.h"
+#include "kernels/backends/cuda/buffer.h"
+#include "kernels/harness/device.h"
+
+namespace benchd::cuda {
+
+// The process's current GPU. All work goes to its default stream, and a launch that fails is
+// noticed by the timer or the transfer that follows it.
+class Device final : public harness::Device {
+ public:
+  explicit Device(int ordinal);
+
+  double time(const harness::Launch& launch) override;
+  void evict_caches() override;
+
+  [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
+
+  template <typename T>
+  Buffer<T> allocate(std::size_t size) {
+    return {phases(), size};
+  }
+
+ private:
+  using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+  static Event create_event();
+
+  cudaDeviceProp properties_;
+  Event start_ = create_event();
+  Event stop_ = create_event();
+  std::optional<Buffer<uint4>> eviction_buffer_;
+};
+
+}  // namespace benchd::cuda

@@ -1,0 +1,41 @@
+#include "kernels/backends/cuda/nvml.h"
+
+#include <dlfcn.h>
+
+#include <array>
+
+namespace benchd::cuda {
+namespace {
+
+// The longest text that NVML returns for a version or a UUID.
+constexpr unsigned text_capacity = 96;
+
+}  // namespace
+
+template <typename... Arguments>
+bool Nvml::call(const char* function, Arguments... arguments) const {
+  void* symbol = library_ != nullptr ? dlsym(library_, function) : nullptr;
+  return symbol != nullptr && reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...) == 0;
+}
+
+Nvml::Nvml() : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW)) { call("nvmlInit_v2"); }
+
+Nvml::~Nvml() { call("nvmlShutdown"); }
+
+std::string Nvml::driver_version() const {
+  std::array<char, text_capacity> version{};
+  call("nvmlSystemGetDriverVersion", version.data(), text_capacity);
+  return version.data();
+}
+
+std::string Nvml::uuid_at(const std::string& pci_address) const {
+  void* device = nullptr;
+  std::array<char, text_capacity> uuid{};
+  if (!call("nvmlDeviceGetHandleByPciBusId_v2", pci_address.c_str(), &device) ||
+      !call("nvmlDeviceGetUUID", device, uuid.data(), text_capacity)) {
+    return "";
+  }
+  return std::string(uuid.data()).substr(std::string_view("GPU-").size());
+}
+
+}  // namespace benchd::cuda

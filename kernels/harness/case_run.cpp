@@ -1,0 +1,206 @@
+#include "kernels/harness/case_run.h"
+
+#include <cmath>
+
+#include "benchd/v1/worker.pb.h"
+#include "common/error.h"
+#include "common/statistics.h"
+#include "common/worker_protocol.h"
+
+namespace benchd::harness {
+namespace {
+
+// Each live event wakes the daemon and its watchers, which share the CPU being measured.
+constexpr double report_interval_s = 0.1;
+// Base64 makes it a third longer, which leaves it well within a line.
+constexpr std::size_t artifact_chunk_bytes = worker_protocol::max_line_bytes / 2;
+
+void put_if_finite(google::protobuf::Map<std::string, double>& values, const std::string& name,
+                   double value) {
+  if (std::isfinite(value)) {
+    values[name] = value;
+  }
+}
+
+std::string describe_failed_checks(const v1::Validation& validation) {
+  std::string text;
+  for (const v1::Check& check : validation.checks()) {
+    if (check.passed()) {
+      continue;
+    }
+    text += text.empty() ? "validation failed: " : "; ";
+    text += check.has_error() ? fmt::format("{} is off by {:.2g} (tolerance {:.2g})", check.name(),
+                                            check.error(), check.tolerance())
+                              : fmt::format("{} is not finite", check.name());
+  }
+  return text;
+}
+
+}  // namespace
+
+CaseRun::CaseRun(Case resolved, Device& device, const InputFiles& inputs, EventSink emit)
+    : case_(std::move(resolved)),
+      device_(device),
+      inputs_(inputs),
+      emit_(std::move(emit)),
+      result_(std::make_unique<v1::Result>()) {
+  device_.phases() = {};
+  device_.configure(case_.params);
+}
+
+CaseRun::~CaseRun() = default;
+
+template <typename Work>
+void CaseRun::sample(const Work& work) {
+  report_stage("warming up", 0);
+  const bool cold = params().has("cache") && params().text("cache") == "cold";
+  Sampler sampler(device_, {params().real("target-error"), params().real("max-time")},
+                  cold ? CacheMode::cold : CacheMode::warm,
+                  [this](std::span<const double> samples_s, double fraction) {
+                    if (steady_seconds() >= next_report_s_) {
+                      next_report_s_ = steady_seconds() + report_interval_s;
+                      report_samples(samples_s);
+                      report_stage("measuring", fraction);
+                    }
+                  });
+  report_samples(measurement_.emplace(sampler.measure(work)).samples_s);
+  report_stage("validating", 1);
+}
+
+void CaseRun::measure(const Launch& launch) { sample(launch); }
+
+void CaseRun::measure(const Steps& steps) { sample(steps); }
+
+void CaseRun::check(const std::string& name, double error, double tolerance) {
+  v1::Check& check = *result_->mutable_validation()->add_checks();
+  check.set_name(name);
+  if (std::isfinite(error)) {
+    check.set_error(error);
+  }
+  check.set_tolerance(tolerance);
+  check.set_passed(error <= tolerance);
+}
+
+void CaseRun::rate(const std::string& name, double amount_per_launch) {
+  amounts_per_launch_[name] = amount_per_launch;
+}
+
+void CaseRun::metric(const std::string& name, double value) {
+  put_if_finite(*result_->mutable_metrics(), name, value);
+}
+
+void CaseRun::work(double operations, double bytes, ComputeUnit unit) {
+  v1::Work& work = *result_->mutable_work();
+  work.set_operations(operations);
+  work.set_bytes(bytes);
+  work.set_unit(unit == ComputeUnit::vector ? v1::COMPUTE_UNIT_VECTOR : v1::COMPUTE_UNIT_MATRIX);
+}
+
+void CaseRun::output(const std::string& name, double value) {
+  put_if_finite(*result_->mutable_outputs(), name, value);
+}
+
+void CaseRun::detail(const std::string& name, const std::string& value) {
+  (*result_->mutable_details())[name] = value;
+}
+
+void CaseRun::flag(const std::string& name) { result_->add_flags(name); }
+
+void CaseRun::trace(std::uint64_t step, const std::map<std::string, double>& values) {
+  v1::WorkerEvent event;
+  v1::TracePoint& point = *event.mutable_trace_point();
+  point.set_step(static_cast<std::uint32_t>(step));
+  for (const auto& [name, value] : values) {
+    put_if_finite(*point.mutable_values(), name, value);
+  }
+  *result_->mutable_trace()->add_points() = point;
+  emit_(event);
+}
+
+void CaseRun::save(const std::string& name, std::string_view bytes) {
+  for (std::size_t offset = 0; offset < bytes.size(); offset += artifact_chunk_bytes) {
+    v1::WorkerEvent event;
+    event.mutable_artifact()->set_name(name);
+    event.mutable_artifact()->set_data(std::string(bytes.substr(offset, artifact_chunk_bytes)));
+    emit_(event);
+  }
+}
+
+v1::Result CaseRun::finish() {
+  if (!measurement_ || result_->validation().checks().empty()) {
+    fail(ErrorKind::internal, "the workload did not both measure and validate this case");
+  }
+  result_->set_error(describe_failed_checks(result_->validation()));
+  if (result_->error().empty()) {
+    result_->set_status(v1::RESULT_STATUS_OK);
+    add_timing(*measurement_);
+  } else {
+    result_->set_status(v1::RESULT_STATUS_INVALID);
+    result_->clear_metrics();
+    result_->clear_work();
+  }
+  add_phases();
+  return *result_;
+}
+
+void CaseRun::add_timing(const Measurement& measurement) {
+  const Summary summary = summarise(measurement.samples_s);
+  if (summary.median <= 0) {
+    fail(ErrorKind::internal, "the device's timer did not advance during a launch");
+  }
+  v1::Timing& timing = *result_->mutable_timing();
+  timing.set_median_s(summary.median);
+  timing.set_min_s(summary.minimum);
+  if (summary.median_ci95) {
+    timing.set_ci95_low_s(summary.median_ci95->low);
+    timing.set_ci95_high_s(summary.median_ci95->high);
+  }
+  timing.set_sample_count(static_cast<std::uint32_t>(measurement.samples_s.size()));
+  timing.set_batch_size(static_cast<std::uint32_t>(measurement.batch_size));
+
+  result_->mutable_samples()->mutable_seconds()->Add(measurement.samples_s.begin(),
+                                                     measurement.samples_s.end());
+  result_->mutable_flags()->Add(measurement.flags.begin(), measurement.flags.end());
+  if (measurement.run_s) {
+    result_->mutable_phases()->set_run_s(*measurement.run_s);
+  }
+  for (const auto& [name, amount] : amounts_per_launch_) {
+    metric(name, amount / summary.median);
+  }
+}
+
+void CaseRun::add_phases() {
+  v1::Phases& phases = *result_->mutable_phases();
+  for (const auto& [phase, seconds] : device_.phases().seconds()) {
+    switch (phase) {
+      case Phase::setup:
+        phases.set_setup_s(seconds);
+        break;
+      case Phase::compile:
+        phases.set_compile_s(seconds);
+        break;
+      case Phase::transfer:
+        phases.set_transfer_s(seconds);
+        break;
+    }
+  }
+  phases.set_total_s(steady_seconds() - start_s_);
+}
+
+void CaseRun::report_stage(const std::string& stage, double fraction) {
+  v1::WorkerEvent event;
+  event.mutable_progress()->set_stage(stage);
+  event.mutable_progress()->set_fraction(fraction);
+  emit_(event);
+}
+
+void CaseRun::report_samples(std::span<const double> samples_s) {
+  const auto fresh = samples_s.subspan(std::exchange(reported_samples_, samples_s.size()));
+  if (!fresh.empty()) {
+    v1::WorkerEvent event;
+    event.mutable_samples()->mutable_seconds()->Add(fresh.begin(), fresh.end());
+    emit_(event);
+  }
+}
+
+}  // namespace benchd::harness

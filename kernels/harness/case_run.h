@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "kernels/harness/device.h"
+#include "kernels/harness/input_file.h"
+#include "kernels/harness/parameters.h"
+#include "kernels/harness/sampler.h"
+
+namespace benchd::v1 {
+class Result;
+class WorkerEvent;
+}  // namespace benchd::v1
+
+namespace benchd::harness {
+
+using EventSink = std::function<void(const v1::WorkerEvent&)>;
+
+struct Case {
+  std::string variant;
+  Parameters params;
+
+  bool operator==(const Case&) const = default;
+};
+
+enum class ComputeUnit : std::uint8_t { vector, matrix };
+
+// All that a workload sees of the harness while it runs one case. It measures once and makes at
+// least one check; the harness turns that into a result.
+class CaseRun {
+ public:
+  CaseRun(Case resolved, Device& device, const InputFiles& inputs, EventSink emit);
+  CaseRun(const CaseRun&) = delete;
+  CaseRun& operator=(const CaseRun&) = delete;
+  ~CaseRun();
+
+  [[nodiscard]] const std::string& variant() const { return case_.variant; }
+  [[nodiscard]] const Parameters& params() const { return case_.params; }
+  [[nodiscard]] const InputFiles& inputs() const { return inputs_; }
+  // As the type that the worker's back end opened it with.
+  template <typename BackendDevice = Device>
+  [[nodiscard]] BackendDevice& device() const {
+    return dynamic_cast<BackendDevice&>(device_);
+  }
+
+  // Counts the time that `prepare` takes as set-up.
+  template <typename Prepare>
+  auto set_up(Prepare&& prepare) {
+    report_stage("preparing", 0);
+    const auto phase = device_.phases().enter(Phase::setup);
+    return std::forward<Prepare>(prepare)();
+  }
+  void measure(const Launch& launch);
+  void measure(const Steps& steps);
+
+  // Passes if error <= tolerance, which a NaN never is.
+  void check(const std::string& name, double error, double tolerance);
+  // The metric is this much useful work over the median time of a launch.
+  void rate(const std::string& name, double amount_per_launch);
+  // A metric that does not depend on time.
+  void metric(const std::string& name, double value);
+  void work(double operations, double bytes, ComputeUnit unit = ComputeUnit::vector);
+  void output(const std::string& name, double value);
+  void detail(const std::string& name, const std::string& value);
+  void flag(const std::string& name);
+  void trace(std::uint64_t step, const std::map<std::string, double>& values);
+  // Appends to the artifact of that name.
+  void save(const std::string& name, std::string_view bytes);
+
+  v1::Result finish();
+
+ private:
+  template <typename Work>
+  void sample(const Work& work);
+  void report_stage(const std::string& stage, double fraction);
+  void report_samples(std::span<const double> samples_s);
+  void add_timing(const Measurement& measurement);
+  void add_phases();
+
+  Case case_;
+  Device& device_;
+  const InputFiles& inputs_;
+  EventSink emit_;
+
+  double start_s_ = steady_seconds();
+  double next_report_s_ = 0;
+  std::size_t reported_samples_ = 0;
+  std::optional<Measurement> measurement_;
+  std::map<std::string, double> amounts_per_launch_;
+  std::unique_ptr<v1::Result> result_;
+};
+
+}  // namespace benchd::harness

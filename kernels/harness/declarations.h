@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "benchd/v1/workload.pb.h"
+
+// Short ways for a workload or a back end to declare what it takes and gives.
+namespace benchd::harness {
+
+struct ParameterDeclaration {
+  std::string name;
+  std::string description;
+  v1::ParameterType type;
+  v1::ParameterRole role = v1::PARAMETER_ROLE_PROBLEM;
+  std::vector<std::string> defaults;
+  std::optional<double> minimum;
+  std::optional<double> maximum;
+  std::vector<std::string> choices;
+  std::optional<std::string> neutral_value;
+};
+
+v1::Parameter parameter(const ParameterDeclaration& declaration);
+
+// Parameters that the harness itself reads, or that mean the same in every workload.
+v1::Parameter precision_parameter(std::vector<std::string> choices,
+                                  std::vector<std::string> defaults = {"fp32"});
+v1::Parameter seed_parameter();
+v1::Parameter input_parameter(std::string description);
+v1::Parameter save_parameter(std::string description);
+v1::Parameter cache_parameter(std::string default_mode);
+v1::Parameter target_error_parameter();
+v1::Parameter max_time_parameter(std::string default_seconds);
+
+v1::Metric rate_metric(const std::string& name, const std::string& unit,
+                       const std::string& description);
+
+}  // namespace benchd::harness

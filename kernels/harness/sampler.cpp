@@ -1,0 +1,163 @@
+#include "kernels/harness/sampler.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/statistics.h"
+#include "common/worker_protocol.h"
+
+namespace benchd::harness {
+namespace {
+
+// A device timer and the first launch after it cost a few microseconds: under 1% of this.
+constexpr double shortest_sample_s = 1e-3;
+constexpr std::uint64_t largest_batch = std::uint64_t{1} << 20;
+// Enough for a GPU to leave its idle clocks.
+constexpr double warm_up_s = 0.05;
+// Beside a launch this long, what warming up saves is lost in the noise.
+constexpr double needs_no_warm_up_s = 2;
+constexpr std::uint64_t observations = 10;
+
+std::uint64_t divide_up(std::uint64_t total, std::uint64_t parts) {
+  return (total + parts - 1) / parts;
+}
+
+}  // namespace
+
+Sampler::Sampler(Device& device, StoppingRule rule, CacheMode cache, Listener listener,
+                 Clock host_clock)
+    : device_(device),
+      rule_(rule),
+      cache_(cache),
+      listener_(std::move(listener)),
+      host_clock_(std::move(host_clock)),
+      start_s_(host_clock_()) {}
+
+Measurement Sampler::measure(const Launch& launch) {
+  const Elapsed first = warm_up(launch);
+  if (first.device_s >= std::max(needs_no_warm_up_s, rule_.max_time_s() / 2)) {
+    record(first, 1);
+  } else {
+    start_s_ = host_clock_();
+  }
+  while (!should_stop()) {
+    record(time_batch(launch, measurement_.batch_size), measurement_.batch_size);
+    listener_(measurement_.samples_s,
+              std::min(1.0, (host_clock_() - start_s_) / rule_.max_time_s()));
+  }
+  return finish();
+}
+
+Measurement Sampler::measure(const Steps& steps) {
+  steps.reset();
+  warm_up(steps.step);
+  start_s_ = host_clock_();
+  run_all_steps(steps);
+
+  // Further samples run the same stretch of steps again, so that they time the same problem.
+  const std::uint64_t batch = measurement_.batch_size;
+  const std::uint64_t batches_per_run = std::max<std::uint64_t>(1, steps.count / batch);
+  for (std::uint64_t taken = 0; !should_stop(); ++taken) {
+    if (taken % batches_per_run == 0) {
+      steps.reset();
+    }
+    record(time_batch(steps.step, batch), batch);
+    listener_(measurement_.samples_s, 1);
+  }
+  return finish();
+}
+
+void Sampler::run_all_steps(const Steps& steps) {
+  steps.reset();
+  steps.observe(0);
+  if (steps.count == 0) {
+    return;
+  }
+  const std::uint64_t stretch = divide_up(steps.count, observations);
+  // Every step is timed and no sample is dropped, so a long run needs longer batches. Equal
+  // batches within a stretch keep a short remainder from standing out.
+  const std::uint64_t batches_per_stretch = std::min(divide_up(stretch, measurement_.batch_size),
+                                                     worker_protocol::max_samples / observations);
+  measurement_.batch_size = divide_up(stretch, batches_per_stretch);
+
+  double run_s = 0;
+  for (std::uint64_t done = 0; done < steps.count;) {
+    const std::uint64_t next_observation = std::min(steps.count, (done / stretch + 1) * stretch);
+    const std::uint64_t launches = std::min(measurement_.batch_size, next_observation - done);
+    const Elapsed elapsed = time_batch(steps.step, launches);
+    record(elapsed, launches);
+    run_s += elapsed.device_s;
+    done += launches;
+    listener_(measurement_.samples_s, static_cast<double>(done) / static_cast<double>(steps.count));
+    if (done == next_observation) {
+      steps.observe(done);
+    }
+  }
+  measurement_.run_s = run_s;
+}
+
+Sampler::Elapsed Sampler::time_batch(const Launch& launch, std::uint64_t launches) {
+  const double begin_s = host_clock_();
+  if (cache_ == CacheMode::cold) {
+    device_.evict_caches();
+  }
+  const double device_s = device_.time([&] {
+    for (std::uint64_t i = 0; i < launches; ++i) {
+      launch();
+    }
+  });
+  return {.device_s = device_s, .host_s = host_clock_() - begin_s};
+}
+
+// Also settles the batch size. Returns the time of the very first launch.
+Sampler::Elapsed Sampler::warm_up(const Launch& launch) {
+  const Elapsed first = time_batch(launch, 1);
+  if (first.device_s >= needs_no_warm_up_s) {
+    return first;
+  }
+  const double end_s =
+      host_clock_() + std::min(warm_up_s, rule_.max_time_s() / 10) - first.device_s;
+  std::uint64_t& batch = measurement_.batch_size;
+  for (;;) {
+    const double batch_s = time_batch(launch, batch).device_s;
+    if (cache_ == CacheMode::warm && batch_s < shortest_sample_s && batch < largest_batch) {
+      batch *= 2;
+    } else if (host_clock_() >= end_s) {
+      return first;
+    }
+  }
+}
+
+void Sampler::record(Elapsed elapsed, std::uint64_t launches) {
+  measurement_.samples_s.push_back(elapsed.device_s / static_cast<double>(launches));
+  clock_ratios_.push_back(elapsed.device_s / elapsed.host_s);
+  host_times_s_.push_back(elapsed.host_s);
+}
+
+bool Sampler::should_stop() const {
+  return rule_.should_stop(measurement_.samples_s, host_clock_() - start_s_);
+}
+
+// The host's interval encloses the device's. It is much the longer only when it includes an
+// eviction, or is so short that waking the host dominates it.
+bool Sampler::clocks_agree() const {
+  const double ratio = summarise(clock_ratios_).median;
+  const bool comparable =
+      cache_ == CacheMode::warm && summarise(host_times_s_).median >= shortest_sample_s;
+  return ratio <= 1.02 && (!comparable || ratio >= 0.5);
+}
+
+Measurement Sampler::finish() {
+  if (!rule_.is_precise(measurement_.samples_s)) {
+    measurement_.flags.emplace_back("noisy");
+  }
+  if (measurement_.samples_s.size() < StoppingRule::wanted_samples) {
+    measurement_.flags.emplace_back("few_samples");
+  }
+  if (!clocks_agree()) {
+    measurement_.flags.emplace_back("timer_mismatch");
+  }
+  return std::move(measurement_);
+}
+
+}  // namespace benchd::harness

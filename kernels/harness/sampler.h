@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/harness/device.h"
+#include "kernels/harness/stopping_rule.h"
+
+namespace benchd::harness {
+
+// Work whose state advances with each launch, and whose outputs are due after exactly `count`.
+struct Steps {
+  std::uint64_t count;
+  // Back to step 0.
+  std::function<void()> reset;
+  Launch step;
+  // Untimed. Called once for step 0, once for about every tenth of the run, and last for `count`,
+  // after which the state is the workload's to use up.
+  std::function<void(std::uint64_t step)> observe;
+};
+
+struct Measurement {
+  // Of one launch each.
+  std::vector<double> samples_s;
+  std::uint64_t batch_size = 1;
+  // All of Steps::count, by the device's clock.
+  std::optional<double> run_s;
+  std::vector<std::string> flags;
+};
+
+enum class CacheMode : std::uint8_t { warm, cold };
+
+// Warms a kernel up and times it, once. docs/measurement.md gives the method.
+class Sampler {
+ public:
+  // Called after each sample, with all so far and the fraction of the work that is done.
+  using Listener = std::function<void(std::span<const double> samples_s, double fraction)>;
+  using Clock = std::function<double()>;
+
+  Sampler(Device& device, StoppingRule rule, CacheMode cache, Listener listener,
+          Clock host_clock = steady_seconds);
+
+  // For a launch that does the same each time.
+  Measurement measure(const Launch& launch);
+  Measurement measure(const Steps& steps);
+
+ private:
+  struct Elapsed {
+    double device_s;
+    double host_s;
+  };
+
+  Elapsed time_batch(const Launch& launch, std::uint64_t launches);
+  Elapsed warm_up(const Launch& launch);
+  void record(Elapsed elapsed, std::uint64_t launches);
+  void run_all_steps(const Steps& steps);
+  [[nodiscard]] bool should_stop() const;
+  [[nodiscard]] bool clocks_agree() const;
+  Measurement finish();
+
+  Device& device_;
+  StoppingRule rule_;
+  CacheMode cache_;
+  Listener listener_;
+  Clock host_clock_;
+
+  double start_s_;
+  Measurement measurement_;
+  // For each sample, the share of the host's time that the device's clock accounts for.
+  std::vector<double> clock_ratios_;
+  std::vector<double> host_times_s_;
+};
+
+}  // namespace benchd::harness

@@ -1,0 +1,156 @@
+#include "kernels/harness/worker.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <iostream>
+#include <sstream>
+
+#include "common/error.h"
+#include "common/json.h"
+#include "common/worker_protocol.h"
+#include "kernels/harness/host.h"
+#include "kernels/harness/planner.h"
+
+namespace benchd::harness {
+namespace {
+
+// Raise it with any change to the harness or to a back end's timer that can move a timing.
+constexpr std::uint32_t harness_revision = 1;
+
+EventSink open_event_stream() {
+  // A compiler that a driver starts must not inherit it.
+  fcntl(worker_protocol::event_descriptor, F_SETFD, FD_CLOEXEC);
+  std::FILE* stream = fdopen(worker_protocol::event_descriptor, "w");
+  if (stream == nullptr) {
+    fail(ErrorKind::invalid_input, "events go to descriptor 3, which is not open; try 3>&1");
+  }
+  return [stream](const v1::WorkerEvent& event) {
+    if (std::fputs(to_json_line(event).c_str(), stream) < 0 || std::fflush(stream) != 0) {
+      fail(ErrorKind::unavailable, "the daemon has stopped reading events");
+    }
+  };
+}
+
+v1::WorkerRequest read_request() {
+  std::ostringstream text;
+  text << std::cin.rdbuf();
+  v1::WorkerRequest request;
+  parse_json(text.str(), request);
+  if (request.protocol_version() > worker_protocol::version) {
+    fail(ErrorKind::unsupported, "the request is in protocol version {}; this worker speaks {}",
+         request.protocol_version(), worker_protocol::version);
+  }
+  return request;
+}
+
+Workload& find_workload(const Workloads& workloads, const std::string& name) {
+  for (const auto& workload : workloads) {
+    if (workload->describe().name() == name) {
+      return *workload;
+    }
+  }
+  fail(ErrorKind::unsupported, "this worker has no workload '{}'", name);
+}
+
+InputFiles map_inputs(const v1::WorkerRequest& request) {
+  InputFiles inputs;
+  for (const auto& [sha256, input] : request.inputs()) {
+    inputs[sha256] = map_input_file(input.fd(), input.name());
+  }
+  return inputs;
+}
+
+void serve_describe(const Backend& backend, const Workloads& workloads, const EventSink& emit) {
+  v1::WorkerEvent event;
+  v1::WorkerDescription& description = *event.mutable_description();
+  description.set_protocol_version(worker_protocol::version);
+  description.set_backend(backend.name());
+  description.set_harness_revision(harness_revision);
+  try {
+    for (v1::WorkerDevice& device : backend.find_devices()) {
+      device.mutable_backend()->set_name(backend.name());
+      *description.add_devices() = std::move(device);
+    }
+  } catch (const std::exception& error) {
+    description.set_unavailable_reason(error.what());
+  }
+  for (const auto& workload : workloads) {
+    *description.add_workloads() = describe_on(backend, *workload);
+  }
+  emit(event);
+}
+
+void serve_plan(const Backend& backend, const Workloads& workloads, const EventSink& emit) {
+  const v1::WorkerRequest request = read_request();
+  try {
+    plan_cases(backend, find_workload(workloads, request.workload()), request, map_inputs(request),
+               emit);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::invalid_input) {
+      throw;
+    }
+    v1::WorkerEvent event;
+    event.set_rejected(error.what());
+    emit(event);
+  }
+}
+
+void serve_run(const Backend& backend, const Workloads& workloads, const EventSink& emit) {
+  const v1::WorkerRequest request = read_request();
+  Workload& workload = find_workload(workloads, request.workload());
+  const InputFiles inputs = map_inputs(request);
+  const Host host = inspect_host();
+  std::unique_ptr<Device> device;
+
+  for (int index = 0; index < request.cases_size(); ++index) {
+    v1::WorkerEvent event;
+    event.set_started(index);
+    emit(event);
+
+    const v1::Case& requested = request.cases(index);
+    auto environment = host_environment(host);
+    v1::Result& result = *event.mutable_result();
+    try {
+      if (!device) {
+        device = backend.open(request.device());
+      }
+      CaseRun run({.variant = requested.variant(),
+                   .params = Parameters({requested.params().begin(), requested.params().end()})},
+                  *device, inputs, emit);
+      environment.merge(device->environment());
+      workload.run(run);
+      result = run.finish();
+    } catch (const std::exception& error) {
+      result.set_status(v1::RESULT_STATUS_FAILED);
+      result.set_error(error.what());
+    }
+    result.mutable_environment()->insert(environment.begin(), environment.end());
+    emit(event);
+    if (result.status() == v1::RESULT_STATUS_FAILED) {
+      return;  // the driver may be poisoned; the daemon starts a fresh worker for the rest
+    }
+  }
+}
+
+}  // namespace
+
+int run_worker(int argc, char** argv, const Backend& backend, const Workloads& workloads) {
+  const std::map<std::string_view, decltype(&serve_run)> verbs{
+      {"describe", serve_describe}, {"plan", serve_plan}, {"run", serve_run}};
+  const auto verb = verbs.find(argc == 2 ? argv[1] : "");
+  if (verb == verbs.end()) {
+    std::cerr << "usage: " << argv[0] << " describe|plan|run\n"
+              << "benchd starts this program; submit work with benchctl.\n";
+    return 2;
+  }
+  try {
+    verb->second(backend, workloads, open_event_stream());
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
+
+}  // namespace benchd::harness

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "benchd/v1/worker.pb.h"
+#include "kernels/harness/case_run.h"
+#include "kernels/harness/variant.h"
+
+namespace benchd::harness {
+
+// On a CPU the two come out of the same memory.
+struct MemoryNeed {
+  std::uint64_t host_bytes = 0;
+  std::uint64_t device_bytes = 0;
+};
+
+struct PlanContext {
+  const v1::WorkerDevice& device;
+  const InputFiles& inputs;
+  // What the submitter gave, as opposed to defaults.
+  const Parameters& given;
+};
+
+// A problem with its reference, and the variants that one worker has for it. It lives as long as
+// the worker, so it may keep what is dear to build from one case to the next.
+class Workload {
+ public:
+  Workload() = default;
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+  virtual ~Workload() = default;
+
+  [[nodiscard]] virtual v1::Workload describe() const = 0;
+  // Checks a case whose defaults are filled in, sets the parameters that follow from others or
+  // from an input, and erases those that do not apply. Throws invalid_input or unsupported.
+  virtual MemoryNeed plan(Case& planned, const PlanContext& context) = 0;
+  virtual void run(CaseRun& run) = 0;
+};
+
+using Workloads = std::vector<std::shared_ptr<Workload>>;
+
+template <typename Factory>
+void add_variants(v1::Workload& workload, const std::vector<Variant<Factory>>& variants) {
+  for (const Variant<Factory>& variant : variants) {
+    v1::Variant& described = *workload.add_variants();
+    described.set_name(variant.info.name);
+    described.set_description(variant.info.description);
+    described.set_revision(variant.info.revision);
+    described.set_unavailable_reason(variant.info.unavailable_reason);
+  }
+}
+
+}  // namespace benchd::harness
