@@ -1,0 +1,21 @@
+benchd_library(benchd_client
+  SOURCES
+    benchctl.cpp catalogue.cpp context.cpp download.cpp follow.cpp interrupt.cpp queries.cpp
+    speedup.cpp upload.cpp workload_flags.cpp
+    command_line/arguments.cpp command_line/moment.cpp command_line/split_words.cpp
+    commands/artifacts.cpp commands/cancel.cpp commands/command.cpp commands/devices.cpp
+    commands/jobs.cpp commands/results.cpp commands/show.cpp commands/submit.cpp commands/wait.cpp
+    commands/watch.cpp commands/workloads.cpp
+    connection/client.cpp connection/server.cpp connection/unix_socket.cpp
+    connection/user_daemon.cpp connection/user_paths.cpp
+    output/console.cpp output/csv.cpp output/csv_printer.cpp output/details.cpp
+    output/json_printer.cpp output/labels.cpp output/progress.cpp output/summary.cpp
+    output/table.cpp output/table_printer.cpp output/text.cpp
+  LIBRARIES benchd_common benchd_service CLI11::CLI11
+  PRECOMPILE <benchd/v1/service.pb.h> <fmt/format.h> <chrono> <filesystem> <ranges>)
+# benchctl spends its time waiting, so more optimisation would only lengthen the build.
+target_compile_options(benchd_client PRIVATE -O1)
+set_source_files_properties(command_line/split_words.cpp PROPERTIES
+  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+
+benchd_program(benchctl DESTINATION bin SOURCES main.cpp LIBRARIES benchd_client)

@@ -1,0 +1,112 @@
+#include "client/benchctl.h"
+
+#include <cstring>
+
+#include "client/commands/command.h"
+#include "client/output/table.h"
+#include "common/error.h"
+#include "common/suggest.h"
+#include "common/version.h"
+
+namespace benchd::client {
+namespace {
+
+std::vector<Command> all_commands() {
+  return {submit_command(),  watch_command(),    wait_command(),    cancel_command(),
+          jobs_command(),    show_command(),     results_command(), artifacts_command(),
+          devices_command(), workloads_command()};
+}
+
+Command find_command(const std::string& name) {
+  std::vector<std::string> names;
+  for (Command& command : all_commands()) {
+    if (command.name == name) {
+      return std::move(command);
+    }
+    names.push_back(command.name);
+  }
+  fail(ErrorKind::invalid_input, "unknown command '{:.80}'; {}", name, suggest(name, names));
+}
+
+void print_overview(Console& console) {
+  console.print({{"Usage: ", Style::bold}, {"benchctl COMMAND [FLAGS]"}});
+  console.print({});
+  console.print({{"Runs benchmarks through benchd, and reads their results."}});
+  console.print({});
+  console.print({{"Commands", Style::bold}});
+  Table table = definition_table();
+  for (const Command& command : all_commands()) {
+    table.add_row({{command.name, Style::accent}, {command.summary}});
+  }
+  table.print(console);
+  print_flags("Global flags", global_flags(), console);
+  console.print({});
+  console.print({{"'benchctl COMMAND --help' tells more. Any unique start of an id will do."}});
+}
+
+ExitStatus dispatch(const std::vector<std::string>& words, Console& out, Console& err) {
+  const Arguments global(words, global_flags());
+  if (global.has("version")) {
+    out.print({{fmt::format("benchctl {}", version())}});
+    return ExitStatus::success;
+  }
+  const std::optional<std::string>& name = global.command();
+  if (!name) {
+    global.reject_unknown_flags();
+    print_overview(global.has("help") ? out : err);
+    return global.has("help") ? ExitStatus::success : ExitStatus::bad_usage;
+  }
+  if (*name == "help") {
+    std::vector<std::string> asked = words;
+    asked.erase(std::ranges::find(asked, *name));
+    asked.insert(asked.begin(), "--help");
+    return dispatch(asked, out, err);
+  }
+
+  const Command command = find_command(*name);
+  const Arguments arguments = global.with_flags(command.flags);
+  if (!command.learns_flags) {
+    if (arguments.has("help")) {
+      print_help(command, out);
+      return ExitStatus::success;
+    }
+    check_usage(command, arguments);
+  }
+  Context context(arguments, out, err);
+  return command.run(context, arguments);
+}
+
+ExitStatus exit_status_for(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::invalid_input:
+    case ErrorKind::not_found:
+    case ErrorKind::unsupported:
+    case ErrorKind::over_limit:
+      return ExitStatus::bad_usage;
+    case ErrorKind::denied:
+    case ErrorKind::unavailable:
+      return ExitStatus::no_access;
+    case ErrorKind::internal:
+      break;
+  }
+  return ExitStatus::job_failed;
+}
+
+}  // namespace
+
+ExitStatus run_benchctl(const std::vector<std::string>& words, Console& out, Console& err) {
+  try {
+    const ExitStatus status = dispatch(words, out, err);
+    if (!out.raw().flush()) {
+      fail(ErrorKind::internal, "cannot write the output: {}", std::strerror(errno));
+    }
+    return status;
+  } catch (const std::exception& failure) {
+    out.raw().flush();
+    err.print_text(fmt::format("benchctl: {}", failure.what()), Style::bad);
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    return exit_status_for(error == nullptr ? ErrorKind::internal : error->kind());
+  }
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "client/context.h"
+
+namespace benchd::client {
+
+struct Operands {
+  static constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
+
+  std::string usage;  // "JOB..."
+  std::size_t fewest = 0;
+  std::size_t most = 0;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  Operands operands;
+  std::vector<Flag> flags;
+  // It learns more flags from the daemon, so it checks its command line and gives help itself.
+  bool learns_flags = false;
+  ExitStatus (*run)(Context& context, const Arguments& arguments) = nullptr;
+};
+
+Command submit_command();
+Command watch_command();
+Command wait_command();
+Command cancel_command();
+Command jobs_command();
+Command show_command();
+Command results_command();
+Command artifacts_command();
+Command devices_command();
+Command workloads_command();
+
+// Throws Error on an unknown flag, or on too few or too many operands.
+void check_usage(const Command& command, const Arguments& arguments);
+
+void print_flags(const std::string& heading, const std::vector<Flag>& flags, Console& console);
+void print_help(const Command& command, Console& console);
+
+}  // namespace benchd::client

@@ -1,0 +1,85 @@
+#include "client/connection/server.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <cstdlib>
+
+#include "client/connection/unix_socket.h"
+#include "client/connection/user_daemon.h"
+#include "common/error.h"
+
+namespace benchd::client {
+namespace {
+
+Server server_at_socket(const std::filesystem::path& path, const std::string& remedy_if_down) {
+  const std::string address = "unix:" + path.string();
+  return {.address = address, .open_socket = [=] {
+            std::error_code error;
+            FileDescriptor socket = connect_unix_socket(path, error);
+            if (error == std::errc::permission_denied) {
+              fail(ErrorKind::denied,
+                   "you may not use benchd at {}: ask its administrator to add you to the group "
+                   "that owns the socket, then log in again",
+                   address);
+            }
+            if (error) {
+              fail(ErrorKind::unavailable, "cannot reach benchd at {}: {}; {}", address,
+                   error.message(), remedy_if_down);
+            }
+            return socket;
+          }};
+}
+
+bool is_host_and_port(std::string_view address) {
+  const std::size_t colon = address.rfind(':');
+  if (colon == 0 || colon == std::string_view::npos || address.find('/') != std::string::npos) {
+    return false;
+  }
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(address.begin() + colon + 1, address.end(), port);
+  return error == std::errc{} && end == address.end() && port != 0;
+}
+
+Server named_server(std::string_view source, const std::string& address) {
+  constexpr std::string_view scheme = "unix:";
+  if (address.starts_with(scheme) && address.size() > scheme.size()) {
+    return server_at_socket(address.substr(scheme.size()),
+                            fmt::format("start it, or correct {}", source));
+  }
+  if (!is_host_and_port(address)) {
+    fail(ErrorKind::invalid_input, "{} cannot be '{:.200}'; it takes unix:PATH or HOST:PORT",
+         source, address);
+  }
+  return {.address = address};
+}
+
+}  // namespace
+
+bool SystemInstallation::exists() const {
+  std::error_code error;
+  // A socket in a directory that we may not enter is there all the same.
+  return std::filesystem::exists(socket, error) || error == std::errc::permission_denied ||
+         std::ranges::any_of(
+             files, [&](const auto& file) { return std::filesystem::exists(file, error); });
+}
+
+Server choose_server(const std::optional<std::string>& flag, const Notify& notify,
+                     const SystemInstallation& system) {
+  if (flag) {
+    return named_server("--server", *flag);
+  }
+  if (const char* address = std::getenv("BENCHD_SERVER"); address != nullptr && *address != '\0') {
+    return named_server("BENCHD_SERVER", address);
+  }
+  if (system.exists()) {
+    return server_at_socket(system.socket,
+                            "a system daemon is installed here: start it with 'sudo systemctl "
+                            "start benchd', or name another with --server");
+  }
+  return {.address = "the per-user daemon's socket",
+          .open_socket = [notify] { return connect_to_user_daemon(notify); },
+          .starts_on_demand = true};
+}
+
+}  // namespace benchd::client

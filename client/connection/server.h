@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/file_descriptor.h"
+
+namespace benchd::client {
+
+// A daemon to talk to, and the way to reach it.
+struct Server {
+  // For messages; and for TCP, the HOST:PORT to dial.
+  std::string address;
+  // Connects to a Unix socket or throws Error. Empty for TCP.
+  std::function<FileDescriptor()> open_socket;
+  // Whether open_socket starts the daemon when none is running.
+  bool starts_on_demand = false;
+};
+
+struct SystemInstallation {
+  std::filesystem::path socket = "/run/benchd/benchd.sock";
+  // Any of these shows that a system daemon is installed, even while it is down.
+  std::vector<std::filesystem::path> files{
+      "/etc/benchd/benchd.toml", "/etc/systemd/system/benchd.service",
+      "/usr/local/lib/systemd/system/benchd.service", "/usr/lib/systemd/system/benchd.service",
+      "/lib/systemd/system/benchd.service"};
+
+  [[nodiscard]] bool exists() const;
+};
+
+using Notify = std::function<void(const std::string& message)>;
+
+// The server named by --server or BENCHD_SERVER; else the system daemon if one is installed; else
+// the per-user daemon. Nothing is connected or started yet.
+Server choose_server(const std::optional<std::string>& flag, const Notify& notify,
+                     const SystemInstallation& system = {});
+
+}  // namespace benchd::client

@@ -1,0 +1,143 @@
+#include "client/connection/user_daemon.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <thread>
+
+#include "client/connection/unix_socket.h"
+#include "client/connection/user_paths.h"
+#include "common/error.h"
+
+namespace benchd::client {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+// Files in the state directory. The link leads to the socket, whose place depends on the login
+// that started the daemon.
+constexpr const char* socket_link_name = "socket";
+constexpr const char* start_lock_name = "start.lock";
+constexpr const char* log_name = "benchd.log";
+constexpr const char* previous_log_name = "benchd.log.1";
+
+constexpr auto start_limit = 60s;
+// A daemon that is exiting has closed its socket but still holds the state directory.
+constexpr auto predecessor_limit = 3s;
+
+FileDescriptor connect_if_running(const fs::path& state) {
+  std::error_code error;
+  const fs::path socket = fs::read_symlink(state / socket_link_name, error);
+  if (error || !is_private_directory(socket.parent_path())) {
+    return {};
+  }
+  return connect_unix_socket(socket, error);
+}
+
+FileDescriptor take_start_lock(const fs::path& state) {
+  const fs::path path = state / start_lock_name;
+  FileDescriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!lock || ::flock(lock.get(), LOCK_EX) != 0) {
+    fail(ErrorKind::unavailable, "cannot lock {}: {}", path.string(), std::strerror(errno));
+  }
+  return lock;
+}
+
+// The daemon keeps nothing of this process: no terminal, directory, descriptor or signal state.
+pid_t spawn_daemon(const fs::path& state, const fs::path& socket) {
+  const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("benchd");
+  const std::string listen = "unix:" + socket.string();
+  const std::array<const char*, 8> words{program.c_str(), "--state-dir", state.c_str(), "--listen",
+                                         listen.c_str(),  "--idle-exit", "5m",          nullptr};
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, (state / log_name).c_str(),
+                                   O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  posix_spawn_file_actions_addchdir_np(&files, "/");
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  pid_t pid = 0;
+  const int error = ::posix_spawn(&pid, program.c_str(), &files, &attributes,
+                                  const_cast<char* const*>(words.data()), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) {
+    fail(ErrorKind::unavailable, "cannot start {}: {}", program.string(), std::strerror(error));
+  }
+  return pid;
+}
+
+// No socket if the daemon exited first.
+FileDescriptor await_listening(pid_t daemon, const fs::path& state) {
+  const auto deadline = std::chrono::steady_clock::now() + start_limit;
+  while (::waitpid(daemon, nullptr, WNOHANG) == 0) {
+    if (FileDescriptor socket = connect_if_running(state)) {
+      return socket;
+    }
+    if (std::chrono::steady_clock::now() > deadline) {
+      fail(ErrorKind::unavailable, "the per-user daemon (pid {}) is not listening yet; see {}",
+           daemon, (state / log_name).string());
+    }
+    std::this_thread::sleep_for(2ms);
+  }
+  return {};
+}
+
+FileDescriptor start_daemon(const fs::path& state, const Notify& notify) {
+  const fs::path socket_path = user_socket_path(state);
+  fs::remove(state / socket_link_name);
+  fs::create_symlink(socket_path, state / socket_link_name);
+  std::error_code no_log_yet;
+  fs::rename(state / log_name, state / previous_log_name, no_log_yet);
+
+  const auto deadline = std::chrono::steady_clock::now() + predecessor_limit;
+  for (auto pause = 20ms; std::chrono::steady_clock::now() < deadline; pause *= 2) {
+    const pid_t daemon = spawn_daemon(state, socket_path);
+    if (FileDescriptor socket = await_listening(daemon, state)) {
+      notify(fmt::format("Started a per-user benchd (pid {}), which exits when idle; state in {}",
+                         daemon, state.string()));
+      return socket;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+  std::ifstream log(state / log_name);
+  fail(ErrorKind::unavailable, "the per-user daemon did not start; {} says:\n{}",
+       (state / log_name).string(), std::string(std::istreambuf_iterator<char>(log), {}));
+}
+
+}  // namespace
+
+FileDescriptor connect_to_user_daemon(const Notify& notify) {
+  const fs::path state = user_state_directory();
+  if (FileDescriptor socket = connect_if_running(state)) {
+    return socket;
+  }
+  const FileDescriptor lock = take_start_lock(state);
+  if (FileDescriptor socket = connect_if_running(state)) {
+    return socket;
+  }
+  return start_daemon(state, notify);
+}
+
+}  // namespace benchd::client

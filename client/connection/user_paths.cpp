@@ -1,0 +1,84 @@
+#include "client/connection/user_paths.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <optional>
+
+#include "client/connection/unix_socket.h"
+#include "common/error.h"
+
+namespace benchd::client {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The XDG specification has a relative path ignored.
+std::optional<fs::path> path_from_environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value == '/' ? std::optional<fs::path>(value) : std::nullopt;
+}
+
+fs::path state_home() {
+  if (const auto path = path_from_environment("XDG_STATE_HOME")) {
+    return *path;
+  }
+  if (const auto home = path_from_environment("HOME")) {
+    return *home / ".local/state";
+  }
+  if (const passwd* user = ::getpwuid(::geteuid())) {
+    return fs::path(user->pw_dir) / ".local/state";
+  }
+  fail(ErrorKind::unavailable, "you have no home directory: set XDG_STATE_HOME, or use --server");
+}
+
+bool make_private_directory(const fs::path& directory) {
+  ::mkdir(directory.c_str(), S_IRWXU);
+  return is_private_directory(directory);
+}
+
+}  // namespace
+
+bool is_private_directory(const fs::path& directory) {
+  struct stat status{};
+  return ::lstat(directory.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == ::geteuid() && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+}
+
+fs::path user_state_directory() {
+  utsname host{};
+  ::uname(&host);
+  const fs::path directory = state_home() / "benchd" / host.nodename;
+  std::error_code error;
+  if (fs::create_directories(directory, error)) {
+    fs::permissions(directory, fs::perms::owner_all, error);
+  }
+  if (error) {
+    fail(ErrorKind::unavailable, "cannot create {}: {}; set XDG_STATE_HOME to a writable directory",
+         directory.string(), error.message());
+  }
+  return fs::canonical(directory);
+}
+
+fs::path user_socket_path(const fs::path& state_directory) {
+  const std::string name = fmt::format("{:016x}.sock", fs::hash_value(state_directory));
+  // After su, XDG_RUNTIME_DIR may be somebody else's; in a batch job it may be gone.
+  if (const auto runtime = path_from_environment("XDG_RUNTIME_DIR")) {
+    const fs::path directory = *runtime / "benchd";
+    if (fits_socket_address(directory / name) && make_private_directory(directory)) {
+      return directory / name;
+    }
+  }
+  const fs::path directory = fmt::format("/tmp/benchd-{}", ::geteuid());
+  if (!make_private_directory(directory)) {
+    fail(ErrorKind::denied,
+         "{} must be a directory of yours with mode 0700: remove it, or set XDG_RUNTIME_DIR",
+         directory.string());
+  }
+  return directory / name;
+}
+
+}  // namespace benchd::client

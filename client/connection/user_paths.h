@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+namespace benchd::client {
+
+// ${XDG_STATE_HOME:-~/.local/state}/benchd/HOSTNAME, created if need be. Hosts often share a home.
+std::filesystem::path user_state_directory();
+
+// Where this login would have the daemon of that state directory listen. Its directory is local
+// and private, and is created if need be.
+std::filesystem::path user_socket_path(const std::filesystem::path& state_directory);
+
+// Whether it is a real directory of ours that nobody else may enter.
+bool is_private_directory(const std::filesystem::path& directory);
+
+}  // namespace benchd::client

@@ -1,0 +1,96 @@
+#include "client/context.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "client/output/labels.h"
+
+namespace benchd::client {
+namespace {
+
+Format read_format(const Arguments& arguments) {
+  return static_cast<Format>(
+      choose("format", arguments.text("format").value_or("table"), {"table", "json", "csv"}));
+}
+
+std::unique_ptr<Printer> make_printer(Format format, Console& console) {
+  switch (format) {
+    case Format::json:
+      return make_json_printer(console);
+    case Format::csv:
+      return make_csv_printer(console);
+    case Format::table:
+      break;
+  }
+  return make_table_printer(console);
+}
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-./:").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(text, is_plain)) {
+    return text;
+  }
+  std::string quoted = "'";
+  for (const char letter : text) {
+    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
+  return quoted + "'";
+}
+
+}  // namespace
+
+std::vector<Flag> global_flags() {
+  return {
+      {"server", "ADDRESS",
+       "unix:PATH or HOST:PORT (default: $BENCHD_SERVER, else the system daemon, else your own)"},
+      {"format", "FORMAT", "table, json or csv (default: table)"},
+      {"help", "", "Show this help"},
+      {"version", "", "Show the version"},
+  };
+}
+
+Context::Context(const Arguments& arguments, Console& out, Console& err)
+    : out_(out),
+      err_(err),
+      server_flag_(arguments.text("server")),
+      format_(read_format(arguments)),
+      printer_(make_printer(format_, out)) {}
+
+void Context::note(const std::string& message, Style style) {
+  out_.raw().flush();
+  err_.print_text(message, style);
+}
+
+Client& Context::client() {
+  if (!client_) {
+    const Notify notify = [this](const std::string& message) { note(message); };
+    client_ = std::make_unique<Client>(choose_server(server_flag_, notify), notify);
+  }
+  return *client_;
+}
+
+const Catalogue& Context::catalogue() {
+  if (!catalogue_) {
+    const v1::ListWorkloadsResponse reply = client().list_workloads();
+    catalogue_ = Catalogue({reply.workloads().begin(), reply.workloads().end()});
+  }
+  return *catalogue_;
+}
+
+std::string Context::command_line(const std::string& command,
+                                  const std::vector<std::string>& ids) const {
+  std::string line = "benchctl ";
+  if (server_flag_) {
+    line += "--server " + shell_word(*server_flag_) + " ";
+  }
+  line += command;
+  for (const std::string& id : ids) {
+    line += " " + shell_word(short_id(id));
+  }
+  return line;
+}
+
+}  // namespace benchd::client

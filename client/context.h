@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "client/catalogue.h"
+#include "client/command_line/arguments.h"
+#include "client/connection/client.h"
+#include "client/output/printer.h"
+
+namespace benchd::client {
+
+enum class ExitStatus : std::uint8_t {
+  success = 0,
+  job_failed = 1,
+  bad_usage = 2,
+  no_access = 3,
+  interrupted = 130,
+};
+
+std::vector<Flag> global_flags();
+
+// What every command works with. The daemon is not contacted until a command asks for it.
+class Context {
+ public:
+  Context(const Arguments& arguments, Console& out, Console& err);
+
+  [[nodiscard]] Format format() const { return format_; }
+  Printer& printer() { return *printer_; }
+  Console& out() { return out_; }
+  Console& err() { return err_; }
+  // A remark on standard error, after whatever has been printed so far.
+  void note(const std::string& message, Style style = Style::faint);
+
+  Client& client();
+  const Catalogue& catalogue();
+
+  // A command line that reaches the same server: "benchctl watch 1f3a9c04".
+  [[nodiscard]] std::string command_line(const std::string& command,
+                                         const std::vector<std::string>& ids) const;
+
+ private:
+  Console& out_;
+  Console& err_;
+  std::optional<std::string> server_flag_;
+  Format format_;
+  std::unique_ptr<Printer> printer_;
+  std::unique_ptr<Client> client_;
+  std::optional<Catalogue> catalogue_;
+};
+
+}  // namespace benchd::client

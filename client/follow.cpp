@@ -1,0 +1,148 @@
+#include "client/follow.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "client/interrupt.h"
+#include "client/output/labels.h"
+#include "client/output/progress.h"
+#include "common/json.h"
+
+namespace benchd::client {
+namespace {
+
+std::string detach_message(const Context& context, const std::vector<std::string>& ids) {
+  return fmt::format("Detached; {} on.\n  Reattach:  {}\n  Cancel:    {}",
+                     ids.size() == 1 ? "the job goes" : "the jobs go",
+                     context.command_line("watch", ids), context.command_line("cancel", ids));
+}
+
+// Brings the report's jobs up to date as events arrive, and adds their results job by job.
+void collect_events(Context& context, WhileRunning mode, Report& report) {
+  std::vector<std::string> ids;
+  ids.reserve(report.jobs.size());
+  for (const v1::Job& job : report.jobs) {
+    ids.push_back(job.id());
+  }
+  const ExitOnInterrupt detach(detach_message(context, ids));
+  std::optional<ProgressDisplay> display;
+  if (mode == WhileRunning::show_progress) {
+    display.emplace(context.err(), report.jobs);
+  }
+
+  std::map<std::string, std::vector<v1::Result>> results_by_job;
+  context.client().watch_jobs(ids, [&](const v1::JobEvent& event) {
+    if (display) {
+      display->update(event);
+    }
+    if (mode == WhileRunning::print_events) {
+      context.out().raw() << to_json_line(event) << std::flush;
+    } else if (event.has_result()) {
+      v1::Result& result = results_by_job[event.job_id()].emplace_back(event.result());
+      if (context.format() != Format::json) {
+        result.clear_samples();
+        result.clear_trace();
+      }
+    }
+    const auto job = std::ranges::find(report.jobs, event.job_id(), &v1::Job::id);
+    if (event.has_job() && job != report.jobs.end()) {
+      *job = event.job();
+    }
+  });
+  for (const std::string& id : ids) {
+    std::ranges::move(results_by_job[id], std::back_inserter(report.results));
+  }
+}
+
+void say_how_it_ended(Context& context, const v1::Job& job, const Report& report) {
+  const bool succeeded = job.state() == v1::JOB_STATE_SUCCEEDED;
+  const std::string took = job_duration(job);
+  Line line{{fmt::format("Job {} ", short_id(job.id())), Style::faint}, state_label(job)};
+  if (!took.empty()) {
+    line.push_back({(succeeded ? " in " : " after ") + took, Style::faint});
+  }
+  if (!job.error().empty()) {
+    line.push_back({": " + job.error()});
+  }
+  context.err().print(line);
+
+  if (job.state() == v1::JOB_STATE_FAILED) {
+    context.note("For its log: " + context.command_line("show", {job.id()}));
+  }
+  if (std::ranges::any_of(report.results, [&](const v1::Result& result) {
+        return result.job_id() == job.id() && !result.artifacts().empty();
+      })) {
+    context.note("For the files it saved: " + context.command_line("artifacts", {job.id()}));
+  }
+}
+
+void print_report(Context& context, const Report& report, const Catalogue& catalogue) {
+  context.printer().summary(report, catalogue);
+  context.out().raw().flush();
+  if (context.out().is_terminal() && !report.results.empty()) {
+    context.err().print({});
+  }
+  if (const auto& baseline = report.relative_to;
+      baseline && std::ranges::none_of(report.results, [&](const v1::Result& result) {
+        return baseline->matches(result);
+      })) {
+    context.note(fmt::format("No speed-ups: there is no valid result of {}", baseline->name()),
+                 Style::caution);
+  }
+}
+
+}  // namespace
+
+Flag relative_to_flag() {
+  return {"relative-to", "BASELINE",
+          "What speed-ups are over: VARIANT, BACKEND/VARIANT or DEVICE/BACKEND/VARIANT (default: "
+          "the workload's baseline variant)"};
+}
+
+std::optional<Baseline> read_relative_to(const Arguments& arguments, const v1::Workload& workload) {
+  const auto text = arguments.text("relative-to");
+  if (!text) {
+    return std::nullopt;
+  }
+  Baseline baseline = Baseline::parse(*text);
+  if (!workload.variants().empty()) {
+    baseline.check(workload);
+  }
+  return baseline;
+}
+
+std::vector<v1::Job> get_jobs(Client& client, const std::vector<std::string>& ids) {
+  std::vector<v1::Job> jobs;
+  for (const std::string& id : ids) {
+    v1::Job job = client.get_job(id);
+    if (std::ranges::count(jobs, job.id(), &v1::Job::id) == 0) {
+      jobs.push_back(std::move(job));
+    }
+  }
+  return jobs;
+}
+
+ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning mode,
+                       const std::optional<Baseline>& relative_to) {
+  const Catalogue& catalogue = context.catalogue();
+  Report report{.jobs = std::move(jobs), .relative_to = relative_to};
+  collect_events(context, mode, report);
+  if (mode != WhileRunning::print_events) {
+    print_report(context, report, catalogue);
+  }
+  bool all_succeeded = true;
+  for (const v1::Job& job : report.jobs) {
+    say_how_it_ended(context, job, report);
+    all_succeeded = all_succeeded && job.state() == v1::JOB_STATE_SUCCEEDED;
+  }
+  return all_succeeded ? ExitStatus::success : ExitStatus::job_failed;
+}
+
+ExitStatus follow_named_jobs(Context& context, const Arguments& arguments, WhileRunning mode) {
+  const std::vector<v1::Job> jobs = get_jobs(context.client(), arguments.operands());
+  const v1::Workload& workload = context.catalogue().find(jobs.front().workload());
+  return follow_jobs(context, jobs, mode, read_relative_to(arguments, workload));
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,14 @@
+#include <unistd.h>
+
+#include <clocale>
+#include <iostream>
+
+#include "client/benchctl.h"
+
+int main(int argc, char** argv) {
+  using benchd::client::Console;
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // for the widths of characters: all output is UTF-8
+  Console out(std::cout, STDOUT_FILENO);
+  Console err(std::cerr, STDERR_FILENO);
+  return static_cast<int>(benchd::client::run_benchctl({argv + 1, argv + argc}, out, err));
+}

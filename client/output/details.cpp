@@ -1,0 +1,159 @@
+#include "client/output/details.h"
+
+#include <fmt/format.h>
+
+#include "client/output/labels.h"
+#include "client/output/summary.h"
+#include "client/output/table.h"
+#include "common/units.h"
+
+namespace benchd::client {
+namespace {
+
+// Names with their values. An empty value is left out.
+class Fields {
+ public:
+  void add(const std::string& name, const std::string& value, Style style = Style::plain) {
+    if (!value.empty()) {
+      table_.add_row(
+          {{std::exchange(last_name_, name) == name ? "" : name, Style::faint}, {value, style}});
+    }
+  }
+  void print(Console& console) { table_.print(console); }
+
+ private:
+  Table table_ = definition_table();
+  std::string last_name_;
+};
+
+std::string device_in_full(const v1::DeviceRef& device, const std::string& node) {
+  return fmt::format("{} ({}) on {}", device.name(), device.model(), node);
+}
+
+void print_job(const v1::Job& job, const v1::Workload& workload, Console& console) {
+  console.print({{"Job " + job.id(), Style::bold}, {"  "}, state_label(job)});
+  Fields fields;
+  fields.add("error", job.error(), Style::bad);
+  fields.add("queue", queue_place(job));
+  fields.add("workload", job.workload());
+  fields.add("parameters", submitted_parameters(job, workload));
+  fields.add("device", device_in_full(job.device(), job.node()));
+  fields.add("cases", fmt::format("{} of {} done", job.result_count(), job.case_count()));
+  fields.add("submitted",
+             fmt::format("{} by {}", local_time(job.submitted_at()), job.submitted_by()));
+  fields.add("started", local_time(job.started_at()));
+  fields.add("took", job_duration(job));
+  fields.add("priority", job.spec().priority() == 0 ? "" : fmt::to_string(job.spec().priority()));
+  fields.add("exclusive", job.spec().exclusive() ? "yes" : "");
+  fields.add("time-out", job.spec().has_timeout_s() ? format_seconds(job.spec().timeout_s()) : "");
+  fields.add("tags", join_pairs(job.spec().tags()));
+  fields.print(console);
+}
+
+std::string describe_timing(const v1::Timing& timing) {
+  std::string text = "median " + format_seconds(timing.median_s());
+  if (timing.has_ci95_low_s()) {
+    text += fmt::format(" (95%: {} to {})", format_seconds(timing.ci95_low_s()),
+                        format_seconds(timing.ci95_high_s()));
+  }
+  text += fmt::format(", least {}, {}", format_seconds(timing.min_s()),
+                      count_of(timing.sample_count(), "sample"));
+  return timing.batch_size() > 1 ? fmt::format("{} of {}", text, timing.batch_size()) : text;
+}
+
+std::string describe_phases(const v1::Phases& phases) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view name, bool occurred, double seconds) {
+    if (occurred) {
+      parts.push_back(fmt::format("{} {}", name, format_seconds(seconds)));
+    }
+  };
+  add("set-up", phases.has_setup_s(), phases.setup_s());
+  add("compile", phases.has_compile_s(), phases.compile_s());
+  add("transfer", phases.has_transfer_s(), phases.transfer_s());
+  add("run", phases.has_run_s(), phases.run_s());
+  add("total", phases.has_total_s(), phases.total_s());
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+void add_measurements(const v1::Result& result, const v1::Workload& workload, Fields& fields) {
+  fields.add("time", result.has_timing() ? describe_timing(result.timing()) : "");
+  for (const auto& [name, value] : sorted(result.metrics())) {
+    fields.add("rates", metric_value(name, value, workload));
+  }
+  fields.add("flags", flags_label(result).text, Style::caution);
+  for (const auto& [name, value] : sorted(result.outputs())) {
+    fields.add("outputs", fmt::format("{} = {}", name, value));
+  }
+  for (const v1::Check& check : result.validation().checks()) {
+    const std::string error =
+        check.has_error() ? fmt::format("{:.2g}", check.error()) : "not finite";
+    fields.add("checks",
+               fmt::format("{} {}: error {}, tolerance {:.2g}", check.name(),
+                           check.passed() ? "passed" : "failed", error, check.tolerance()),
+               check.passed() ? Style::plain : Style::bad);
+  }
+  fields.add("phases", describe_phases(result.phases()));
+}
+
+void print_result(const v1::Result& result, const Report& report, const v1::Workload& workload,
+                  Console& console) {
+  console.print({{"Result " + result.id(), Style::bold}, {"  "}, validation_label(result)});
+  Fields fields;
+  fields.add("error", result.error(), Style::bad);
+  fields.add("variant", fmt::format("{} on {}{}", result.variant(), result.backend(),
+                                    result.platform().empty() ? "" : ", " + result.platform()));
+  auto parameters = result.params();
+  for (auto& [name, value] : parameters) {
+    value = parameter_value(find_parameter(workload, name), value, report.jobs);
+  }
+  fields.add("parameters", join_pairs(parameters));
+  add_measurements(result, workload, fields);
+  fields.add("choices", join_pairs(result.details()));
+  for (const v1::Artifact& artifact : result.artifacts()) {
+    fields.add("saved", fmt::format("{} ({})", artifact.name(),
+                                    format_bytes(static_cast<double>(artifact.size_bytes()))));
+  }
+  fields.add("problem key", result.problem_key());
+  fields.add("series key", result.series_key());
+  for (const auto& [name, value] : sorted(result.environment())) {
+    fields.add("environment", fmt::format("{}: {}", name, value));
+  }
+  fields.print(console);
+}
+
+}  // namespace
+
+std::string submitted_parameters(const v1::Job& job, const v1::Workload& workload) {
+  google::protobuf::Map<std::string, std::string> lists;
+  for (const auto& [name, given] : job.spec().params()) {
+    std::string& list = lists[name];
+    for (const std::string& value : given.values()) {
+      list += list.empty() ? "" : ",";
+      list += parameter_value(find_parameter(workload, name), value, {&job, 1});
+    }
+  }
+  return join_pairs(lists);
+}
+
+void print_details(const Report& report, const std::string& log, const Catalogue& catalogue,
+                   Console& console) {
+  for (const v1::Job& job : report.jobs) {
+    print_job(job, catalogue.find(job.workload()), console);
+  }
+  if (report.results.size() > 1) {
+    console.print({});
+    print_summary(report, catalogue, console);
+  }
+  for (const v1::Result& result : report.results) {
+    console.print({});
+    print_result(result, report, catalogue.find(result.workload()), console);
+  }
+  if (!log.empty()) {
+    console.print({});
+    console.print({{"Log", Style::bold}});
+    console.print_text(log);
+  }
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client/output/printer.h"
+
+namespace benchd::client {
+
+// Everything that is known of the jobs and of each result, and then the log.
+void print_details(const Report& report, const std::string& log, const Catalogue& catalogue,
+                   Console& console);
+
+// "n=1024,2048 precision=fp64": the parameters as they were submitted.
+std::string submitted_parameters(const v1::Job& job, const v1::Workload& workload);
+
+}  // namespace benchd::client

@@ -1,0 +1,153 @@
+#include "client/output/labels.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <ctime>
+
+#include "common/units.h"
+
+namespace benchd::client {
+namespace {
+
+// A newer daemon may send an enumerator that has no name here.
+std::string last_word(const std::string& enumerator) {
+  std::string word = enumerator.empty() ? "unknown" : enumerator.substr(enumerator.rfind('_') + 1);
+  std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
+  return word;
+}
+
+}  // namespace
+
+std::string short_id(const std::string& id) { return id.substr(0, 8); }
+
+std::string count_of(std::size_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string local_time(const google::protobuf::Timestamp& time) {
+  const std::time_t seconds = time.seconds();
+  std::tm fields{};
+  if (seconds == 0 || ::localtime_r(&seconds, &fields) == nullptr) {
+    return "";
+  }
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &fields)};
+}
+
+std::string join_pairs(const google::protobuf::Map<std::string, std::string>& pairs) {
+  std::string text;
+  for (const auto& [name, value] : sorted(pairs)) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
+  }
+  return text;
+}
+
+std::string word_for(v1::JobState state) { return last_word(v1::JobState_Name(state)); }
+
+std::string word_for(v1::ResultStatus status) { return last_word(v1::ResultStatus_Name(status)); }
+
+std::string word_for(v1::DeviceState state) { return last_word(v1::DeviceState_Name(state)); }
+
+bool has_ended(const v1::Job& job) {
+  return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
+}
+
+Span state_label(const v1::Job& job) {
+  const std::string word = word_for(job.state());
+  switch (job.state()) {
+    case v1::JOB_STATE_RUNNING:
+      return {word, Style::accent};
+    case v1::JOB_STATE_SUCCEEDED:
+      return {word, Style::good};
+    case v1::JOB_STATE_FAILED:
+      return {word, Style::bad};
+    case v1::JOB_STATE_CANCELLED:
+    case v1::JOB_STATE_INTERRUPTED:
+      return {word, Style::caution};
+    default:
+      return {word};
+  }
+}
+
+std::string queue_place(const v1::Job& job) {
+  if (job.state() != v1::JOB_STATE_QUEUED || !job.has_jobs_ahead()) {
+    return "";
+  }
+  return job.jobs_ahead() == 0 ? "next in line" : count_of(job.jobs_ahead(), "job") + " ahead";
+}
+
+std::string job_duration(const v1::Job& job) {
+  if (!job.has_started_at() || !job.has_finished_at()) {
+    return "";
+  }
+  const auto microseconds = google::protobuf::util::TimeUtil::DurationToMicroseconds(
+      job.finished_at() - job.started_at());
+  return format_seconds(static_cast<double>(microseconds) / 1e6);
+}
+
+std::string median_time(const v1::Result& result) {
+  return result.has_timing() ? format_seconds(result.timing().median_s()) : "";
+}
+
+std::string uncertainty(const v1::Result& result) {
+  const v1::Timing& timing = result.timing();
+  if (!timing.has_ci95_low_s() || !timing.has_ci95_high_s() || timing.median_s() <= 0) {
+    return "";
+  }
+  const double percent = 50 * (timing.ci95_high_s() - timing.ci95_low_s()) / timing.median_s();
+  const int decimals = static_cast<int>(percent < 9.95) + static_cast<int>(percent < 0.095);
+  return fmt::format("±{:.{}f}%", percent, decimals);
+}
+
+std::string metric_value(const std::string& name, double value, const v1::Workload& workload) {
+  for (const v1::Metric& metric : workload.metrics()) {
+    if (metric.name() == name) {
+      return format_rate(value, metric.unit());
+    }
+  }
+  return format_rate(value, name);
+}
+
+std::string headline_rate(const v1::Result& result, const v1::Workload& workload) {
+  const auto metrics = sorted(result.metrics());
+  const auto headline =
+      workload.metrics().empty() ? metrics.begin() : metrics.find(workload.metrics(0).name());
+  return headline == metrics.end() ? "" : metric_value(headline->first, headline->second, workload);
+}
+
+Span validation_label(const v1::Result& result) {
+  if (result.status() != v1::RESULT_STATUS_OK) {
+    return {word_for(result.status()), Style::bad};
+  }
+  return result.validation().checks().empty() ? Span{"unchecked", Style::caution}
+                                              : Span{"valid", Style::good};
+}
+
+Span flags_label(const v1::Result& result) {
+  return {fmt::format("{}", fmt::join(result.flags(), ",")), Style::caution};
+}
+
+std::string parameter_value(const v1::Parameter& parameter, const std::string& value,
+                            std::span<const v1::Job> jobs) {
+  if (parameter.type() == v1::PARAMETER_TYPE_FILE) {
+    for (const v1::Job& job : jobs) {
+      if (job.spec().input_names().contains(value)) {
+        return job.spec().input_names().at(value);
+      }
+    }
+    return short_id(value);
+  }
+  const auto number = parse_number(value);
+  if (number && parameter.type() == v1::PARAMETER_TYPE_SIZE) {
+    std::string size = format_bytes(*number);
+    std::erase(size, ' ');
+    return parse_bytes(size) == number ? size : value;  // never rounded
+  }
+  return number && parameter.type() == v1::PARAMETER_TYPE_DURATION ? value + "s" : value;
+}
+
+}  // namespace benchd::client

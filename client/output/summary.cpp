@@ -1,0 +1,260 @@
+#include "client/output/summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "client/output/labels.h"
+#include "client/output/table.h"
+#include "common/units.h"
+
+namespace benchd::client {
+namespace {
+
+// One of the things that can tell results apart, with its value in each.
+struct Axis {
+  std::string name;
+  std::vector<std::string> values;
+  bool varies = false;
+  // Whether a value needs the name beside it to make sense.
+  bool needs_name = false;
+};
+
+// The results of one workload.
+class WorkloadSummary {
+ public:
+  WorkloadSummary(const Report& report, std::string name, const v1::Workload& workload)
+      : report_(report), name_(std::move(name)), workload_(workload) {
+    for (const v1::Result& result : report.results) {
+      if (result.workload() == name_) {
+        results_.push_back(&result);
+      }
+    }
+    find_axes();
+  }
+
+  void print(Console& console) const {
+    print_heading(console);
+    console.print({});
+    print_measurements(console);
+    print_errors(console);
+    print_outputs(console);
+  }
+
+ private:
+  template <typename Read>
+  Axis axis(const std::string& name, const Read& read) const {
+    Axis made{.name = name};
+    for (const v1::Result* result : results_) {
+      made.values.push_back(std::invoke(read, *result));
+      made.varies = made.varies || made.values.back() != made.values.front();
+    }
+    return made;
+  }
+
+  // In the workload's order, then any that it no longer declares.
+  std::vector<std::string> parameter_names() const {
+    std::set<std::string> used;
+    for (const v1::Result* result : results_) {
+      for (const auto& [name, value] : result->params()) {
+        used.insert(name);
+      }
+    }
+    std::vector<std::string> names;
+    for (const v1::Parameter& parameter : workload_.parameters()) {
+      if (used.erase(parameter.name()) > 0) {
+        names.push_back(parameter.name());
+      }
+    }
+    names.insert(names.end(), used.begin(), used.end());
+    return names;
+  }
+
+  void find_axes() {
+    if (Axis nodes = axis("node", &v1::Result::node); nodes.varies) {
+      columns_.push_back(std::move(nodes));
+    }
+    columns_.push_back(axis("device", [](const auto& result) { return result.device().name(); }));
+    columns_.push_back(axis("backend", &v1::Result::backend));
+    Axis platforms = axis("platform", &v1::Result::platform);
+    std::set<std::string> named_platforms(platforms.values.begin(), platforms.values.end());
+    named_platforms.erase("");
+    if (named_platforms.size() > 1) {
+      columns_.push_back(std::move(platforms));
+    }
+    columns_.push_back(axis("variant", &v1::Result::variant));
+    for (const std::string& name : parameter_names()) {
+      add_parameter_axis(name);
+    }
+    Axis runs = axis("run", [](const auto& one) { return fmt::to_string(one.repetition() + 1); });
+    if (runs.varies) {
+      runs.needs_name = true;
+      columns_.push_back(std::move(runs));
+    }
+  }
+
+  void add_parameter_axis(const std::string& name) {
+    const v1::Parameter& parameter = find_parameter(workload_, name);
+    Axis values = axis(name, [&](const v1::Result& result) {
+      return result.params().contains(name) ? result.params().at(name) : "";
+    });
+    for (std::string& value : values.values) {
+      value = parameter_value(parameter, value, report_.jobs);
+    }
+    values.needs_name = true;
+    if (values.varies) {
+      columns_.push_back(std::move(values));
+    } else if (parameter.role() != v1::PARAMETER_ROLE_MEASUREMENT) {
+      shared_.push_back(fmt::format("{}={}", name, values.values.front()));
+    }
+  }
+
+  // What sets this result apart from the others, in a few words.
+  std::string label(std::size_t row) const {
+    std::vector<std::string> words;
+    for (const Axis& column : columns_) {
+      if (const std::string& value = column.values[row]; column.varies && !value.empty()) {
+        words.push_back(column.needs_name ? column.name + "=" + value : value);
+      }
+    }
+    return fmt::format("{}", fmt::join(words, " "));
+  }
+
+  void print_heading(Console& console) const {
+    Table heading = definition_table(0);
+    heading.add_row({{name_, Style::bold}, {fmt::format("{}", fmt::join(shared_, " "))}});
+    std::set<std::string> seen;
+    for (const v1::Result* result : results_) {
+      if (const v1::DeviceRef& device = result->device(); seen.insert(device.id()).second) {
+        heading.add_row({{device.name(), Style::faint},
+                         {fmt::format("{} on {}", device.model(), result->node()), Style::faint}});
+      }
+    }
+    heading.print(console);
+  }
+
+  void print_measurements(Console& console) const {
+    const Baseline baseline =
+        report_.relative_to.value_or(Baseline{.variant = workload_.baseline_variant()});
+    const auto ratios = speedups(results_, baseline, workload_);
+
+    std::vector<Table::Column> titles;
+    titles.reserve(columns_.size());
+    for (const Axis& column : columns_) {
+      const bool numeric = std::ranges::all_of(
+          column.values, [](const auto& value) { return value.empty() || parse_number(value); });
+      titles.push_back({column.name, numeric ? Table::Layout::right : Table::Layout::left});
+    }
+    titles.insert(titles.end(), {{"time", Table::Layout::right},
+                                 {"", Table::Layout::right},
+                                 {"rate", Table::Layout::right},
+                                 {"vs " + baseline.name(), Table::Layout::right},
+                                 {"result"},
+                                 {"flags"}});
+    Table table(std::move(titles));
+    for (std::size_t row = 0; row < results_.size(); ++row) {
+      const v1::Result& result = *results_[row];
+      Line cells;
+      for (const Axis& column : columns_) {
+        cells.push_back({column.values[row].empty() ? "-" : column.values[row]});
+      }
+      cells.insert(cells.end(), {{median_time(result)},
+                                 {uncertainty(result), Style::faint},
+                                 {headline_rate(result, workload_), Style::bold},
+                                 speedup_label(ratios[row]),
+                                 validation_label(result),
+                                 flags_label(result)});
+      table.add_row(std::move(cells));
+    }
+    table.print(console);
+  }
+
+  static Span speedup_label(std::optional<double> ratio) {
+    if (!ratio) {
+      return {};
+    }
+    const int decimals = static_cast<int>(*ratio < 99.95) + static_cast<int>(*ratio < 9.995) +
+                         static_cast<int>(*ratio < 0.0995);
+    return {fmt::format("{:.{}f}x", *ratio, decimals), *ratio > 1 ? Style::accent : Style::plain};
+  }
+
+  void print_errors(Console& console) const {
+    bool first = true;
+    for (std::size_t row = 0; row < results_.size(); ++row) {
+      const v1::Result& result = *results_[row];
+      if (result.status() == v1::RESULT_STATUS_OK) {
+        continue;
+      }
+      if (std::exchange(first, false)) {
+        console.print({});
+      }
+      const std::string which = label(row);
+      console.print({validation_label(result),
+                     {which.empty() ? ": " : fmt::format(" ({}): ", which)},
+                     {result.error()}});
+    }
+  }
+
+  // A column for each result, so only for a few.
+  void print_outputs(Console& console) const {
+    constexpr std::size_t most_results = 4;
+    if (results_.size() > most_results) {
+      return;
+    }
+    std::vector<Table::Column> titles(1);
+    std::map<std::string, Line> outputs;
+    Line run_times{{"whole run", Style::faint}};
+    bool has_run_time = false;
+    for (std::size_t row = 0; row < results_.size(); ++row) {
+      const v1::Result& result = *results_[row];
+      titles.push_back({label(row), Table::Layout::right});
+      const bool timed = result.phases().has_run_s();
+      run_times.push_back({timed ? format_seconds(result.phases().run_s()) : ""});
+      has_run_time = has_run_time || timed;
+      for (const auto& [name, value] : result.outputs()) {
+        Line& cells = outputs[name];
+        cells.resize(results_.size() + 1);
+        cells[0] = {name, Style::faint};
+        cells[row + 1] = {fmt::format("{:.9g}", value)};
+      }
+    }
+    if (!has_run_time && outputs.empty()) {
+      return;
+    }
+    Table table(std::move(titles));
+    if (has_run_time) {
+      table.add_row(std::move(run_times));
+    }
+    for (auto& [name, cells] : outputs) {
+      table.add_row(std::move(cells));
+    }
+    console.print({});
+    table.print(console);
+  }
+
+  const Report& report_;
+  std::string name_;
+  const v1::Workload& workload_;
+  std::vector<const v1::Result*> results_;
+  std::vector<Axis> columns_;
+  std::vector<std::string> shared_;
+};
+
+}  // namespace
+
+void print_summary(const Report& report, const Catalogue& catalogue, Console& console) {
+  std::set<std::string> printed;
+  for (const v1::Result& result : report.results) {
+    const std::string& name = result.workload();
+    if (!printed.insert(name).second) {
+      continue;
+    }
+    if (printed.size() > 1) {
+      console.print({});
+    }
+    WorkloadSummary(report, name, catalogue.find(name)).print(console);
+  }
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,84 @@
+#include "client/output/table.h"
+
+#include <algorithm>
+
+#include "client/output/text.h"
+
+namespace benchd::client {
+
+Table::Table(std::vector<Column> columns, std::size_t indent)
+    : columns_(std::move(columns)), indent_(indent), widths_(columns_.size()) {}
+
+void Table::add_row(Line cells) {
+  cells.resize(columns_.size());
+  for (Span& cell : cells) {
+    cell.text = printable(cell.text);
+  }
+  rows_.push_back(std::move(cells));
+}
+
+void Table::print(Console& console) {
+  const bool has_titles =
+      std::ranges::any_of(columns_, [](const Column& column) { return !column.title.empty(); });
+  if (fit_widths() && has_titles) {
+    Line titles;
+    for (const Column& column : columns_) {
+      titles.push_back({printable(column.title), Style::faint});
+    }
+    print_row(titles, console);
+  }
+  for (const Line& row : rows_) {
+    print_row(row, console);
+  }
+  rows_.clear();
+}
+
+bool Table::fit_widths() {
+  const std::vector<std::size_t> before = widths_;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    for (const Line& row : rows_) {
+      widths_[i] = std::max(widths_[i], display_width(row[i].text));
+    }
+    if (widths_[i] > 0) {
+      widths_[i] = std::max(widths_[i], display_width(printable(columns_[i].title)));
+    }
+  }
+  return widths_ != before;
+}
+
+void Table::print_row(const Line& cells, Console& console) const {
+  constexpr std::size_t gap = 2;
+  constexpr std::size_t narrowest_fold = 30;
+  Line line;
+  std::size_t used = 0;         // columns that `line` fills
+  std::size_t start = indent_;  // of the current column
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (widths_[i] == 0) {
+      continue;
+    }
+    std::vector<std::string> parts{cells[i].text};
+    if (const auto width = console.width(); width && columns_[i].layout == Layout::wrapped) {
+      parts = wrap_to_width(cells[i].text, std::max(*width, start + narrowest_fold) - start - 1);
+    }
+    for (std::size_t part = 0; part < parts.size() && !cells[i].text.empty(); ++part) {
+      if (part > 0) {
+        console.print(std::exchange(line, {}));
+        used = 0;
+      }
+      const std::size_t length = display_width(parts[part]);
+      const std::size_t at =
+          start + (columns_[i].layout == Layout::right ? widths_[i] - length : 0);
+      line.push_back({std::string(at - used, ' ')});
+      line.push_back({parts[part], cells[i].style});
+      used = at + length;
+    }
+    start += widths_[i] + gap;
+  }
+  console.print(line);
+}
+
+Table definition_table(std::size_t indent) {
+  return Table({{}, {.layout = Table::Layout::wrapped}}, indent);
+}
+
+}  // namespace benchd::client

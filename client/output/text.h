@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace benchd::client {
+
+// With U+FFFD for whatever is not UTF-8, which a protobuf string may not hold.
+std::string valid_utf8(std::string_view text);
+
+// With every control character spelled out ("\x1b"), so that a terminal shows it and obeys nothing.
+std::string printable(std::string_view text);
+// The same, but line breaks and tabs are kept.
+std::string printable_lines(std::string_view text);
+
+// These take printable text, and count terminal columns.
+std::size_t display_width(std::string_view text);
+std::string truncate_to_width(std::string_view text, std::size_t width);
+std::vector<std::string> wrap_to_width(std::string_view text, std::size_t width);
+
+}  // namespace benchd::client
