@@ -3,11 +3,28 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <ranges>
 
 #include "client/command_line/arguments.h"
 #include "common/error.h"
 
 namespace benchd::client {
+namespace {
+
+// CLI11 takes them last to first, and would give `--name=` the next word for its value.
+std::vector<std::string> words_for_parser(const std::vector<std::string>& words) {
+  std::vector<std::string> reversed;
+  for (const std::string& word : std::views::reverse(words)) {
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      reversed.insert(reversed.end(), {"", word.substr(0, word.size() - 1)});
+    } else {
+      reversed.push_back(word);
+    }
+  }
+  return reversed;
+}
+
+}  // namespace
 
 void Arguments::split_words() {
   CLI::App parser;
@@ -20,7 +37,7 @@ void Arguments::split_words() {
     option->type_name(flag.value_name)->take_all();
   }
   try {
-    parser.parse(std::vector<std::string>(words_.rbegin(), words_.rend()));
+    parser.parse(words_for_parser(words_));
   } catch (const CLI::ArgumentMismatch&) {
     // Only the last word can lack its value: any other takes the word after it.
     fail(ErrorKind::invalid_input, "{} needs a value", words_.back());

@@ -1,0 +1,3 @@
+benchd_test(client_test
+  SOURCES arguments_test.cpp files_test.cpp listing_test.cpp output_test.cpp report_test.cpp
+  LIBRARIES benchd_client benchd_e2e_support)

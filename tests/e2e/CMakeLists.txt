@@ -1,0 +1,18 @@
+# Temporary daemons and benchctl processes, for any test or benchmark. It needs no GoogleTest.
+benchd_library(benchd_e2e_support
+  SOURCES support/daemon.cpp support/process.cpp support/scratch.cpp
+  LIBRARIES benchd_client)
+target_compile_options(benchd_e2e_support PRIVATE -O0)
+
+# In a directory of its own, so that a daemon can be given this worker alone.
+benchd_test_program(benchd-worker-fake SOURCES fake_worker.cpp LIBRARIES benchd_common)
+set_target_properties(benchd-worker-fake PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${BENCHD_TEST_DIR}/fake-workers)
+
+benchd_test(e2e_test
+  SOURCES
+    api_test.cpp command_line_test.cpp fake_node.cpp files_test.cpp nbody_test.cpp restart_test.cpp
+    scheduling_test.cpp user_daemon_test.cpp watch_test.cpp worker_faults_test.cpp
+  LIBRARIES benchd_e2e_support
+  PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
+add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-cpu benchd-worker-fake)

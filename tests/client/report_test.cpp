@@ -1,0 +1,128 @@
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "client/output/printer.h"
+#include "common/error.h"
+#include "common/json.h"
+
+namespace benchd::client {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class Reports : public testing::Test {
+ protected:
+  Reports() {
+    parse_json(R"({"name": "w", "baseline_variant": "plain",
+      "metrics": [{"name": "flops_per_s", "unit": "FLOP/s"}],
+      "parameters": [{"name": "n", "role": "PARAMETER_ROLE_PROBLEM"},
+                     {"name": "threads", "role": "PARAMETER_ROLE_EXECUTION"},
+                     {"name": "max-time", "role": "PARAMETER_ROLE_MEASUREMENT"}]})",
+               workload);
+  }
+
+  v1::Result& add(const std::string& device, const std::string& variant, double seconds,
+                  const std::string& n = "8", const std::string& threads = "1") {
+    v1::Result& result = report.results.emplace_back();
+    result.set_workload("w");
+    result.set_node("lab1");
+    result.mutable_device()->set_id("id-" + device);
+    result.mutable_device()->set_name(device);
+    result.mutable_device()->set_model("Model");
+    result.set_backend("b");
+    result.set_variant(variant);
+    result.set_problem_key(n);
+    result.mutable_params()->insert({{"n", n}, {"threads", threads}, {"max-time", "3"}});
+    result.set_status(v1::RESULT_STATUS_OK);
+    result.mutable_validation()->add_checks()->set_passed(true);
+    result.mutable_timing()->set_median_s(seconds);
+    (*result.mutable_metrics())["flops_per_s"] = 1e9 / seconds;
+    return result;
+  }
+
+  std::vector<std::optional<double>> speedups_over(const std::string& baseline) const {
+    std::vector<const v1::Result*> results;
+    results.reserve(report.results.size());
+    for (const v1::Result& result : report.results) {
+      results.push_back(&result);
+    }
+    return speedups(results, Baseline::parse(baseline), workload);
+  }
+
+  std::string printed(std::unique_ptr<Printer> (*make_printer)(Console&)) const {
+    std::ostringstream text;
+    Console console(text);
+    make_printer(console)->summary(report, Catalogue({workload}));
+    return text.str();
+  }
+
+  v1::Workload workload;
+  Report report;
+};
+
+TEST_F(Reports, TheBaselineIsTheMostSimilarResultOfTheSameProblem) {
+  add("cpu", "plain", 8, "8", "1");
+  add("cpu", "plain", 4, "8", "2");
+  add("cpu", "tuned", 2, "8", "2");
+  add("gpu:0", "plain", 1);
+  add("gpu:0", "tuned", 0.25);
+  add("gpu:0", "tuned", 0.25, "another problem");
+  EXPECT_THAT(speedups_over("plain"), testing::ElementsAre(1, 1, 2, 1, 4, std::nullopt));
+  EXPECT_THAT(speedups_over("cpu/b/plain"), testing::ElementsAre(1, 1, 2, 8, 32, std::nullopt));
+}
+
+TEST_F(Reports, AnInvalidResultIsNoBaseline) {
+  add("cpu", "plain", 8).set_status(v1::RESULT_STATUS_INVALID);
+  add("cpu", "tuned", 2);
+  EXPECT_THAT(speedups_over("plain"), testing::Each(std::nullopt));
+}
+
+TEST_F(Reports, AMalformedBaselineIsRefused) {
+  for (const char* text : {"", "a//b", "a/b/c/d", "a/"}) {
+    EXPECT_THROW(Baseline::parse(text), Error) << text;
+  }
+}
+
+TEST_F(Reports, SharedParametersGoAboveTheTableAndOutputsBelow) {
+  add("cpu", "plain", 0.5).mutable_phases()->set_run_s(50);
+  v1::Result& tuned = add("cpu", "tuned", 0.125, "8", "2");
+  tuned.mutable_timing()->set_ci95_low_s(0.124);
+  tuned.mutable_timing()->set_ci95_high_s(0.129);
+  tuned.add_flags("noisy");
+  (*tuned.mutable_outputs())["sum"] = 0.25;
+  EXPECT_EQ(printed(make_table_printer), R"(w    n=8
+cpu  Model on lab1
+
+device  backend  variant  threads    time                 rate  vs plain  result  flags
+cpu     b        plain          1  500 ms         2.00 GFLOP/s     1.00x  valid
+cpu     b        tuned          2  125 ms  ±2.0%  8.00 GFLOP/s     4.00x  valid   noisy
+
+           plain threads=1  tuned threads=2
+whole run           50.0 s
+sum                                    0.25
+)");
+}
+
+TEST_F(Reports, WithoutABaselineThereIsNoSpeedUpAndErrorsNameTheirRow) {
+  add("cpu", "tuned", 1);
+  v1::Result& failed = add("cpu", "tuned", 1, "16");
+  failed.set_status(v1::RESULT_STATUS_FAILED);
+  failed.set_error("out of luck");
+  EXPECT_THAT(printed(make_table_printer),
+              AllOf(Not(HasSubstr("vs plain")), HasSubstr("\nfailed (n=16): out of luck\n")));
+}
+
+TEST_F(Reports, CsvHasFullPrecisionAndAColumnForEveryName) {
+  add("cpu", "tuned", 0.1 + 0.2);
+  (*add("cpu", "tuned", 1).mutable_tags())["rack"] = "7,8";
+  EXPECT_THAT(
+      printed(make_csv_printer),
+      AllOf(HasSubstr(",param.n,param.threads,tag.rack\r\n"), HasSubstr(",0.30000000000000004,"),
+            HasSubstr(",8,1,\r\n"), testing::EndsWith(",8,1,\"7,8\"\r\n")));
+}
+
+}  // namespace
+}  // namespace benchd::client
