@@ -26,11 +26,13 @@ if(NOT CMAKE_UNITY_BUILD)
   endforeach()
 endif()
 
+add_subdirectory(rpc/grpc)
+
 benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES supervisor/main.cpp)
 
 benchd_program(benchd DESTINATION bin
-  SOURCES daemon.cpp main.cpp rpc/bench_adapter.cpp rpc/grpc_server.cpp
-  LIBRARIES benchd_server CLI11::CLI11 ${GRPC_REFLECTION})
+  SOURCES daemon.cpp main.cpp rpc/bench_adapter.cpp rpc/grpc_server.cpp rpc/health.cpp
+  LIBRARIES benchd_server benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
 set_target_properties(benchd PROPERTIES UNITY_BUILD ON)
 add_dependencies(benchd benchd-supervisor)
 

@@ -140,8 +140,9 @@ void Dispatcher::store_ends() {
   for (; !unstored_ends_.empty(); unstored_ends_.pop_front()) {
     const auto& [job, output] = unstored_ends_.front();
     context_.feed.publish_stored(job.id(), context_.storage.jobs.record_state(job, output));
-    spdlog::info("job {:.8}: {}", job.id(),
-                 job.error().empty() ? "succeeded" : excerpt(job.error(), 300));
+    spdlog::info(
+        "job {:.8}: {}", job.id(),
+        job.error().empty() ? "succeeded" : fmt::format("{:?}", excerpt(job.error(), 300)));
   }
 }
 

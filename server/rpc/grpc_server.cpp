@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_posix.h>
 #include <spdlog/spdlog.h>
 
 #include "common/error.h"
 #include "server/rpc/bench_adapter.h"
+#include "server/rpc/health.h"
 
 namespace benchd::server {
 namespace {
@@ -32,16 +32,17 @@ struct GrpcServer::Parts {
   explicit Parts(Service& service) : bench(service) {}
 
   BenchAdapter bench;
+  HealthService health;
   std::unique_ptr<grpc::Server> server;
 };
 
 GrpcServer::GrpcServer(Service& service, const std::vector<std::string>& tcp_addresses)
     : parts_(std::make_unique<Parts>(service)) {
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   configure_transport(builder);
   builder.RegisterService(&parts_->bench);
+  builder.RegisterService(&parts_->health);
   std::vector<int> ports(tcp_addresses.size());
   for (std::size_t i = 0; i < ports.size(); ++i) {
     builder.AddListeningPort(tcp_addresses[i], grpc::InsecureServerCredentials(), &ports[i]);
@@ -58,6 +59,7 @@ GrpcServer::GrpcServer(Service& service, const std::vector<std::string>& tcp_add
 }
 
 GrpcServer::~GrpcServer() {
+  parts_->health.stop();
   parts_->server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(500));
 }
 
