@@ -23,6 +23,9 @@ struct PlanContext {
   const Parameters& given;
 };
 
+// Throws unsupported, with both figures, if the device allows no single buffer that large.
+void require_buffer(const v1::WorkerDevice& device, std::uint64_t bytes);
+
 // A problem with its reference, and the variants that one worker has for it. It lives as long as
 // the worker, so it may keep what is dear to build from one case to the next.
 class Workload {

@@ -48,14 +48,24 @@ Fields split_at(std::string_view line, std::string_view separators) {
   return fields;
 }
 
+bool is_unit(std::string_view field) {
+  return (field.starts_with('[') && field.ends_with(']')) ||
+         (field.starts_with('(') && field.ends_with(')'));
+}
+
+bool has_blank_before_number(std::string_view field) {
+  return std::ranges::adjacent_find(field, [](char one, char next) {
+           return (one == ' ' || one == '\t') && ((next >= '0' && next <= '9') || next == '-');
+         }) != field.end();
+}
+
 // Commas separate only where blanks do not, so that "0,5 1,5" is seen to have decimal commas.
 Fields split_fields(std::string_view line) {
   Fields fields = split_at(line, line.find(';') == std::string_view::npos ? "," : ";");
-  const auto words = static_cast<std::size_t>(std::ranges::count_if(
-      fields, [](auto field) { return field.find_first_of(blanks) != std::string_view::npos; }));
-  if (fields.size() == 1 || 2 * words > fields.size()) {
+  if (fields.size() == 1 || std::ranges::any_of(fields, has_blank_before_number)) {
     fields = split_at(line, blanks);
-    std::erase(fields, "");
+    // In a header, a unit in brackets is no column.
+    std::erase_if(fields, [](auto field) { return field.empty() || is_unit(field); });
   }
   // A spreadsheet pads every row to the widest.
   while (!fields.empty() && fields.back().empty()) {

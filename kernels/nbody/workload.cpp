@@ -118,6 +118,7 @@ class NbodyWorkload final : public harness::Workload {
 
  private:
   const BodyFile& read_once(const std::string& sha256, const harness::InputFiles& inputs);
+  void require_computable_once(const Setup& setup);
 
   Variants variants_;
   std::string file_sha256_;
@@ -184,13 +185,11 @@ harness::MemoryNeed NbodyWorkload::plan(harness::Case& planned,
     }
     params.set("n", file.bodies.size());
     params.erase("seed");
-    const Setup setup = setup_of(params);
-    if (checked_setups_.emplace(setup.is_fp64, setup.softening).second) {
-      (setup.is_fp64 ? require_computable<double> : require_computable<float>)(file,
-                                                                               setup.softening);
-    }
+    require_computable_once(setup_of(params));
   }
-  return memory_need(setup_of(params), params);
+  const Setup setup = setup_of(params);
+  harness::require_buffer(context.device, 4 * setup.count * real_bytes(setup));
+  return memory_need(setup, params);
 }
 
 void NbodyWorkload::run(harness::CaseRun& run) {
@@ -225,6 +224,17 @@ const BodyFile& NbodyWorkload::read_once(const std::string& sha256,
     checked_setups_.clear();
   }
   return file_;
+}
+
+void NbodyWorkload::require_computable_once(const Setup& setup) {
+  if (!checked_setups_.emplace(setup.is_fp64, setup.softening).second) {
+    return;
+  }
+  if (setup.is_fp64) {
+    require_computable<double>(file_, setup.softening);
+  } else {
+    require_computable<float>(file_, setup.softening);
+  }
 }
 
 }  // namespace

@@ -1,0 +1,20 @@
+benchd_library(benchd_worker_client SOURCES worker_client.cpp LIBRARIES benchd_common)
+add_dependencies(benchd_worker_client benchd-worker-cpu benchd-worker-opencl)
+if(BENCHD_HAS_CUDA)
+  add_dependencies(benchd_worker_client benchd-worker-cuda)
+endif()
+
+benchd_library(benchd_conformance
+  SOURCES conformance.cpp
+  LIBRARIES benchd_worker_client benchd_cpu GTest::gtest)
+
+# benchd_kernel_test(NAME SOURCES ... LIBRARIES ...)
+# These go into `./dev package --with-tests`. Their kernels take every core, so they run alone.
+function(benchd_kernel_test name)
+  benchd_test(${name} ${ARGN} PRECOMPILE <benchd/v1/worker.pb.h> PROPERTIES RUN_SERIAL ON)
+  target_link_libraries(${name} PRIVATE benchd_conformance)
+  benchd_portable_test(${name})
+endfunction()
+
+add_subdirectory(harness)
+add_subdirectory(nbody)

@@ -1,0 +1,60 @@
+#include "tests/bench/contest.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/statistics.h"
+#include "tests/bench/report.h"
+
+namespace benchd::bench {
+
+Contest::Contest(std::string workload, std::vector<test::WorkerTarget> targets)
+    : workload_(std::move(workload)), targets_(std::move(targets)) {}
+
+std::optional<Contest> Contest::open(const std::string& workload, const test::Place& place) {
+  std::vector<test::WorkerTarget> targets = test::find_targets(place);
+  print_heading(fmt::format("{} on {}{}", workload, place.name(),
+                            targets.empty() ? "" : ": " + targets.front().device().model()));
+  if (targets.empty()) {
+    print_skipped("all rows", "this machine has no such device");
+    return std::nullopt;
+  }
+  return Contest(workload, std::move(targets));
+}
+
+std::vector<double> Contest::medians(const std::string& metric,
+                                     const std::vector<Contestant>& contestants, int rounds) const {
+  std::vector<std::vector<double>> values(contestants.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t i = 0; i < contestants.size(); ++i) {
+      const auto& [variant, request] = contestants[i];
+      const test::WorkerTarget* target = target_for(variant);
+      if (target == nullptr) {
+        fail(ErrorKind::unsupported, "{} has no variant '{}' here", workload_, variant);
+      }
+      const v1::Result result = target->run(workload_, {variant}, {request}).at(0).result;
+      if (result.status() != v1::RESULT_STATUS_OK) {
+        fail(ErrorKind::internal, "{} {}: {}", workload_, variant, result.error());
+      }
+      values[i].push_back(result.metrics().at(metric));
+    }
+  }
+  std::vector<double> result(values.size());
+  std::ranges::transform(values, result.begin(), [](const auto& v) { return summarise(v).median; });
+  return result;
+}
+
+bool Contest::offers(const std::string& variant) const { return target_for(variant) != nullptr; }
+
+std::optional<double> Contest::on_h100(double target) const {
+  return device().model().find("H100") != std::string::npos ? std::optional(target) : std::nullopt;
+}
+
+const test::WorkerTarget* Contest::target_for(const std::string& variant) const {
+  const auto found = std::ranges::find_if(targets_, [&](const test::WorkerTarget& target) {
+    return std::ranges::count(target.variants(workload_), variant) > 0;
+  });
+  return found == targets_.end() ? nullptr : &*found;
+}
+
+}  // namespace benchd::bench

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/kernels/worker_client.h"
+
+namespace benchd::bench {
+
+struct Contestant {
+  std::string variant;
+  test::CaseRequest request;
+};
+
+// One workload on one device, ready to be measured.
+class Contest {
+ public:
+  // Prints a heading, and says that the rows are skipped if this machine has no such device.
+  static std::optional<Contest> open(const std::string& workload, const test::Place& place);
+
+  // Each contestant's median of a metric over the rounds. They take turns, so that a ratio between
+  // them survives a busy machine. Throws if a result is invalid.
+  [[nodiscard]] std::vector<double> medians(const std::string& metric,
+                                            const std::vector<Contestant>& contestants,
+                                            int rounds) const;
+  [[nodiscard]] bool offers(const std::string& variant) const;
+  [[nodiscard]] const v1::WorkerDevice& device() const { return targets_.front().device(); }
+  // A target that is stated for the H100, and so is none on any other device.
+  [[nodiscard]] std::optional<double> on_h100(double target) const;
+
+ private:
+  Contest(std::string workload, std::vector<test::WorkerTarget> targets);
+  [[nodiscard]] const test::WorkerTarget* target_for(const std::string& variant) const;
+
+  std::string workload_;
+  std::vector<test::WorkerTarget> targets_;
+};
+
+}  // namespace benchd::bench

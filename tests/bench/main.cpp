@@ -1,0 +1,36 @@
+// Measures the project's speed targets on this machine. A missed target is printed as such; only a
+// wrong result or an error fails the run.
+
+#include <algorithm>
+#include <iostream>
+#include <map>
+#include <vector>
+
+#include "common/suggest.h"
+#include "tests/bench/groups.h"
+
+int main(int argc, char** argv) {
+  using namespace benchd::bench;
+  const std::map<std::string, void (*)()> groups{
+      {"nbody", bench_nbody},
+  };
+
+  std::vector<std::string> known(groups.size());
+  std::ranges::transform(groups, known.begin(), [](const auto& group) { return group.first; });
+  const std::vector<std::string> chosen =
+      argc > 1 ? std::vector<std::string>(argv + 1, argv + argc) : known;
+  int status = 0;
+  for (const std::string& name : chosen) {
+    if (!groups.contains(name)) {
+      std::cerr << "unknown group '" << name << "'; " << benchd::suggest(name, known) << '\n';
+      return 2;
+    }
+    try {
+      groups.at(name)();
+    } catch (const std::exception& error) {
+      std::cerr << name << " failed: " << error.what() << '\n';
+      status = 1;
+    }
+  }
+  return status;
+}

@@ -1,0 +1,72 @@
+#include "tests/kernels/conformance.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "common/error.h"
+#include "kernels/backends/cpu/instruction_set.h"
+
+namespace benchd::test {
+
+void Conformance::SetUp() {
+  if (find_targets(GetParam()).empty()) {
+    // The CPU worker needs nothing that could be missing.
+    ASSERT_NE(GetParam().backend, "cpu") << "the CPU worker was not found";
+    GTEST_SKIP() << "skipped: this machine has no device for " << GetParam();
+  }
+}
+
+std::vector<CaseOutcome> Conformance::run_all_variants(const std::string& workload,
+                                                       const std::vector<CaseRequest>& requests) {
+  std::vector<CaseOutcome> outcomes;
+  for (const WorkerTarget& target : find_targets(GetParam())) {
+    if (const auto variants = target.variants(workload); !variants.empty()) {
+      std::ranges::move(target.run(workload, variants, requests), std::back_inserter(outcomes));
+    }
+  }
+  EXPECT_FALSE(outcomes.empty()) << "no variant of " << workload << " ran";
+  for (const CaseOutcome& outcome : outcomes) {
+    EXPECT_EQ(outcome.result.status(), v1::RESULT_STATUS_OK)
+        << label(outcome.result) << ": " << outcome.result.error();
+  }
+  return outcomes;
+}
+
+std::vector<CaseRequest> in_every_instruction_set(const Place& place, const CaseRequest& request) {
+  if (place.backend != "cpu") {
+    return {request};
+  }
+  std::vector<CaseRequest> requests;
+  for (const std::string& name : cpu::compiled_instruction_sets()) {
+    requests.push_back(request);
+    requests.back().params["isa"] = name;
+  }
+  return requests;
+}
+
+std::string label(const v1::Result& result) {
+  std::string text = result.variant();
+  for (const auto& [name, value] :
+       std::map<std::string, std::string>(result.params().begin(), result.params().end())) {
+    text += fmt::format(" {}={:.12}", name, value);
+  }
+  return text;
+}
+
+std::optional<std::string> read_test_data(const std::string& path) {
+  const char* folder = std::getenv("BENCHD_TEST_DATA");
+  if (folder == nullptr) {
+    return std::nullopt;
+  }
+  const std::ifstream file(std::filesystem::path(folder) / path, std::ios::binary);
+  if (!file) {
+    fail(ErrorKind::not_found, "BENCHD_TEST_DATA has no {}", path);
+  }
+  std::ostringstream content;
+  content << file.rdbuf();
+  return content.str();
+}
+
+}  // namespace benchd::test

@@ -1,0 +1,1 @@
+benchd_test(harness_test SOURCES case_run_test.cpp sampler_test.cpp LIBRARIES benchd_harness)

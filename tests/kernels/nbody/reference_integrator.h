@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/nbody/integrator.h"
+#include "kernels/nbody/reference.h"
+
+namespace benchd::nbody {
+
+// A whole run out of the reference's formulas.
+class ReferenceIntegrator : public Integrator {
+ public:
+  explicit ReferenceIntegrator(const Setup& setup) : setup_(setup) {}
+
+  void load(const Bodies& bodies) override {
+    state_.bodies = bodies;
+    state_.accelerations = accelerations();
+  }
+
+  void step() override {
+    const std::vector<Vec3> before = state_.accelerations;
+    for (std::size_t i = 0; i < setup_.count; ++i) {
+      state_.bodies[i].position = next_position(state_.bodies[i], before[i], setup_.dt);
+    }
+    state_.accelerations = accelerations();
+    for (std::size_t i = 0; i < setup_.count; ++i) {
+      state_.bodies[i].velocity =
+          next_velocity(state_.bodies[i], before[i], state_.accelerations[i], setup_.dt);
+    }
+  }
+
+  State state() override { return state_; }
+
+  std::vector<double> potentials() override {
+    std::vector<double> values(setup_.count);
+    for (std::size_t i = 0; i < setup_.count; ++i) {
+      values[i] = field_at(state_.bodies, i, setup_.softening).potential;
+    }
+    return values;
+  }
+
+  [[nodiscard]] bool visits_pairs_once() const override { return false; }
+
+ protected:
+  [[nodiscard]] virtual Vec3 acceleration_of(const Bodies& bodies, std::size_t i) const {
+    return field_at(bodies, i, setup_.softening).acceleration;
+  }
+
+ private:
+  [[nodiscard]] std::vector<Vec3> accelerations() const {
+    std::vector<Vec3> values(setup_.count);
+    for (std::size_t i = 0; i < setup_.count; ++i) {
+      values[i] = acceleration_of(state_.bodies, i);
+    }
+    return values;
+  }
+
+  Setup setup_;
+  State state_;
+};
+
+}  // namespace benchd::nbody

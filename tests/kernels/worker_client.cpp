@@ -1,0 +1,187 @@
+#include "tests/kernels/worker_client.h"
+
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
+
+#include "common/error.h"
+#include "common/file_descriptor.h"
+#include "common/json.h"
+#include "common/worker_protocol.h"
+
+namespace benchd::test {
+namespace {
+
+std::string path_of(const FileDescriptor& file) {
+  return fmt::format("/proc/self/fd/{}", file.get());
+}
+
+// Children inherit it.
+FileDescriptor memory_file(const std::string& content) {
+  FileDescriptor file(memfd_create("benchd-test", 0));
+  std::ofstream(path_of(file)) << content;
+  return file;
+}
+
+std::vector<v1::WorkerEvent> call_worker(std::string executable, std::string verb,
+                                         const v1::WorkerRequest& request) {
+  const FileDescriptor input = memory_file(to_json_line(request));
+  const FileDescriptor output = memory_file("");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output.get(), worker_protocol::event_descriptor);
+  const std::array<char*, 3> arguments{executable.data(), verb.data(), nullptr};
+  pid_t pid = 0;
+  int status = posix_spawn(&pid, executable.c_str(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (status != 0 || waitpid(pid, &status, 0) != pid || status != 0) {
+    fail(ErrorKind::internal, "{} {} ended with status {:#x}", executable, verb, status);
+  }
+
+  std::vector<v1::WorkerEvent> events;
+  std::ifstream lines(path_of(output));
+  for (std::string line; std::getline(lines, line);) {
+    parse_json(line, events.emplace_back());
+  }
+  return events;
+}
+
+// A request whose input files stay open for as long as it lives.
+struct OpenRequest {
+  v1::WorkerRequest message;
+  // Occupies descriptor 3, if it is free, which the worker's events will take over.
+  FileDescriptor placeholder = memory_file("");
+  std::vector<FileDescriptor> inputs;
+};
+
+OpenRequest open_request(const std::string& workload, const v1::WorkerDevice& device,
+                         const std::vector<std::string>& variants,
+                         const std::vector<CaseRequest>& requests) {
+  OpenRequest open;
+  open.message.set_protocol_version(worker_protocol::version);
+  open.message.set_workload(workload);
+  *open.message.mutable_device() = device;
+  for (const CaseRequest& request : requests) {
+    v1::Case requested;
+    requested.mutable_params()->insert(request.params.begin(), request.params.end());
+    if (!request.input.empty()) {
+      // A worker only needs it to be a distinct name in the form of a SHA-256.
+      const std::string key = fmt::format("{:064x}", std::hash<std::string>{}(request.input));
+      (*requested.mutable_params())["input"] = key;
+      v1::WorkerInput& input = (*open.message.mutable_inputs())[key];
+      input.set_fd(open.inputs.emplace_back(memory_file(request.input)).get());
+      input.set_name("input.txt");
+    }
+    for (const std::string& variant : variants) {
+      requested.set_variant(variant);
+      *open.message.add_cases() = requested;
+    }
+  }
+  return open;
+}
+
+std::vector<std::pair<std::string, v1::WorkerDescription>> describe_workers() {
+  std::vector<std::pair<std::string, v1::WorkerDescription>> workers;
+  const auto directory = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  for (const auto& entry : std::filesystem::directory_iterator(directory)) {
+    if (entry.path().filename().string().starts_with("benchd-worker-")) {
+      workers.emplace_back(entry.path(),
+                           call_worker(entry.path(), "describe", {}).at(0).description());
+    }
+  }
+  return workers;
+}
+
+}  // namespace
+
+WorkerTarget::WorkerTarget(std::string executable, v1::WorkerDescription description,
+                           int device_index)
+    : executable_(std::move(executable)),
+      description_(std::move(description)),
+      device_index_(device_index) {}
+
+const v1::WorkerDevice& WorkerTarget::device() const { return description_.devices(device_index_); }
+
+std::vector<std::string> WorkerTarget::variants(const std::string& workload) const {
+  std::vector<std::string> names;
+  for (const v1::Workload& described : description_.workloads()) {
+    for (const v1::Variant& variant : described.variants()) {
+      if (described.name() == workload && variant.unavailable_reason().empty()) {
+        names.push_back(variant.name());
+      }
+    }
+  }
+  return names;
+}
+
+Plan WorkerTarget::plan(const std::string& workload, const std::vector<std::string>& variants,
+                        const std::vector<CaseRequest>& requests) const {
+  const OpenRequest request = open_request(workload, device(), variants, requests);
+  Plan plan;
+  for (const v1::WorkerEvent& event : call_worker(executable_, "plan", request.message)) {
+    if (event.has_planned()) {
+      plan.cases.push_back(event.planned());
+    } else if (event.has_unsupported()) {
+      plan.unsupported.push_back(event.unsupported());
+    } else {
+      plan.rejected = event.rejected();
+    }
+  }
+  return plan;
+}
+
+std::vector<CaseOutcome> WorkerTarget::run(const std::string& workload,
+                                           const std::vector<std::string>& variants,
+                                           const std::vector<CaseRequest>& requests) const {
+  const Plan planned = plan(workload, variants, requests);
+  if (!planned.rejected.empty()) {
+    fail(ErrorKind::invalid_input, "{}", planned.rejected);
+  }
+  OpenRequest request = open_request(workload, device(), {}, requests);
+  for (const v1::PlannedCase& one : planned.cases) {
+    *request.message.add_cases() = one.resolved();
+  }
+
+  std::vector<CaseOutcome> outcomes;
+  for (const v1::WorkerEvent& event : call_worker(executable_, "run", request.message)) {
+    if (event.has_started()) {
+      outcomes.emplace_back();
+    } else if (event.has_artifact()) {
+      outcomes.back().artifacts[event.artifact().name()] += event.artifact().data();
+    } else if (event.has_result()) {
+      const v1::Case& resolved = planned.cases.at(outcomes.size() - 1).resolved();
+      v1::Result& result = outcomes.back().result = event.result();
+      result.set_variant(resolved.variant());
+      *result.mutable_params() = resolved.params();
+      if (result.status() == v1::RESULT_STATUS_FAILED) {
+        fail(ErrorKind::internal, "{} failed: {}", to_json_line(resolved), result.error());
+      }
+    }
+  }
+  return outcomes;
+}
+
+std::string Place::name() const {
+  return backend == "cpu" ? backend : backend + (kind == v1::DEVICE_KIND_CPU ? "_cpu" : "_gpu");
+}
+
+std::vector<WorkerTarget> find_targets(const Place& place) {
+  static const auto workers = describe_workers();
+  std::vector<WorkerTarget> targets;
+  for (const auto& [executable, description] : workers) {
+    const auto& devices = description.devices();
+    const auto found = std::ranges::find(devices, place.kind, &v1::WorkerDevice::kind);
+    if (description.backend() == place.backend && found != devices.end()) {
+      targets.emplace_back(executable, description, static_cast<int>(found - devices.begin()));
+    }
+  }
+  return targets;
+}
+
+}  // namespace benchd::test
