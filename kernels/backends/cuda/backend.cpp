@@ -76,6 +76,11 @@ std::vector<v1::WorkerDevice> Backend::find_devices() const {
     for (const char* precision : {"fp16", "fp32", "fp64", "int32"}) {
       backend.add_precisions(precision);
     }
+    // The matrix units have had these since Ampere.
+    if (properties.major >= 8) {
+      backend.add_precisions("bf16");
+      backend.add_precisions("tf32");
+    }
   }
   return devices;
 }
