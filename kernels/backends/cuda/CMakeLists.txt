@@ -1,7 +1,7 @@
 # The runtime is linked statically, so that a node needs only the driver.
 benchd_library(benchd_cuda
   SOURCES api.cpp backend.cpp buffer.cpp device.cpp eviction.cu nvml.cpp
-  LIBRARIES benchd_harness CUDA::cudart_static ${CMAKE_DL_LIBS})
+  LIBRARIES benchd_harness CUDA::cudart_static)
 
 benchd_program(benchd-worker-cuda DESTINATION ${BENCHD_WORKER_DIR}
   SOURCES main.cpp

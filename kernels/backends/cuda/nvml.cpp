@@ -1,7 +1,5 @@
 #include "kernels/backends/cuda/nvml.h"
 
-#include <dlfcn.h>
-
 #include <array>
 
 namespace benchd::cuda {
@@ -14,11 +12,17 @@ constexpr unsigned text_capacity = 96;
 
 template <typename... Arguments>
 bool Nvml::call(const char* function, Arguments... arguments) const {
-  void* symbol = library_ != nullptr ? dlsym(library_, function) : nullptr;
-  return symbol != nullptr && reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...) == 0;
+  auto* symbol = library_ ? library_->find<int(Arguments...)>(function) : nullptr;
+  return symbol != nullptr && symbol(arguments...) == 0;
 }
 
-Nvml::Nvml() : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW)) { call("nvmlInit_v2"); }
+Nvml::Nvml() {
+  const harness::SharedLibrary::Candidates files{"libnvidia-ml.so.1"};
+  if (harness::SharedLibrary::why_missing(files).empty()) {
+    library_.emplace(files);
+  }
+  call("nvmlInit_v2");
+}
 
 Nvml::~Nvml() { call("nvmlShutdown"); }
 

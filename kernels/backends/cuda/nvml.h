@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "kernels/harness/shared_library.h"
 
 namespace benchd::cuda {
 
@@ -21,7 +24,7 @@ class Nvml {
   template <typename... Arguments>
   bool call(const char* function, Arguments... arguments) const;
 
-  void* library_;
+  std::optional<harness::SharedLibrary> library_;
 };
 
 }  // namespace benchd::cuda
