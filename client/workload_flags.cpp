@@ -57,7 +57,7 @@ std::string parameter_help(const v1::Parameter& parameter, const v1::Workload& w
     description.remove_suffix(1);
   }
   return remarks.empty() ? std::string(description)
-                         : fmt::format("{} ({})", description, fmt::join(remarks, "; "));
+                         : fmt::format("{} [{}]", description, fmt::join(remarks, "; "));
 }
 
 void require_parameter(const v1::Workload& workload, const std::string& name) {

@@ -30,8 +30,6 @@ constexpr const char* log_name = "benchd.log";
 constexpr const char* previous_log_name = "benchd.log.1";
 
 constexpr auto start_limit = 60s;
-// A daemon that is exiting has closed its socket but still holds the state directory.
-constexpr auto predecessor_limit = 3s;
 
 FileDescriptor connect_if_running(const fs::path& state) {
   std::error_code error;
@@ -111,16 +109,14 @@ FileDescriptor start_daemon(const fs::path& state, const Notify& notify) {
   std::error_code no_log_yet;
   fs::rename(state / log_name, state / previous_log_name, no_log_yet);
 
-  const auto deadline = std::chrono::steady_clock::now() + predecessor_limit;
-  for (auto pause = 20ms; std::chrono::steady_clock::now() < deadline; pause *= 2) {
-    const pid_t daemon = spawn_daemon(state, socket_path);
-    if (FileDescriptor socket = await_listening(daemon, state)) {
-      notify(fmt::format("Started a per-user benchd (pid {}), which exits when idle; state in {}",
-                         daemon, state.string()));
-      return socket;
-    }
-    std::this_thread::sleep_for(pause);
+  // If the last daemon is still exiting, the new one waits for it.
+  const pid_t daemon = spawn_daemon(state, socket_path);
+  if (FileDescriptor socket = await_listening(daemon, state)) {
+    notify(fmt::format("Started a per-user benchd (pid {}), which exits when idle; state in {}",
+                       daemon, state.string()));
+    return socket;
   }
+
   std::ifstream log(state / log_name);
   fail(ErrorKind::unavailable, "the per-user daemon did not start; {} says:\n{}",
        (state / log_name).string(), std::string(std::istreambuf_iterator<char>(log), {}));

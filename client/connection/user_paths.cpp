@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <optional>
+#include <vector>
 
 #include "client/connection/unix_socket.h"
 #include "common/error.h"
@@ -65,20 +66,21 @@ fs::path user_state_directory() {
 
 fs::path user_socket_path(const fs::path& state_directory) {
   const std::string name = fmt::format("{:016x}.sock", fs::hash_value(state_directory));
-  // After su, XDG_RUNTIME_DIR may be somebody else's; in a batch job it may be gone.
+  const fs::path in_tmp = fmt::format("/tmp/benchd-{}", ::geteuid());
+  std::vector<fs::path> candidates{in_tmp};
   if (const auto runtime = path_from_environment("XDG_RUNTIME_DIR")) {
-    const fs::path directory = *runtime / "benchd";
+    // logind removes its directories at logout, which would cut off a daemon that has jobs left.
+    const bool goes_at_logout = runtime->native().starts_with("/run/user/");
+    candidates.insert(goes_at_logout ? candidates.end() : candidates.begin(), *runtime / "benchd");
+  }
+  for (const fs::path& directory : candidates) {
     if (fits_socket_address(directory / name) && make_private_directory(directory)) {
       return directory / name;
     }
   }
-  const fs::path directory = fmt::format("/tmp/benchd-{}", ::geteuid());
-  if (!make_private_directory(directory)) {
-    fail(ErrorKind::denied,
-         "{} must be a directory of yours with mode 0700: remove it, or set XDG_RUNTIME_DIR",
-         directory.string());
-  }
-  return directory / name;
+  fail(ErrorKind::denied,
+       "{} must be a directory of yours with mode 0700: remove it, or set XDG_RUNTIME_DIR",
+       in_tmp.string());
 }
 
 }  // namespace benchd::client

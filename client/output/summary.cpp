@@ -103,10 +103,15 @@ class WorkloadSummary {
       value = parameter_value(parameter, value, report_.jobs);
     }
     values.needs_name = true;
-    if (values.varies) {
+    // That some back ends take no such parameter is not a difference worth a column.
+    std::set<std::string> distinct(values.values.begin(), values.values.end());
+    if (parameter.role() == v1::PARAMETER_ROLE_EXECUTION && distinct.size() > 1) {
+      distinct.erase("");
+    }
+    if (distinct.size() > 1) {
       columns_.push_back(std::move(values));
     } else if (parameter.role() != v1::PARAMETER_ROLE_MEASUREMENT) {
-      shared_.push_back(fmt::format("{}={}", name, values.values.front()));
+      shared_.push_back(fmt::format("{}={}", name, *distinct.begin()));
     }
   }
 
@@ -141,14 +146,16 @@ class WorkloadSummary {
 
     std::vector<Table::Column> titles;
     titles.reserve(columns_.size());
+    int dispensable = 0;
     for (const Axis& column : columns_) {
       const bool numeric = std::ranges::all_of(
           column.values, [](const auto& value) { return value.empty() || parse_number(value); });
-      titles.push_back({column.name, numeric ? Table::Layout::right : Table::Layout::left});
+      titles.push_back({column.name, numeric ? Table::Layout::right : Table::Layout::left,
+                        column.varies ? 0 : ++dispensable});
     }
     titles.insert(titles.end(), {{"time", Table::Layout::right},
-                                 {"", Table::Layout::right},
-                                 {"rate", Table::Layout::right},
+                                 {"", Table::Layout::right, dispensable + 1},
+                                 {headline_unit(), Table::Layout::right},
                                  {"vs " + baseline.name(), Table::Layout::right},
                                  {"result"},
                                  {"flags"}});
@@ -161,13 +168,26 @@ class WorkloadSummary {
       }
       cells.insert(cells.end(), {{median_time(result)},
                                  {uncertainty(result), Style::faint},
-                                 {headline_rate(result, workload_), Style::bold},
+                                 {headline_figure(result), Style::bold},
                                  speedup_label(ratios[row]),
                                  validation_label(result),
                                  flags_label(result)});
       table.add_row(std::move(cells));
     }
     table.print(console);
+  }
+
+  std::string headline_unit() const {
+    return workload_.metrics().empty() ? "rate" : workload_.metrics(0).unit();
+  }
+
+  // With its prefix but without the unit, which heads the column.
+  std::string headline_figure(const v1::Result& result) const {
+    const std::string rate = headline_rate(result, workload_);
+    if (!rate.ends_with(headline_unit())) {
+      return rate;
+    }
+    return rate.substr(0, rate.find_last_not_of(' ', rate.size() - headline_unit().size() - 1) + 1);
   }
 
   static Span speedup_label(std::optional<double> ratio) {

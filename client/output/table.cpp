@@ -5,6 +5,12 @@
 #include "client/output/text.h"
 
 namespace benchd::client {
+namespace {
+
+constexpr std::size_t column_gap = 2;
+constexpr std::size_t narrowest_fold = 16;
+
+}  // namespace
 
 Table::Table(std::vector<Column> columns, std::size_t indent)
     : columns_(std::move(columns)), indent_(indent), widths_(columns_.size()) {}
@@ -20,7 +26,12 @@ void Table::add_row(Line cells) {
 void Table::print(Console& console) {
   const bool has_titles =
       std::ranges::any_of(columns_, [](const Column& column) { return !column.title.empty(); });
-  if (fit_widths() && has_titles) {
+  const std::vector<std::size_t> widths_before = widths_;
+  fit_rows();
+  if (const auto width = console.width()) {
+    fit_terminal(*width);
+  }
+  if (has_titles && widths_ != widths_before) {
     Line titles;
     for (const Column& column : columns_) {
       titles.push_back({printable(column.title), Style::faint});
@@ -33,8 +44,7 @@ void Table::print(Console& console) {
   rows_.clear();
 }
 
-bool Table::fit_widths() {
-  const std::vector<std::size_t> before = widths_;
+void Table::fit_rows() {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     for (const Line& row : rows_) {
       widths_[i] = std::max(widths_[i], display_width(row[i].text));
@@ -43,12 +53,28 @@ bool Table::fit_widths() {
       widths_[i] = std::max(widths_[i], display_width(printable(columns_[i].title)));
     }
   }
-  return widths_ != before;
+}
+
+void Table::fit_terminal(std::size_t terminal_width) {
+  const auto needed = [&] {
+    std::size_t total = indent_;
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const bool folds = columns_[i].layout == Layout::wrapped;
+      if (widths_[i] > 0) {
+        total += column_gap + (folds ? std::min(widths_[i], narrowest_fold) : widths_[i]);
+      }
+    }
+    return total;
+  };
+  const int last = std::ranges::max(columns_, {}, &Column::drop_order).drop_order;
+  for (int order = 1; order <= last && needed() > terminal_width + column_gap; ++order) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      widths_[i] = columns_[i].drop_order == order ? 0 : widths_[i];
+    }
+  }
 }
 
 void Table::print_row(const Line& cells, Console& console) const {
-  constexpr std::size_t gap = 2;
-  constexpr std::size_t narrowest_fold = 30;
   Line line;
   std::size_t used = 0;         // columns that `line` fills
   std::size_t start = indent_;  // of the current column
@@ -58,7 +84,7 @@ void Table::print_row(const Line& cells, Console& console) const {
     }
     std::vector<std::string> parts{cells[i].text};
     if (const auto width = console.width(); width && columns_[i].layout == Layout::wrapped) {
-      parts = wrap_to_width(cells[i].text, std::max(*width, start + narrowest_fold) - start - 1);
+      parts = wrap_to_width(cells[i].text, std::max(*width, start + narrowest_fold) - start);
     }
     for (std::size_t part = 0; part < parts.size() && !cells[i].text.empty(); ++part) {
       if (part > 0) {
@@ -72,7 +98,7 @@ void Table::print_row(const Line& cells, Console& console) const {
       line.push_back({parts[part], cells[i].style});
       used = at + length;
     }
-    start += widths_[i] + gap;
+    start += widths_[i] + column_gap;
   }
   console.print(line);
 }

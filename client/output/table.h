@@ -16,6 +16,8 @@ class Table {
   struct Column {
     std::string title;
     Layout layout = Layout::left;
+    // On a terminal too narrow for the table, columns go in this order from 1 up. 0 never goes.
+    int drop_order = 0;
   };
 
   explicit Table(std::vector<Column> columns, std::size_t indent = 0);
@@ -26,7 +28,8 @@ class Table {
   void print(Console& console);
 
  private:
-  bool fit_widths();
+  void fit_rows();
+  void fit_terminal(std::size_t terminal_width);
   void print_row(const Line& cells, Console& console) const;
 
   std::vector<Column> columns_;

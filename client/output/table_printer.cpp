@@ -82,15 +82,15 @@ class TablePrinter final : public Printer {
 
   void jobs(Listing<v1::Job>& jobs, const Catalogue& catalogue) override {
     Table table({{"job"},
-                 {"submitted"},
-                 {"user"},
+                 {"submitted", left, 2},
+                 {"user", left, 3},
                  {"device"},
                  {"workload"},
                  {"state"},
                  {"queue"},
                  {"cases", right},
-                 {"took", right},
-                 {"parameters"}});
+                 {"took", right, 1},
+                 {"parameters", wrapped}});
     jobs.for_each_page([&](std::span<const v1::Job> page) {
       for (const v1::Job& job : page) {
         const std::string parameters = submitted_parameters(job, catalogue.find(job.workload()));
@@ -111,17 +111,17 @@ class TablePrinter final : public Printer {
 
   void results(Listing<v1::Result>& results, const Catalogue& catalogue) override {
     Table table({{"id"},
-                 {"started"},
+                 {"started", left, 1},
                  {"device"},
                  {"workload"},
                  {"backend"},
                  {"variant"},
                  {"time", right},
-                 {"", right},
-                 {"rate", right},
+                 {"", right, 2},
+                 {"rate", right, 3},
                  {"result"},
                  {"flags"},
-                 {"parameters"}});
+                 {"parameters", wrapped}});
     results.for_each_page([&](std::span<const v1::Result> page) {
       for (const v1::Result& result : page) {
         const v1::Workload& workload = catalogue.find(result.workload());
@@ -144,10 +144,10 @@ class TablePrinter final : public Printer {
 
   void devices(const v1::ListDevicesResponse& devices) override {
     Table table({{"device"},
-                 {"id"},
+                 {"id", left, 3},
                  {"model"},
-                 {"arch"},
-                 {"units", right},
+                 {"arch", left, 1},
+                 {"units", right, 2},
                  {"memory", right},
                  {"backends"},
                  {"state"}});
@@ -179,8 +179,12 @@ class TablePrinter final : public Printer {
       Table heading = definition_table(0);
       heading.add_row({{workload.name(), Style::bold}, {workload.description()}});
       heading.print(console_);
-      Table variants({{}, {}, {}, {.layout = Table::Layout::wrapped}}, 2);
-      for (const v1::Variant& variant : workload.variants()) {
+      Table variants({{}, {}, {}, {"", wrapped}}, 2);
+      std::vector<v1::Variant> usable_first(workload.variants().begin(), workload.variants().end());
+      std::ranges::stable_partition(usable_first, [](const v1::Variant& variant) {
+        return variant.unavailable_reason().empty();
+      });
+      for (const v1::Variant& variant : usable_first) {
         variants.add_row(variant_row(variant, workload));
       }
       variants.print(console_);
@@ -194,7 +198,7 @@ class TablePrinter final : public Printer {
   }
 
  private:
-  static constexpr Table::Layout right = Table::Layout::right;
+  using enum Table::Layout;
 
   Console& console_;
 };

@@ -78,7 +78,15 @@ TEST_F(OnATerminal, LongExplanationsFoldUnderThemselves) {
   Table table = definition_table();
   table.add_row({{"--n"}, {"one two three four five six seven eight"}});
   table.print(console);
-  EXPECT_EQ(screen.str(), "  --n  one two three four five six\n       seven eight\n");
+  EXPECT_EQ(screen.str(), "  --n  one two three four five six seven\n       eight\n");
+}
+
+TEST_F(OnATerminal, ANarrowWindowLosesTheLeastImportantColumnFirst) {
+  Console console = terminal(10, "1");
+  Table table({{"a", Table::Layout::left, 2}, {"b", Table::Layout::left, 1}, {"c"}});
+  table.add_row({{"1111"}, {"2222"}, {"3333"}});
+  table.print(console);
+  EXPECT_EQ(screen.str(), "a     c\n1111  3333\n");
 }
 
 TEST_F(OnATerminal, ProgressShowsTheQueueThenABarAndErasesItself) {

@@ -96,9 +96,9 @@ TEST_F(Reports, SharedParametersGoAboveTheTableAndOutputsBelow) {
   EXPECT_EQ(printed(make_table_printer), R"(w    n=8
 cpu  Model on lab1
 
-device  backend  variant  threads    time                 rate  vs plain  result  flags
-cpu     b        plain          1  500 ms         2.00 GFLOP/s     1.00x  valid
-cpu     b        tuned          2  125 ms  ±2.0%  8.00 GFLOP/s     4.00x  valid   noisy
+device  backend  variant  threads    time         FLOP/s  vs plain  result  flags
+cpu     b        plain          1  500 ms         2.00 G     1.00x  valid
+cpu     b        tuned          2  125 ms  ±2.0%  8.00 G     4.00x  valid   noisy
 
            plain threads=1  tuned threads=2
 whole run           50.0 s

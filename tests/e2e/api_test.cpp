@@ -140,6 +140,16 @@ TEST_F(Api, TooManyCasesAreRefusedWithTheLimit) {
                      std::to_string(limit)));
 }
 
+TEST_F(Api, AFullQueueRefusesAWholeSubmission) {
+  const Daemon small(options("[limits]\nqueued_jobs = 2\n"));
+  const Words one_job = fake({"--act", "wait", "--detach"});
+  ASSERT_TRUE(exited(small.ask(one_job), 0));
+  await("start", "case");
+  ASSERT_TRUE(exited(small.ask(one_job), 0));
+  EXPECT_TRUE(exited(small.ask(one_job + Words{"--device", "gpu"}), 2, "queue"));
+  EXPECT_THAT(small.ask({"jobs"}).jobs, SizeIs(2));
+}
+
 TEST_F(Api, ACaseTooLargeForTheDeviceIsRefusedWithBothFigures) {
   const Reply reply = submit({"--size", "3145728"});
   EXPECT_TRUE(exited(reply, 2, "3.00 GiB"));

@@ -99,7 +99,7 @@ TEST_F(CommandLine, TheTableHasSpeedUpsAcrossTheSubmissionsJobs) {
   const Outcome outcome = daemon.benchctl(
       fake({"--device", "cpu,gpu:1", "--variant", "all", "--relative-to", "cpu/fake/slow"}));
   EXPECT_TRUE(exited(outcome, 0, "libabsent is missing"));
-  EXPECT_THAT(outcome.out, ContainsRegex("gpu:1 +fake +fast +1.00 ms +1.00 k things/s +4.00x"));
+  EXPECT_THAT(outcome.out, ContainsRegex("gpu:1 +fake +fast +1.00 ms +1.00 k +4.00x"));
   EXPECT_THAT(outcome.out + outcome.err, Not(HasSubstr("\x1b")));
 }
 
