@@ -1,7 +1,5 @@
 #include "storage/sql.h"
 
-#include <google/protobuf/message_lite.h>
-
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>

@@ -5,6 +5,7 @@
 #include <SQLiteCpp/Column.h>
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
+#include <google/protobuf/message_lite.h>
 
 #include <cstdint>
 #include <functional>
@@ -14,10 +15,6 @@
 #include <vector>
 
 #include "storage/database.h"
-
-namespace google::protobuf {
-class MessageLite;
-}
 
 namespace benchd::storage {
 

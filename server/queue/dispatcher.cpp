@@ -20,7 +20,7 @@ Dispatcher::Dispatcher(RunContext context, Activity& activity)
       activity_(activity),
       busy_(activity.hold()),
       next_dispatch_(context_.loop) {
-  storage::JobStore& jobs = context_.storage.jobs;
+  const storage::JobStore& jobs = context_.storage.jobs;
   for (const std::string& id : jobs.ids_in_state(v1::JOB_STATE_RUNNING)) {
     retire(end_job(jobs.get(id).job, v1::JOB_STATE_INTERRUPTED, "the daemon died while it ran"));
   }

@@ -84,7 +84,7 @@ v1::Job queued_job(const v1::Node& node, const Caller& caller,
 
 }  // namespace
 
-v1::UploadInputResponse Service::upload_input(const UploadSource& next) {
+v1::UploadInputResponse Service::upload_input(const UploadSource& next) const {
   const std::uint64_t limit = engine_.config.limits.upload_bytes;
   storage::FileStore::Writer file(engine_.storage.inputs);
   std::optional<std::uint64_t> announced;

@@ -27,7 +27,7 @@ class Service {
   [[nodiscard]] v1::ListDevicesResponse list_devices() const;
   [[nodiscard]] v1::ListWorkloadsResponse list_workloads() const;
 
-  v1::UploadInputResponse upload_input(const UploadSource& next);
+  v1::UploadInputResponse upload_input(const UploadSource& next) const;
   v1::SubmitJobsResponse submit_jobs(const Caller& caller, const v1::SubmitJobsRequest& request);
   void watch_jobs(const v1::WatchJobsRequest& request, const Stream<v1::JobEvent>& stream) const;
   v1::CancelJobResponse cancel_job(const Caller& caller, const v1::CancelJobRequest& request);

@@ -9,6 +9,14 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
+std::string event_label(const v1::JobEvent& event) {
+  if (event.sequence() != 0) {
+    return std::to_string(event.sequence());
+  }
+  return event.has_job() ? fmt::format("{} ahead", event.job().jobs_ahead())
+                         : event.progress().stage();
+}
+
 class WatchTest : public testing::Test {
  protected:
   void SetUp() override { storage.jobs.add({{{job}}}); }
@@ -32,9 +40,7 @@ class WatchTest : public testing::Test {
   std::vector<std::string> watch(std::uint32_t after, std::function<void()> meanwhile = [] {}) {
     std::vector<std::string> seen;
     const auto send = [&](const v1::JobEvent& event) {
-      seen.push_back(event.sequence() != 0 ? std::to_string(event.sequence())
-                     : event.has_job()     ? fmt::format("{} ahead", event.job().jobs_ahead())
-                                           : event.progress().stage());
+      seen.push_back(event_label(event));
       std::exchange(meanwhile, [] {})();
       return true;
     };
