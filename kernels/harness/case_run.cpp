@@ -71,6 +71,13 @@ void CaseRun::measure(const Launch& launch) { sample(launch); }
 
 void CaseRun::measure(const Steps& steps) { sample(steps); }
 
+double CaseRun::median_s() const {
+  if (!measurement_) {
+    fail(ErrorKind::internal, "the workload has not measured this case");
+  }
+  return summarise(measurement_->samples_s).median;
+}
+
 void CaseRun::check(const std::string& name, double error, double tolerance) {
   v1::Check& check = *result_->mutable_validation()->add_checks();
   check.set_name(name);
@@ -96,12 +103,18 @@ void CaseRun::work(double operations, double bytes, ComputeUnit unit) {
   work.set_unit(unit == ComputeUnit::vector ? v1::COMPUTE_UNIT_VECTOR : v1::COMPUTE_UNIT_MATRIX);
 }
 
+void CaseRun::probe_ceilings() { result_->mutable_work()->set_probes_ceilings(true); }
+
 void CaseRun::output(const std::string& name, double value) {
   put_if_finite(*result_->mutable_outputs(), name, value);
 }
 
 void CaseRun::detail(const std::string& name, const std::string& value) {
   (*result_->mutable_details())[name] = value;
+}
+
+void CaseRun::circumstance(const std::string& name, const std::string& value) {
+  (*result_->mutable_environment())[name] = value;
 }
 
 void CaseRun::flag(const std::string& name) { result_->add_flags(name); }

@@ -59,6 +59,8 @@ class CaseRun {
   }
   void measure(const Launch& launch);
   void measure(const Steps& steps);
+  // Of one launch, once it is measured.
+  [[nodiscard]] double median_s() const;
 
   // Passes if error <= tolerance, which a NaN never is.
   void check(const std::string& name, double error, double tolerance);
@@ -67,8 +69,12 @@ class CaseRun {
   // A metric that does not depend on time.
   void metric(const std::string& name, double value);
   void work(double operations, double bytes, ComputeUnit unit = ComputeUnit::vector);
+  // Lets the daemon take the device's ceilings from this case's work.
+  void probe_ceilings();
   void output(const std::string& name, double value);
   void detail(const std::string& name, const std::string& value);
+  // Adds to the result's environment.
+  void circumstance(const std::string& name, const std::string& value);
   void flag(const std::string& name);
   void trace(std::uint64_t step, const std::map<std::string, double>& values);
   // Appends to the artifact of that name.

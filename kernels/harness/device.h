@@ -8,6 +8,10 @@
 #include "kernels/harness/parameters.h"
 #include "kernels/harness/phase_timer.h"
 
+namespace benchd::v1 {
+class WorkerDevice;
+}
+
 namespace benchd::harness {
 
 // Hands work to the device. It need not wait for it.
@@ -38,8 +42,13 @@ class Device {
   // The current case's. A back end's buffers and compilers enter their own phases.
   PhaseTimer& phases() { return phases_; }
 
+  // What the cases were planned for. Whoever opens the device sets it, and keeps it alive.
+  [[nodiscard]] const v1::WorkerDevice& description() const { return *description_; }
+  void set_description(const v1::WorkerDevice& description) { description_ = &description; }
+
  private:
   PhaseTimer phases_;
+  const v1::WorkerDevice* description_ = nullptr;
 };
 
 }  // namespace benchd::harness

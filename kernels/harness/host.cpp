@@ -58,17 +58,17 @@ std::string cpu_model_of(const Topology& topology) {
   return fmt::format("{} CPU", system.machine);
 }
 
-// Whichever level holds the most: on some processors the private caches outweigh the shared one.
-std::size_t largest_cache_level_bytes(const Topology& topology) {
-  std::size_t largest = 0;
-  for (const hwloc_obj_type_t level : {HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE}) {
-    std::size_t total = 0;
+std::map<std::string, std::size_t> cache_bytes_of(const Topology& topology) {
+  std::map<std::string, std::size_t> levels;
+  for (const hwloc_obj_type_t level :
+       {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE}) {
     for (const hwloc_obj* cache : objects_of(topology, level)) {
-      total += cache->attr->cache.size;
+      if (cache->attr->cache.size > 0) {
+        levels[fmt::format("L{}", cache->attr->cache.depth)] += cache->attr->cache.size;
+      }
     }
-    largest = std::max(largest, total);
   }
-  return largest;
+  return levels;
 }
 
 unsigned rank_in_core(const hwloc_obj* cpu) {
@@ -81,8 +81,12 @@ Host inspect_host() {
   const Topology topology = load_allowed_topology();
   Host host{
       .cpu_model = cpu_model_of(topology),
-      .last_level_cache_bytes = largest_cache_level_bytes(topology),
+      .cache_bytes = cache_bytes_of(topology),
       .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+  // Whichever level holds the most: on some processors the private caches outweigh the shared one.
+  for (const auto& [level, bytes] : host.cache_bytes) {
+    host.last_level_cache_bytes = std::max(host.last_level_cache_bytes, bytes);
+  }
   std::vector<hwloc_obj_t> cpus = objects_of(topology, HWLOC_OBJ_PU);
   std::ranges::stable_sort(cpus, {}, rank_in_core);
   for (const hwloc_obj* cpu : cpus) {

@@ -15,6 +15,8 @@ struct Host {
   unsigned physical_cores = 0;
   // Summed over those cores.
   std::size_t last_level_cache_bytes = 0;
+  // Of each level of data cache, by name, likewise.
+  std::map<std::string, std::size_t> cache_bytes;
   std::size_t memory_bytes = 0;
 };
 

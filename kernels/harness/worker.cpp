@@ -114,6 +114,7 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
     try {
       if (!device) {
         device = backend.open(request.device());
+        device->set_description(request.device());
       }
       CaseRun run({.variant = requested.variant(),
                    .params = Parameters({requested.params().begin(), requested.params().end()})},

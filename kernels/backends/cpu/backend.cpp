@@ -4,6 +4,8 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 #include "common/error.h"
 #include "kernels/backends/cpu/device.h"
@@ -11,6 +13,34 @@
 #include "kernels/harness/declarations.h"
 
 namespace benchd::cpu {
+namespace {
+
+// A CPU tells neither how many multiply-add units it has nor how its memory is wired, so it has no
+// theoretical rates.
+v1::DeviceSpec spec_of(const harness::Host& host) {
+  v1::DeviceSpec spec;
+  spec.set_compute_units(host.physical_cores);
+  spec.set_memory_bytes(host.memory_bytes);
+  spec.set_architecture(usable_instruction_sets().front());
+  if (host.last_level_cache_bytes > 0) {
+    spec.set_last_level_cache_bytes(host.last_level_cache_bytes);
+  }
+  for (const auto& [level, bytes] : host.cache_bytes) {
+    (*spec.mutable_cache_bytes())[level] = bytes;
+  }
+  std::ifstream clock_file(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/cpuinfo_max_freq",
+                                       host.logical_cpus.front()));
+  if (double kilohertz = 0; clock_file >> kilohertz) {
+    spec.set_clock_hz(1e3 * kilohertz);
+  }
+  // The kernel registers only memory controllers that correct errors, and only if it has a driver.
+  if (std::error_code error; std::filesystem::exists("/sys/devices/system/edac/mc/mc0", error)) {
+    spec.set_ecc_enabled(true);
+  }
+  return spec;
+}
+
+}  // namespace
 
 std::vector<v1::WorkerDevice> Backend::find_devices() const {
   const harness::Host host = harness::inspect_host();
@@ -21,13 +51,7 @@ std::vector<v1::WorkerDevice> Backend::find_devices() const {
   for (const char* precision : {"fp32", "fp64", "int32"}) {
     device.mutable_backend()->add_precisions(precision);
   }
-  v1::DeviceSpec& spec = *device.mutable_spec();
-  spec.set_compute_units(host.physical_cores);
-  spec.set_memory_bytes(host.memory_bytes);
-  spec.set_architecture(usable_instruction_sets().front());
-  if (host.last_level_cache_bytes > 0) {
-    spec.set_last_level_cache_bytes(host.last_level_cache_bytes);
-  }
+  *device.mutable_spec() = spec_of(host);
   return {device};
 }
 

@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "kernels/backends/cuda/device.h"
 #include "kernels/backends/cuda/nvml.h"
+#include "kernels/backends/cuda/spec.h"
 
 namespace benchd::cuda {
 namespace {
@@ -37,19 +38,6 @@ std::string uuid_of(const cudaDeviceProp& properties) {
   return harness::format_uuid(std::bit_cast<std::array<std::uint8_t, 16>>(properties.uuid));
 }
 
-v1::DeviceSpec spec_of(int ordinal, const cudaDeviceProp& properties) {
-  v1::DeviceSpec spec;
-  spec.set_compute_units(properties.multiProcessorCount);
-  spec.set_memory_bytes(properties.totalGlobalMem);
-  spec.set_last_level_cache_bytes(properties.l2CacheSize);
-  spec.set_architecture(fmt::format("sm_{}{}", properties.major, properties.minor));
-  if (int kilohertz = 0;
-      cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, ordinal) == cudaSuccess) {
-    spec.set_clock_hz(1e3 * kilohertz);
-  }
-  return spec;
-}
-
 }  // namespace
 
 std::vector<v1::WorkerDevice> Backend::find_devices() const {
@@ -68,7 +56,7 @@ std::vector<v1::WorkerDevice> Backend::find_devices() const {
     if (const std::string whole = nvml.uuid_at(device.pci_address()); whole != device.uuid()) {
       device.set_parent_uuid(whole);
     }
-    *device.mutable_spec() = spec_of(ordinal, properties);
+    *device.mutable_spec() = spec_of(ordinal, properties, nvml.max_clock_hz(device.pci_address()));
 
     v1::DeviceBackend& backend = *device.mutable_backend();
     backend.set_driver_version(nvml.driver_version());

@@ -42,4 +42,14 @@ std::string Nvml::uuid_at(const std::string& pci_address) const {
   return std::string(uuid.data()).substr(std::string_view("GPU-").size());
 }
 
+double Nvml::max_clock_hz(const std::string& pci_address) const {
+  constexpr int multiprocessor_clock = 1;
+  void* device = nullptr;
+  unsigned megahertz = 0;
+  if (call("nvmlDeviceGetHandleByPciBusId_v2", pci_address.c_str(), &device)) {
+    call("nvmlDeviceGetMaxClockInfo", device, multiprocessor_clock, &megahertz);
+  }
+  return 1e6 * megahertz;
+}
+
 }  // namespace benchd::cuda

@@ -19,6 +19,8 @@ class Nvml {
   [[nodiscard]] std::string driver_version() const;
   // Of the whole GPU at that address, which a MIG slice's differs from.
   [[nodiscard]] std::string uuid_at(const std::string& pci_address) const;
+  // The highest that its multiprocessors boost to; 0 if unknown.
+  [[nodiscard]] double max_clock_hz(const std::string& pci_address) const;
 
  private:
   template <typename... Arguments>

@@ -63,6 +63,12 @@ v1::WorkerDevice describe_device(const cl::Platform& platform, const cl::Device&
   if (const cl_uint megahertz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>(); megahertz > 0) {
     spec.set_clock_hz(1e6 * megahertz);
   }
+  // Only a CPU's driver gives the last level of cache, and only a GPU's knows about its memory.
+  if (is_cpu) {
+    spec.set_last_level_cache_bytes(device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
+  } else {
+    spec.set_ecc_enabled(device.getInfo<CL_DEVICE_ERROR_CORRECTION_SUPPORT>() == CL_TRUE);
+  }
   return description;
 }
 
