@@ -6,4 +6,6 @@ if(BENCHD_HAS_CUDA)
   add_subdirectory(backends/cuda)
 endif()
 
+add_subdirectory(mixbench)
 add_subdirectory(nbody)
+add_subdirectory(transfer)

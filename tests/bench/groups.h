@@ -4,5 +4,8 @@
 namespace benchd::bench {
 
 void bench_nbody();
+void bench_roofline_cpu();
+void bench_roofline_gpu();
+void bench_roofline_sweep();
 
 }  // namespace benchd::bench

@@ -13,6 +13,9 @@ int main(int argc, char** argv) {
   using namespace benchd::bench;
   const std::map<std::string, void (*)()> groups{
       {"nbody", bench_nbody},
+      {"roofline-cpu", bench_roofline_cpu},
+      {"roofline-gpu", bench_roofline_gpu},
+      {"roofline-sweep", bench_roofline_sweep},
   };
 
   std::vector<std::string> known(groups.size());

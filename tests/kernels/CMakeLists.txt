@@ -17,4 +17,5 @@ function(benchd_kernel_test name)
 endfunction()
 
 add_subdirectory(harness)
+add_subdirectory(mixbench)
 add_subdirectory(nbody)

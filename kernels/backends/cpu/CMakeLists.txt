@@ -18,4 +18,5 @@ endfunction()
 benchd_program(benchd-worker-cpu DESTINATION ${BENCHD_WORKER_DIR}
   SOURCES main.cpp
   LIBRARIES benchd_cpu
+            benchd_mixbench_cpu
             benchd_nbody_cpu)

@@ -1,11 +1,13 @@
 #include "kernels/backends/cpu/backend.h"
 #include "kernels/harness/worker.h"
+#include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
 
 int main(int argc, char** argv) {
   using namespace benchd;
   return harness::run_worker(argc, argv, cpu::Backend(),
                              {
+                                 mixbench::make_workload(mixbench::cpu_variants()),
                                  nbody::make_workload(nbody::cpu_variants()),
                              });
 }

@@ -1,11 +1,15 @@
 #include "kernels/backends/cuda/backend.h"
 #include "kernels/harness/worker.h"
+#include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
+#include "kernels/transfer/workload.h"
 
 int main(int argc, char** argv) {
   using namespace benchd;
   return harness::run_worker(argc, argv, cuda::Backend(),
                              {
+                                 mixbench::make_workload(mixbench::cuda_variants()),
+                                 transfer::make_workload(transfer::cuda_variants()),
                                  nbody::make_workload(nbody::cuda_variants()),
                              });
 }

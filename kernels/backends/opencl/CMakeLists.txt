@@ -9,4 +9,6 @@ target_compile_definitions(benchd_opencl
 benchd_program(benchd-worker-opencl DESTINATION ${BENCHD_WORKER_DIR}
   SOURCES main.cpp
   LIBRARIES benchd_opencl
+            benchd_mixbench_opencl
+            benchd_transfer_opencl
             benchd_nbody_opencl)

@@ -1,11 +1,15 @@
 #include "kernels/backends/opencl/backend.h"
 #include "kernels/harness/worker.h"
+#include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
+#include "kernels/transfer/workload.h"
 
 int main(int argc, char** argv) {
   using namespace benchd;
   return harness::run_worker(argc, argv, opencl::Backend(),
                              {
+                                 mixbench::make_workload(mixbench::opencl_variants()),
+                                 transfer::make_workload(transfer::opencl_variants()),
                                  nbody::make_workload(nbody::opencl_variants()),
                              });
 }

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace benchd::transfer {
+
+struct PcieMode {
+  int generation;
+  int width;
+
+  bool operator==(const PcieMode&) const = default;
+};
+
+struct PcieLink {
+  PcieMode current;
+  // The most that both the device and the port above it can do.
+  PcieMode possible;
+
+  [[nodiscard]] bool is_degraded() const {
+    return current.generation < possible.generation || current.width < possible.width;
+  }
+};
+
+// From a device's folder in sysfs; nothing if it shows no link. An idle GPU slows its link down,
+// so read it while the device is in use.
+std::optional<PcieLink> read_pcie_link(const std::filesystem::path& device_folder);
+
+}  // namespace benchd::transfer

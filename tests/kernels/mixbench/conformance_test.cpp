@@ -1,0 +1,66 @@
+#include "tests/kernels/conformance.h"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+namespace benchd::mixbench {
+namespace {
+
+class MixbenchConformance : public test::Conformance {};
+
+// Between them the counts take every branch of an unrolled loop, and the sizes leave part of a
+// block, of a stream and of the pattern over.
+TEST_P(MixbenchConformance, EveryPrecisionIsRightToTheBitAtAwkwardSizes) {
+  std::vector<test::CaseRequest> requests;
+  for (const auto& [size, iterations] : std::vector<std::pair<std::string, std::string>>{
+           {"4096", "0"}, {"4096", "1024"}, {"11776", "5"}, {"1000000", "10"}, {"1000000", "47"}}) {
+    std::ranges::move(
+        test::in_every_instruction_set(
+            GetParam(), {{{"buffer-size", size}, {"iterations", iterations}, {"max-time", "0"}}}),
+        std::back_inserter(requests));
+  }
+  std::set<std::string> precisions;
+  for (const auto& [result, artifacts] : run_all_variants("mixbench", requests)) {
+    precisions.insert(result.params().at("precision"));
+    EXPECT_TRUE(result.work().probes_ceilings());
+    EXPECT_EQ(result.work().bytes(), std::stod(result.params().at("buffer-size")));
+  }
+  EXPECT_THAT(precisions, testing::IsSupersetOf({"fp32", "int32"}));
+  EXPECT_TRUE(precisions.contains("fp16") || GetParam().backend != "cuda");
+}
+
+TEST_P(MixbenchConformance, AWarmBufferIsReadManyTimesAndSetsNoCeiling) {
+  std::vector<test::CaseRequest> requests;
+  for (const char* size : {"4608", "300KiB"}) {
+    requests.push_back({{{"precision", "fp32"},
+                         {"buffer-size", size},
+                         {"iterations", "1"},
+                         {"cache", "warm"},
+                         {"max-time", "0"}}});
+  }
+  for (const auto& [result, artifacts] : run_all_variants("mixbench", requests)) {
+    const double passes = std::stod(result.details().at("passes"));
+    EXPECT_GT(passes, 1);
+    EXPECT_EQ(result.work().bytes(), passes * std::stod(result.params().at("buffer-size")));
+    EXPECT_FALSE(result.work().probes_ceilings());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, MixbenchConformance, test::every_place(),
+                         testing::PrintToStringParamName());
+
+TEST(MixbenchPlan, TheDefaultSweepLeavesOutWhatTheDeviceLacksAndOutgrowsItsCaches) {
+  auto targets = test::find_targets(test::native_cpu);
+  std::erase_if(targets, [](const auto& target) { return target.variants("mixbench").empty(); });
+  const test::WorkerTarget& cpu = targets.at(0);
+  const test::Plan planned = cpu.plan("mixbench", {"tuned"}, {test::CaseRequest{}});
+  ASSERT_EQ(planned.cases.size(), 3 * 35);
+  ASSERT_EQ(planned.unsupported.size(), 1);
+  EXPECT_THAT(planned.unsupported[0].reason(), testing::HasSubstr("fp16"));
+  EXPECT_EQ(planned.cases[0].resolved().params().at("buffer-size"), "auto");
+  EXPECT_GT(planned.cases[0].device_bytes(), 4 * cpu.device().spec().last_level_cache_bytes());
+}
+
+}  // namespace
+}  // namespace benchd::mixbench
