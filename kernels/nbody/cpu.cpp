@@ -39,7 +39,7 @@ class CpuIntegrator final : public Integrator {
   CpuIntegrator(const cpu::Device& device, const Setup& setup, bool tuned)
       : setup_(setup),
         tuned_(tuned),
-        scratch_(tuned ? 3 * array_stride(padded_count_) * device.threads() : 0) {}
+        scratch_(tuned ? 3 * array_stride(padded_count_) * band_count(device.threads()) : 0) {}
 
   void load(const Bodies& bodies) override {
     std::ranges::fill(mass_.span(), Real{0});

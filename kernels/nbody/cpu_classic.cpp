@@ -2,6 +2,7 @@
 // compiled once for each instruction set.
 
 #include <cmath>
+#include <utility>
 
 #include "kernels/nbody/cpu_kernels.h"
 
@@ -17,25 +18,25 @@ template <typename Real>
 void sum_all_pulls(const CpuSources<Real>& sources, Components<Real> accelerations) {
   const Real* mass = sources.mass;
   const Real softening_squared = sources.softening_squared;
-  const auto count = static_cast<int>(sources.count);
   const Components<Real> at = sources.position;
 #pragma omp parallel for schedule(static)
-  for (int i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i < sources.count; ++i) {
     Real ax = 0;
     Real ay = 0;
     Real az = 0;
-#pragma omp simd reduction(+ : ax, ay, az)
-    for (int j = 0; j < count; ++j) {
-      const Real dx = at.x[j] - at.x[i];
-      const Real dy = at.y[j] - at.y[i];
-      const Real dz = at.z[j] - at.z[i];
-      // A body's offset from itself is zero, so any finite distance gives it no pull.
-      const Real r2 = dx * dx + dy * dy + dz * dz + (j == i ? Real{1} : softening_squared);
-      const Real inverse = 1 / std::sqrt(r2);
-      const Real strength = mass[j] * inverse * inverse * inverse;
-      ax += strength * dx;
-      ay += strength * dy;
-      az += strength * dz;
+    // Two runs, either side of i, keep a test for j == i out of the loop.
+    for (const auto& [begin, end] :
+         {std::pair{std::size_t{0}, i}, std::pair{i + 1, sources.count}}) {
+      for (std::size_t j = begin; j < end; ++j) {
+        const Real dx = at.x[j] - at.x[i];
+        const Real dy = at.y[j] - at.y[i];
+        const Real dz = at.z[j] - at.z[i];
+        const Real inverse = 1 / std::sqrt(dx * dx + dy * dy + dz * dz + softening_squared);
+        const Real strength = mass[j] * inverse * inverse * inverse;
+        ax += strength * dx;
+        ay += strength * dy;
+        az += strength * dz;
+      }
     }
     accelerations.x[i] = ax;
     accelerations.y[i] = ay;

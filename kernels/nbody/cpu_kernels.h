@@ -27,7 +27,9 @@ struct CpuSources {
 void classic_accelerations(const CpuSources<float>& sources, Components<float> accelerations);
 void classic_accelerations(const CpuSources<double>& sources, Components<double> accelerations);
 
-// `scratch` holds 3 * array_stride(padded_count) values for each thread.
+constexpr std::size_t band_count(std::size_t threads) { return threads == 1 ? 1 : 5 * threads; }
+
+// `scratch` holds 3 * array_stride(padded_count) values for each band.
 void tuned_accelerations(const CpuSources<float>& sources, float* scratch,
                          Components<float> accelerations);
 void tuned_accelerations(const CpuSources<double>& sources, double* scratch,

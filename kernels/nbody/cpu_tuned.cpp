@@ -1,13 +1,14 @@
-// Each pair once. Threads take bands of the triangle j > i with equal areas and add into their own
-// copies of the accelerations, which are then summed in a fixed order, so a run repeats to the bit.
-// Within a band, a few bodies i meet one vector of bodies j at a time, so that j's loads and stores
-// are shared. The vector arithmetic units bound it: 19 instructions for a vector of pairs.
+// Each pair once. Threads take bands of the triangle j > i as they come free. Each band adds into
+// its own copy of the accelerations, and the copies are summed in a fixed order, so a run repeats
+// to the bit. Within a band, a few bodies i meet one vector of bodies j at a time, so that j's
+// loads and stores are shared. The vector units bound it: 19 instructions for a vector of pairs.
 
 #include <omp.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <vector>
 
 #include "kernels/nbody/cpu_kernels.h"
 
@@ -196,41 +197,63 @@ HWY_NOINLINE void sum_band(const CpuSources<Real>& sources, const Components<Rea
   }
 }
 
-// The part of the triangle beyond row i has the area (N - i)^2 / 2.
-inline std::size_t band_begin(std::size_t count, std::size_t band, std::size_t bands) {
-  const double rest = std::sqrt(1 - static_cast<double>(band) / static_cast<double>(bands));
-  const auto row = count - static_cast<std::size_t>(rest * static_cast<double>(count));
-  return (row + group_size - 1) / group_size * group_size;
+// The first row of each band, and the end of the last. In each round of one band a thread, the
+// bands cover half of what is left, so that threads finish together even when one core is slow.
+inline std::vector<std::size_t> band_rows(std::size_t count, std::size_t threads) {
+  const std::size_t bands = band_count(threads);
+  std::vector<std::size_t> rows;
+  double area_left = 1;
+  double band_area = 1 / static_cast<double>(threads);
+  for (std::size_t band = 0; band < bands; ++band) {
+    // The triangle beyond row i has the area (1 - i/N)^2.
+    const auto row =
+        count - static_cast<std::size_t>(std::sqrt(area_left) * static_cast<double>(count));
+    rows.push_back(row / group_size * group_size);
+    const bool starts_round = band % threads == 0 && band + threads < bands;
+    band_area /= starts_round ? 2 : 1;
+    area_left -= band_area;
+  }
+  rows.push_back(count);
+  return rows;
 }
 
 template <typename Real>
 void sum_pairs_once(const CpuSources<Real>& sources, Real* scratch, Components<Real> result) {
+  const std::vector<std::size_t> rows = band_rows(sources.count, omp_get_max_threads());
+  const std::size_t bands = rows.size() - 1;
   const std::size_t stride = array_stride(sources.padded_count);
-  const auto sums_of = [&](std::size_t thread) {
-    Real* first = scratch + 3 * stride * thread;
+  const auto sums_of = [&](std::size_t band) {
+    Real* first = scratch + 3 * stride * band;
     return Components<Real>{first, first + stride, first + 2 * stride};
   };
+  // A band touches no body before this one.
+  const auto first_of = [&](std::size_t band) { return rows[band] / cpu_padding * cpu_padding; };
+
 #pragma omp parallel
   {
-    const auto threads = static_cast<std::size_t>(omp_get_num_threads());
-    const auto thread = static_cast<std::size_t>(omp_get_thread_num());
-    std::fill_n(sums_of(thread).x, 3 * stride, Real{0});
-    sum_band(sources, sums_of(thread), band_begin(sources.count, thread, threads),
-             band_begin(sources.count, thread + 1, threads));
-#pragma omp barrier
-    const Tag<Real> d;
-    const std::size_t lanes = hn::Lanes(d);
-#pragma omp for schedule(static) nowait
-    for (std::size_t j = 0; j < sources.count; j += lanes) {
-      Vector3<Real> total = load_vector3(sums_of(0), j);
-      for (std::size_t other = 1; other < threads; ++other) {
-        const Vector3<Real> part = load_vector3(sums_of(other), j);
-        total = {total.x + part.x, total.y + part.y, total.z + part.z};
+#pragma omp for schedule(dynamic)
+    for (std::size_t band = 0; band < bands; ++band) {
+      const Components<Real> sums = sums_of(band);
+      for (Real* component : {sums.x, sums.y, sums.z}) {
+        std::fill(component + first_of(band), component + sources.padded_count, Real{0});
       }
-      const Vector<Real> factor = hn::Set(d, deferred_factor<Real>);
-      hn::Store(total.x * factor, d, result.x + j);
-      hn::Store(total.y * factor, d, result.y + j);
-      hn::Store(total.z * factor, d, result.z + j);
+      sum_band(sources, sums, rows[band], rows[band + 1]);
+    }
+    // Long runs of each copy, which lies in another core's cache, let the prefetcher work.
+    constexpr std::size_t run_length = 256;
+#pragma omp for schedule(dynamic) nowait
+    for (std::size_t run = 0; run < sources.padded_count; run += run_length) {
+      const std::size_t end = std::min(run + run_length, sources.padded_count);
+      for (const auto axis : {&Components<Real>::x, &Components<Real>::y, &Components<Real>::z}) {
+        Real* total = result.*axis;
+        std::fill(total + run, total + end, Real{0});
+        for (std::size_t band = 0; band < bands; ++band) {
+          const Real* part = sums_of(band).*axis;
+          for (std::size_t j = std::max(run, first_of(band)); j < end; ++j) {
+            total[j] += deferred_factor<Real> * part[j];
+          }
+        }
+      }
     }
   }
 }

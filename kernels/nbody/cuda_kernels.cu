@@ -93,11 +93,11 @@ void CudaKernels<Real>::classic_accelerations(const CudaSources<Real>& sources,
 template <typename Real>
 void CudaKernels<Real>::tuned_accelerations(const CudaSources<Real>& sources, Real* acceleration,
                                             unsigned multiprocessors) {
-  if constexpr (sizeof(Real) == sizeof(float)) {
-    launch_pairs_once<Real, 8, 4, 4, 4>(sources, acceleration, multiprocessors);
-  } else {
-    launch_pairs_once<Real, 4, 4, 4, 2>(sources, acceleration, multiprocessors);
-  }
+  // As many warps as a multiprocessor's 64 K registers hold, at 128 registers a thread in fp32 and
+  // 255 in fp64. Unrolling further overflows the instruction cache.
+  constexpr bool is_fp32 = sizeof(Real) == sizeof(float);
+  launch_pairs_once<Real, cuda_padding / warp_size, is_fp32 ? 16 : 8, is_fp32 ? 8 : 4>(
+      sources, acceleration, multiprocessors);
 }
 
 template <typename Real>

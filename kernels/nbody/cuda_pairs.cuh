@@ -3,7 +3,7 @@
 // passes that body's sum on to the lane that meets it next. The chunks of the triangle j > i are
 // dealt evenly to just as many warps as the GPU holds at once.
 //
-// Instruction issue bounds it: 17 for a pair, plus 4 for a round. Sums meet in global memory
+// A pair takes 17 instructions and a round 4 more, which bounds it. Sums meet in global memory
 // through atomics, so their order, and with it the last bit, varies from run to run.
 
 #pragma once
@@ -98,8 +98,8 @@ __device__ unsigned whole_rows_before(std::size_t chunk) {
   return rows;
 }
 
-template <typename Real, int Bodies, int Warps, int Blocks, int Unroll>
-__global__ void __launch_bounds__(Warps* warp_size, Blocks)
+template <typename Real, int Bodies, int Warps, int Unroll>
+__global__ void __launch_bounds__(Warps* warp_size, 1)
     sum_pairs_once(CudaSources<Real> sources, Real* acceleration, std::size_t chunks_per_warp,
                    unsigned longer_warps) {
   // Each chunk is stored twice, so that a lane's partners lie in a row.
@@ -147,15 +147,15 @@ __global__ void __launch_bounds__(Warps* warp_size, Blocks)
   }
 }
 
-// `Blocks` blocks of `Warps` warps on each multiprocessor.
-template <typename Real, int Bodies, int Warps, int Blocks, int Unroll>
+// One block of `Warps` warps on each multiprocessor.
+template <typename Real, int Bodies, int Warps, int Unroll>
 void launch_pairs_once(const CudaSources<Real>& sources, Real* acceleration,
                        unsigned multiprocessors) {
   const std::size_t tiles = sources.padded_count / (Bodies * warp_size);
   const std::size_t chunks = Bodies * (tiles * (tiles + 1) / 2);
-  const unsigned blocks = Blocks * multiprocessors;
-  sum_pairs_once<Real, Bodies, Warps, Blocks, Unroll><<<blocks, Warps * warp_size>>>(
-      sources, acceleration, chunks / (blocks * Warps), chunks % (blocks * Warps));
+  const unsigned warps = Warps * multiprocessors;
+  sum_pairs_once<Real, Bodies, Warps, Unroll><<<multiprocessors, Warps * warp_size>>>(
+      sources, acceleration, chunks / warps, chunks % warps);
 }
 
 }  // namespace benchd::nbody

@@ -1,5 +1,5 @@
 // The host defines REAL, IS_FP64, IS_CPU, GROUP (work-items in a group), LANES (bodies that a
-// work-item holds in the vector kernels) and TILE (sources in a slice come in multiples of it).
+// work-item holds in the vector kernels) and TILE (sources taken at a time: GROUP on a GPU).
 // A position's w is the mass. Padding has none, and lies far away.
 
 #if IS_FP64
@@ -51,19 +51,27 @@ lanes inverse_root(lanes r2) {
 #if IS_FP64
   lanes y = WIDE(as_double, LANES)(0x5fe6eb50c7b537a9L - (WIDE(as_long, LANES)(r2) >> 1));
   y *= 1.5 - 0.5 * r2 * y * y;
-  const int cubic_steps = 2;
 #else
   lanes y = WIDE(as_float, LANES)(0x5f375a86 - (WIDE(as_int, LANES)(r2) >> 1));
-  const int cubic_steps = 2;
 #endif
 #pragma unroll
-  for (int step = 0; step < cubic_steps; ++step) {
+  for (int step = 0; step < 2; ++step) {
     const lanes e = 1 - r2 * y * y;
     y += y * e * ((real)0.5f + (real)0.375f * e);
   }
   return y;
 #elif IS_FP64
   return rsqrt(r2);
+#elif defined(__NV_CL_C_VERSION)
+  // native_rsqrt spends three more instructions on subnormal arguments, whose cubes overflow
+  // anyway.
+  real values[LANES];
+  WIDE(vstore, LANES)(r2, 0, values);
+#pragma unroll
+  for (uint lane = 0; lane < LANES; ++lane) {
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(values[lane]));
+  }
+  return WIDE(vload, LANES)(0, values);
 #else
   return native_rsqrt(r2);
 #endif
@@ -114,14 +122,24 @@ kernel void tuned_accelerations(global const real4* restrict position, uint padd
 
   const lanes3 own = load_own_bodies(position);
   lanes3 sum = {(lanes)0, (lanes)0, (lanes)0};
+#if !IS_CPU
+  local real4 tile[TILE];
+#endif
   for (uint first = begin; first < end; first += TILE) {
+#if IS_CPU
     global const real4* tile = position + first;
+#else
+    const real4 fetched = position[first + get_local_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[get_local_id(0)] = fetched;
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     if (first / (GROUP * LANES) == get_group_id(0)) {
       for (uint k = 0; k < TILE; ++k) {
         add_pull(tile[k], softening_squared + lane_holding(first + k), &own, &sum);
       }
     } else {
-#pragma unroll 4
+#pragma unroll 16
       for (uint k = 0; k < TILE; ++k) {
         add_pull(tile[k], (lanes)softening_squared, &own, &sum);
       }

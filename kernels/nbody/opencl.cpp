@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 
 #include "kernels/backends/opencl/device.h"
 #include "kernels/nbody/packed.h"
@@ -11,11 +10,6 @@ constexpr std::string_view opencl_source =
 #include "embedded/kernels/nbody/opencl.cl.inc"
     ;
 
-std::size_t knob(const char* name, std::size_t value) {
-  const char* t = std::getenv(name);
-  return t ? std::atoi(t) : value;
-}
-
 // How the bodies are dealt out; opencl.cl explains the names.
 struct Shape {
   std::size_t group;
@@ -25,23 +19,23 @@ struct Shape {
   std::size_t slices;
 };
 
+std::size_t groups_for(std::size_t count, std::size_t size) { return (count + size - 1) / size; }
+
 Shape choose_shape(const opencl::Device& device, const Setup& setup, bool tuned) {
-  Shape shape{.group = knob("K_GROUP", 64),
-              .lanes = knob("K_LANES", 4),
-              .tile = knob("K_TILE", 32),
-              .slices = 1};
+  // NBabel's own kernel has groups of 64.
+  const std::size_t group = std::min<std::size_t>(tuned ? 128 : 64, device.max_work_group_size());
+  Shape shape{.group = group, .lanes = 2, .tile = group, .slices = 1};
   if (device.is_cpu()) {
-    shape.group = tuned ? 1 : 64;
-    shape.lanes = setup.is_fp64 ? 8 : 16;
-    shape.tile = shape.lanes;
+    shape.group = tuned ? 1 : group;
+    shape.tile = shape.lanes = setup.is_fp64 ? 8 : 16;
   }
-  const std::size_t bodies_per_group = shape.group * shape.lanes;
-  const std::size_t groups = (setup.count + bodies_per_group - 1) / bodies_per_group;
-  shape.padded_count = groups * bodies_per_group;
+  const std::size_t groups = groups_for(setup.count, shape.group * shape.lanes);
+  shape.padded_count = groups * shape.group * shape.lanes;
   if (tuned && !device.is_cpu()) {
-    const std::size_t wanted_groups = knob("K_FILL", 16) * device.compute_units();
-    shape.slices =
-        std::clamp<std::size_t>(wanted_groups / groups, 1, shape.padded_count / shape.tile);
+    // Enough groups to fill every compute unit; more only add partial sums for `advance` to read.
+    const std::size_t wanted_groups = 16 * device.compute_units();
+    const std::size_t tiles = shape.padded_count / shape.tile;
+    shape.slices = groups_for(tiles, groups_for(tiles * groups, wanted_groups));
   }
   return shape;
 }
@@ -71,9 +65,9 @@ class OpenclIntegrator final : public Integrator {
                                padded_count, softening_squared, potential_);
     const auto bind_advance = [&](double kick) {
       constexpr std::size_t group = 64;
-      return opencl::bind(program, "advance", (count_ + group - 1) / group * group, group,
-                          position_, velocity_, acceleration_, coming_position_,
-                          coming_acceleration_, static_cast<cl_uint>(count_), padded_count,
+      return opencl::bind(program, "advance", groups_for(count_, group) * group, group, position_,
+                          velocity_, acceleration_, coming_position_, coming_acceleration_,
+                          static_cast<cl_uint>(count_), padded_count,
                           static_cast<cl_uint>(shape_.slices), static_cast<Real>(kick),
                           static_cast<Real>(setup.dt));
     };

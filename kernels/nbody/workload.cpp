@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "kernels/harness/declarations.h"
 #include "kernels/nbody/body_file.h"
+#include "kernels/nbody/cpu_kernels.h"
 #include "kernels/nbody/plummer.h"
 #include "kernels/nbody/reference.h"
 #include "kernels/nbody/validation.h"
@@ -28,8 +29,9 @@ std::size_t real_bytes(const Setup& setup) {
 harness::MemoryNeed memory_need(const Setup& setup, const harness::Parameters& params) {
   // The host keeps the input, three states and a staging copy, all in fp64.
   constexpr std::size_t host_bytes_per_body = 5 * (sizeof(Body) + sizeof(Vec3));
-  // Five vectors of four; on the CPU, each thread also has its own accelerations.
-  const std::size_t device_reals = 20 + (params.has("threads") ? 3 * params.count("threads") : 0);
+  // Five vectors of four; on the CPU, each band of pairs also has its own accelerations.
+  const std::size_t device_reals =
+      20 + (params.has("threads") ? 3 * band_count(params.count("threads")) : 0);
   return {.host_bytes = setup.count * host_bytes_per_body,
           .device_bytes = setup.count * device_reals * real_bytes(setup)};
 }
