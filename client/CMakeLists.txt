@@ -9,7 +9,7 @@ benchd_library(benchd_client
     connection/client.cpp connection/server.cpp connection/unix_socket.cpp
     connection/user_daemon.cpp connection/user_paths.cpp
     output/console.cpp output/csv.cpp output/csv_printer.cpp output/details.cpp
-    output/json_printer.cpp output/labels.cpp output/progress.cpp output/summary.cpp
+    output/grid.cpp output/json_printer.cpp output/labels.cpp output/progress.cpp output/summary.cpp
     output/table.cpp output/table_printer.cpp output/text.cpp
   LIBRARIES benchd_common benchd_service CLI11::CLI11
   PRECOMPILE <benchd/v1/service.pb.h> <fmt/format.h> <chrono> <filesystem> <ranges>)

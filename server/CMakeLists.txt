@@ -6,7 +6,7 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 set(settings config.cpp config_file.cpp text.cpp)
 set(planning
   devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp
-  planning/planner.cpp planning/selection.cpp planning/sweep.cpp)
+  planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/sweep.cpp)
 set(records
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
   service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)

@@ -66,9 +66,10 @@ void insert_job(Connection& connection, const NewJob& added) {
   add_event(connection, seq, "state", &job);
   std::int64_t position = 0;
   for (const JobCase& one : added.cases) {
-    execute(connection,
-            "INSERT INTO job_cases (job, position, backend, record) VALUES (?, ?, ?, ?)",
-            {seq, position++, one.backend, &one.resolved});
+    execute(
+        connection,
+        "INSERT INTO job_cases (job, position, backend, platform, record) VALUES (?, ?, ?, ?, ?)",
+        {seq, position++, one.backend, one.platform, &one.resolved});
   }
 }
 
@@ -142,10 +143,12 @@ std::vector<JobCase> JobStore::cases(const std::string& id) const {
   std::vector<JobCase> found;
   database_.read([&](Connection& connection) {
     Row row =
-        query(connection, "SELECT backend, record FROM job_cases WHERE job = ? ORDER BY position",
+        query(connection,
+              "SELECT backend, record, platform FROM job_cases WHERE job = ? ORDER BY position",
               {job_seq(connection, id)});
     while (row.executeStep()) {
-      found.push_back({.backend = row.getColumn(0).getString()});
+      found.push_back(
+          {.backend = row.getColumn(0).getString(), .platform = row.getColumn(2).getString()});
       merge_column(row, 1, found.back().resolved);
     }
   });

@@ -15,6 +15,7 @@ namespace benchd::storage {
 struct JobCase {
   std::string backend;
   v1::Case resolved;
+  std::string platform;
 };
 
 struct NewJob {

@@ -86,6 +86,7 @@ Conditions column_conditions(const v1::ResultFilter& filter) {
   // A unary plus keeps SQLite from choosing this index over a far narrower one.
   conditions.add_equal(has_narrow_key(filter) ? "+workload" : "workload", filter.workload());
   conditions.add_equal("backend", filter.backend());
+  conditions.add_equal("platform", filter.platform());
   conditions.add_equal("variant", filter.variant());
   add_device_condition(conditions, filter.device());
   if (!filter.node().empty()) {
@@ -154,12 +155,12 @@ std::int64_t append_result(Connection& connection, v1::Result result) {
       append_to_log(connection, "result", result.id(), result.node_id(), result);
   execute(connection,
           "INSERT INTO results (seq, job_id, node, node_id, device_id, device_name, workload, "
-          "backend, variant, status, started_at_us, problem_key, series_key) "
-          "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          "backend, platform, variant, status, started_at_us, problem_key, series_key) "
+          "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           {seq, result.job_id(), result.node(), result.node_id(), result.device().id(),
-           result.device().name(), result.workload(), result.backend(), result.variant(),
-           std::int64_t{result.status()}, microseconds(result.started_at()), result.problem_key(),
-           result.series_key()});
+           result.device().name(), result.workload(), result.backend(), result.platform(),
+           result.variant(), std::int64_t{result.status()}, microseconds(result.started_at()),
+           result.problem_key(), result.series_key()});
   if (samples.has_samples() || samples.has_trace()) {
     execute(connection, "INSERT INTO result_samples (seq, record) VALUES (?, ?)", {seq, &samples});
   }

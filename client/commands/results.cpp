@@ -25,6 +25,7 @@ v1::ResultFilter read_filter(const Arguments& arguments) {
   filter.set_node(text("node"));
   filter.set_device(text("device"));
   filter.set_backend(text("backend"));
+  filter.set_platform(text("platform"));
   filter.set_variant(text("variant"));
   filter.set_problem_key(text("problem-key"));
   filter.set_series_key(text("series-key"));
@@ -70,6 +71,7 @@ Command results_command() {
               {"node", "NODE", "From this node, by name or id"},
               {"device", "DEVICE", "From cpu, gpu, gpu:N or an id"},
               {"backend", "NAME", "From this back end"},
+              {"platform", "NAME", "From the OpenCL platform with this whole name"},
               {"variant", "NAME", "Of this variant"},
               {"status", "STATUS", "ok, invalid or failed"},
               {"param", "NAME=VALUE", "With this parameter value; may be repeated"},

@@ -41,6 +41,9 @@ v1::JobSpec read_spec(const Arguments& arguments) {
   for (const std::string& backend : arguments.list("backend")) {
     spec.add_backends(backend);
   }
+  for (const std::string& platform : arguments.list("platform")) {
+    spec.add_platforms(platform);
+  }
   for (const std::string& variant : arguments.list("variant")) {
     spec.add_variants(variant);
   }
@@ -157,6 +160,8 @@ Command submit_command() {
               {"device", "LIST",
                "cpu, gpu, gpu:N, an id, or all (default: the first GPU, else the CPU)"},
               {"backend", "LIST", "Back ends, or all (default: the first of cuda, cpu and opencl)"},
+              {"platform", "LIST",
+               "OpenCL platforms by part of their name, or all (default: the first)"},
               {"variant", "LIST", "Variants, or all (default: the workload's own)"},
               {"param", "NAME=VALUE", "A parameter's value, taken literally; may be repeated"},
               {"repeat", "N", "Independent, interleaved runs of every case"},

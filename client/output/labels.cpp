@@ -103,6 +103,18 @@ std::string uncertainty(const v1::Result& result) {
   return fmt::format("±{:.{}f}%", percent, decimals);
 }
 
+std::string headline_unit(const v1::Workload& workload) {
+  return workload.metrics().empty() ? "rate" : workload.metrics(0).unit();
+}
+
+std::string headline_figure(const v1::Result& result, const v1::Workload& workload) {
+  std::string rate = headline_rate(result, workload);
+  if (const std::string unit = headline_unit(workload); rate.ends_with(unit)) {
+    rate.erase(rate.find_last_not_of(' ', rate.size() - unit.size() - 1) + 1);
+  }
+  return rate;
+}
+
 std::string metric_value(const std::string& name, double value, const v1::Workload& workload) {
   for (const v1::Metric& metric : workload.metrics()) {
     if (metric.name() == name) {
@@ -117,6 +129,15 @@ std::string headline_rate(const v1::Result& result, const v1::Workload& workload
   const auto headline =
       workload.metrics().empty() ? metrics.begin() : metrics.find(workload.metrics(0).name());
   return headline == metrics.end() ? "" : metric_value(headline->first, headline->second, workload);
+}
+
+Span speedup_label(std::optional<double> ratio) {
+  if (!ratio) {
+    return {};
+  }
+  const int decimals = static_cast<int>(*ratio < 99.95) + static_cast<int>(*ratio < 9.995) +
+                       static_cast<int>(*ratio < 0.0995);
+  return {fmt::format("{:.{}f}x", *ratio, decimals), *ratio > 1 ? Style::accent : Style::plain};
 }
 
 Span validation_label(const v1::Result& result) {

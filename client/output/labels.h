@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,7 +40,11 @@ std::string job_duration(const v1::Job& job);
 std::string median_time(const v1::Result& result);
 std::string uncertainty(const v1::Result& result);  // "±0.4%"
 std::string headline_rate(const v1::Result& result, const v1::Workload& workload);
+// The same in two parts, for a column: "2.54 T" under "interactions/s".
+std::string headline_figure(const v1::Result& result, const v1::Workload& workload);
+std::string headline_unit(const v1::Workload& workload);
 std::string metric_value(const std::string& name, double value, const v1::Workload& workload);
+Span speedup_label(std::optional<double> ratio);
 Span validation_label(const v1::Result& result);
 Span flags_label(const v1::Result& result);
 

@@ -5,21 +5,13 @@
 #include <algorithm>
 #include <set>
 
+#include "client/output/grid.h"
 #include "client/output/labels.h"
 #include "client/output/table.h"
 #include "common/units.h"
 
 namespace benchd::client {
 namespace {
-
-// One of the things that can tell results apart, with its value in each.
-struct Axis {
-  std::string name;
-  std::vector<std::string> values;
-  bool varies = false;
-  // Whether a value needs the name beside it to make sense.
-  bool needs_name = false;
-};
 
 // The results of one workload.
 class WorkloadSummary {
@@ -35,9 +27,17 @@ class WorkloadSummary {
   }
 
   void print(Console& console) const {
+    const Baseline baseline =
+        report_.relative_to.value_or(Baseline{.variant = workload_.baseline_variant()});
+    const Sweep sweep{workload_, results_, columns_, speedups(results_, baseline, workload_),
+                      baseline.name()};
     print_heading(console);
     console.print({});
-    print_measurements(console);
+    if (suits_grid(sweep)) {
+      print_grid(sweep, console);
+    } else {
+      print_measurements(sweep, console);
+    }
     print_errors(console);
     print_outputs(console);
   }
@@ -139,11 +139,7 @@ class WorkloadSummary {
     heading.print(console);
   }
 
-  void print_measurements(Console& console) const {
-    const Baseline baseline =
-        report_.relative_to.value_or(Baseline{.variant = workload_.baseline_variant()});
-    const auto ratios = speedups(results_, baseline, workload_);
-
+  void print_measurements(const Sweep& sweep, Console& console) const {
     std::vector<Table::Column> titles;
     titles.reserve(columns_.size());
     int dispensable = 0;
@@ -155,8 +151,8 @@ class WorkloadSummary {
     }
     titles.insert(titles.end(), {{"time", Table::Layout::right},
                                  {"", Table::Layout::right, dispensable + 1},
-                                 {headline_unit(), Table::Layout::right},
-                                 {"vs " + baseline.name(), Table::Layout::right},
+                                 {headline_unit(workload_), Table::Layout::right},
+                                 {"vs " + sweep.baseline, Table::Layout::right},
                                  {"result"},
                                  {"flags"}});
     Table table(std::move(titles));
@@ -168,35 +164,13 @@ class WorkloadSummary {
       }
       cells.insert(cells.end(), {{median_time(result)},
                                  {uncertainty(result), Style::faint},
-                                 {headline_figure(result), Style::bold},
-                                 speedup_label(ratios[row]),
+                                 {headline_figure(result, workload_), Style::bold},
+                                 speedup_label(sweep.speedups[row]),
                                  validation_label(result),
                                  flags_label(result)});
       table.add_row(std::move(cells));
     }
     table.print(console);
-  }
-
-  std::string headline_unit() const {
-    return workload_.metrics().empty() ? "rate" : workload_.metrics(0).unit();
-  }
-
-  // With its prefix but without the unit, which heads the column.
-  std::string headline_figure(const v1::Result& result) const {
-    const std::string rate = headline_rate(result, workload_);
-    if (!rate.ends_with(headline_unit())) {
-      return rate;
-    }
-    return rate.substr(0, rate.find_last_not_of(' ', rate.size() - headline_unit().size() - 1) + 1);
-  }
-
-  static Span speedup_label(std::optional<double> ratio) {
-    if (!ratio) {
-      return {};
-    }
-    const int decimals = static_cast<int>(*ratio < 99.95) + static_cast<int>(*ratio < 9.995) +
-                         static_cast<int>(*ratio < 0.0995);
-    return {fmt::format("{:.{}f}x", *ratio, decimals), *ratio > 1 ? Style::accent : Style::plain};
   }
 
   void print_errors(Console& console) const {

@@ -77,7 +77,8 @@ std::vector<Route> routes(const NodeDevice& device, const std::string& workload,
       }
       for (const v1::Variant& variant : offered.variants()) {
         if (std::ranges::none_of(found, [&](const Route& route) {
-              return route.variant->name() == variant.name();
+              return route.variant->name() == variant.name() &&
+                     route.access.platform() == access.platform();
             })) {
           found.push_back({access, &offered, &variant});
         }

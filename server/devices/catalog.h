@@ -21,6 +21,8 @@ struct Worker {
 struct Access {
   const Worker* worker;
   const v1::WorkerDevice* view;
+
+  [[nodiscard]] const std::string& platform() const { return view->backend().platform(); }
 };
 
 struct NodeDevice {
@@ -68,7 +70,7 @@ class Catalog {
   std::vector<v1::UnavailableBackend> unavailable_backends_;
 };
 
-// One for each variant of the workload on that back end, usable or not.
+// One for each platform and each variant of the workload on that back end, usable or not.
 std::vector<Route> routes(const NodeDevice& device, const std::string& workload,
                           const std::string& backend);
 

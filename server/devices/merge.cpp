@@ -36,8 +36,10 @@ void add_sighting(std::vector<Sighting>& sightings, const Worker& worker,
   if (known == sightings.end()) {
     known = sightings.insert(known, Sighting{});
   }
-  // A worker sees a device once for each OpenCL platform. Only the first is used.
-  if (std::ranges::count(known->accesses, &worker, &Access::worker) != 0) {
+  // A worker sees a device once for each OpenCL platform.
+  if (std::ranges::any_of(known->accesses, [&](const Access& access) {
+        return access.worker == &worker && access.platform() == view.backend().platform();
+      })) {
     return;
   }
   known->accesses.push_back({&worker, &view});
@@ -89,7 +91,9 @@ NodeDevice to_node_device(const v1::Node& node, const Sighting& sighting) {
   device.set_parent_id(merged.parent_uuid());
   for (const Access& access : sighting.accesses) {
     const std::string& backend = access.worker->description.backend();
-    if (std::ranges::count(device.backends(), backend, &v1::DeviceBackend::name) == 0) {
+    if (std::ranges::none_of(device.backends(), [&](const v1::DeviceBackend& listed) {
+          return listed.name() == backend && listed.platform() == access.platform();
+        })) {
       v1::DeviceBackend& added = *device.add_backends();
       added = access.view->backend();
       added.set_name(backend);

@@ -115,7 +115,7 @@ class Planner {
     double case_count = 0;
     for (const Route& next : selection_.routes_on(device)) {
       auto group = std::ranges::find_if(target.by_worker, [&](const std::vector<Route>& known) {
-        return known.front().access.worker == next.access.worker;
+        return known.front().access.view == next.access.view;
       });
       if (group == target.by_worker.end()) {
         group = target.by_worker.emplace(group);
@@ -173,7 +173,7 @@ class Planner {
     }
   }
 
-  // The routes of a group share their worker.
+  // The routes of a group share their worker and platform.
   void plan_with_worker(const std::vector<Route>& group, DevicePlan& job) {
     const Route& first = group.front();
     const Worker& worker = *first.access.worker;
@@ -193,7 +193,7 @@ class Planner {
                                                       : event.unsupported().request_index();
       if ((event.has_planned() || event.has_unsupported()) && index < requested.size()) {
         answered.insert(index);
-        take_answer(event, worker.description.backend(), requested[index], job);
+        take_answer(event, first.access, requested[index], job);
       }
     }
     if (answered.size() != requested.size()) {
@@ -203,8 +203,9 @@ class Planner {
     check_case_count(static_cast<double>(job.cases.size()));
   }
 
-  void take_answer(const v1::WorkerEvent& event, const std::string& backend,
-                   const v1::Case& requested, DevicePlan& job) {
+  void take_answer(const v1::WorkerEvent& event, const Access& access, const v1::Case& requested,
+                   DevicePlan& job) {
+    const std::string& backend = access.worker->description.backend();
     const Combination what{job.device, backend, requested.variant()};
     if (event.has_unsupported()) {
       selection_.leave_out(what, excerpt(event.unsupported().reason(), 500),
@@ -213,7 +214,7 @@ class Planner {
                !shortage.empty()) {
       selection_.leave_out(what, shortage + describe_given(requested));
     } else {
-      job.cases.push_back({backend, event.planned().resolved()});
+      job.cases.push_back({backend, event.planned().resolved(), access.platform()});
       job.cases.back().resolved.set_variant(requested.variant());
       kept_.push_back(what);
     }

@@ -109,7 +109,9 @@ bool overlap(const Combination& a, const Combination& b) {
 }  // namespace
 
 Selection::Selection(const Catalog& catalog, const v1::JobSpec& spec)
-    : catalog_(catalog), workload_(named_workload(catalog, spec.workload())) {
+    : catalog_(catalog),
+      workload_(named_workload(catalog, spec.workload())),
+      platforms_(catalog, spec) {
   std::vector<std::string> variants;
   for (const v1::Variant& variant : workload_.variants()) {
     add_once(variants, variant.name());
@@ -154,19 +156,30 @@ const NodeDevice& Selection::default_device() const {
 // Failing one that can run it, the one whose refusal says most.
 std::string Selection::default_backend(const NodeDevice& device) const {
   const auto merit = [&](const std::string& backend) {
+    const auto offered = routes(device, workload_.name(), backend);
+    const bool has_platforms = !offered.empty() && !offered.front().access.platform().empty();
     return std::tuple(
-        can_run(device, backend), !routes(device, workload_.name(), backend).empty(),
-        std::ranges::count(device.device.backends(), backend, &v1::DeviceBackend::name));
+        can_run(device, backend), platforms_.was_given() && has_platforms, !offered.empty(),
+        std::ranges::count(device.device.backends(), backend, &v1::DeviceBackend::name) > 0);
   };
   return *std::ranges::max_element(catalog_.backends(), {}, merit);
 }
 
 bool Selection::can_run(const NodeDevice& device, const std::string& backend) const {
-  const auto offered = routes(device, workload_.name(), backend);
+  const auto by_platform = platforms_.split(routes(device, workload_.name(), backend));
+  if (by_platform.empty()) {
+    return false;
+  }
+  const std::vector<Route>& offered = by_platform.front();
+  // Asking for platforms and for no back end means the back end that has them.
+  const bool implied = platforms_.was_given() && !backends_.all && backends_.named.empty();
+  if (implied && offered.front().access.platform().empty()) {
+    return false;
+  }
   const auto usable = [&](const std::string& name) {
     return is_usable(find_variant(offered, name));
   };
-  return !offered.empty() && std::ranges::all_of(variants_.named, usable) &&
+  return std::ranges::all_of(variants_.named, usable) &&
          std::ranges::any_of(wanted_variants(offered), usable);
 }
 
@@ -198,6 +211,9 @@ std::string Selection::why_no_routes(const NodeDevice& device, const std::string
   if (std::ranges::count(device.device.backends(), backend, &v1::DeviceBackend::name) == 0) {
     return "the back end does not reach this device";
   }
+  if (!routes(device, workload_.name(), backend).empty()) {
+    return "the chosen platforms do not reach this device";
+  }
   return fmt::format("the back end does not have {}", workload_.name());
 }
 
@@ -208,23 +224,29 @@ std::vector<Route> Selection::routes_on(const NodeDevice& device) {
   }
   std::vector<Route> chosen;
   for (const std::string& backend : backends) {
-    const auto offered = routes(device, workload_.name(), backend);
-    if (offered.empty()) {
+    const auto by_platform = platforms_.split(routes(device, workload_.name(), backend));
+    if (by_platform.empty()) {
       leave_out({&device, backend}, why_no_routes(device, backend));
-      continue;
     }
-    for (const std::string& variant : wanted_variants(offered)) {
-      const Route* route = find_variant(offered, variant);
-      if (is_usable(route)) {
-        chosen.push_back(*route);
-      } else {
-        leave_out({&device, backend, variant}, route == nullptr
-                                                   ? "the back end does not have this variant"
-                                                   : route->variant->unavailable_reason());
-      }
+    for (const std::vector<Route>& offered : by_platform) {
+      choose_variants({&device, backend}, offered, chosen);
     }
   }
   return chosen;
+}
+
+void Selection::choose_variants(Combination where, const std::vector<Route>& offered,
+                                std::vector<Route>& chosen) {
+  for (const std::string& variant : wanted_variants(offered)) {
+    const Route* route = find_variant(offered, variant);
+    if (is_usable(route)) {
+      chosen.push_back(*route);
+    } else {
+      where.variant = variant;
+      leave_out(where, route == nullptr ? "the back end does not have this variant"
+                                        : route->variant->unavailable_reason());
+    }
+  }
 }
 
 void Selection::leave_out(const Combination& what, const std::string& reason, bool excused) {

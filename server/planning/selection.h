@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "server/devices/catalog.h"
+#include "server/planning/platform_choice.h"
 
 namespace benchd::server {
 
@@ -23,7 +24,7 @@ class Selection {
 
   [[nodiscard]] const v1::Workload& workload() const { return workload_; }
   [[nodiscard]] const std::vector<const NodeDevice*>& devices() const { return devices_; }
-  // Grouped by back end.
+  // Grouped by back end and platform.
   std::vector<Route> routes_on(const NodeDevice& device);
 
   // Throws, unless "all" covers it or `excused` is set.
@@ -44,6 +45,8 @@ class Selection {
   };
 
   void choose_devices(const v1::JobSpec& spec);
+  void choose_variants(Combination where, const std::vector<Route>& offered,
+                       std::vector<Route>& chosen);
   [[nodiscard]] const NodeDevice& default_device() const;
   [[nodiscard]] std::string default_backend(const NodeDevice& device) const;
   [[nodiscard]] bool can_run(const NodeDevice& device, const std::string& backend) const;
@@ -53,6 +56,7 @@ class Selection {
 
   const Catalog& catalog_;
   const v1::Workload& workload_;
+  PlatformChoice platforms_;
   Choice backends_;
   Choice variants_;
   std::vector<const NodeDevice*> devices_;

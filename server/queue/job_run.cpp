@@ -74,7 +74,8 @@ const Route* JobRun::route_of(std::uint32_t index) const {
   const auto offered = routes_by_backend_.find(wanted.backend);
   if (offered != routes_by_backend_.end()) {
     for (const Route& route : offered->second) {
-      if (route.variant->name() == wanted.resolved.variant()) {
+      if (route.variant->name() == wanted.resolved.variant() &&
+          route.access.platform() == wanted.platform) {
         return &route;
       }
     }
@@ -108,7 +109,7 @@ void JobRun::go_on() {
 
 void JobRun::start_worker(const Route& route) {
   const auto same_worker = [&](const Route* next) {
-    return next != nullptr && next->access.worker == route.access.worker;
+    return next != nullptr && next->access.view == route.access.view;
   };
   std::vector<v1::Case> batch;
   batch_begin_ = batch_end_ = current();

@@ -22,6 +22,7 @@ CREATE TABLE results (
   device_name   TEXT NOT NULL,
   workload      TEXT NOT NULL,
   backend       TEXT NOT NULL,
+  platform      TEXT NOT NULL,
   variant       TEXT NOT NULL,
   status        INTEGER NOT NULL,
   started_at_us INTEGER NOT NULL,
@@ -83,6 +84,7 @@ CREATE TABLE job_cases (
   job      INTEGER NOT NULL REFERENCES jobs,
   position INTEGER NOT NULL,
   backend  TEXT NOT NULL,
+  platform TEXT NOT NULL,
   record   BLOB NOT NULL,  -- a Case
   PRIMARY KEY (job, position)
 ) WITHOUT ROWID;

@@ -115,6 +115,25 @@ TEST_F(Reports, WithoutABaselineThereIsNoSpeedUpAndErrorsNameTheirRow) {
               AllOf(Not(HasSubstr("vs plain")), HasSubstr("\nfailed (n=16): out of luck\n")));
 }
 
+TEST_F(Reports, AWorkloadsOwnLayoutGivesAGridWithItsWinnersMarked) {
+  workload.mutable_table()->add_columns("n");
+  workload.mutable_table()->set_mark_winners(true);
+  for (const char* n : {"2", "4", "8"}) {
+    add("cpu", "plain", 4, n);
+    add("cpu", "tuned", std::stod(n) - 1, n);
+  }
+  add("cpu", "other", 2, "8").add_flags("noisy");
+  EXPECT_EQ(printed(make_table_printer), R"(w    threads=1
+cpu  Model on lab1
+
+variant  n        2               4                8
+plain        4.00 s  1.00x   4.00 s  1.00x    4.00 s  1.00x
+tuned       *1.00 s  4.00x  *3.00 s  1.33x    7.00 s  0.57x
+other                                       *~2.00 s  2.00x
+cpu b: time and speed-up over plain; * fastest; ~ flagged, see 'show'
+)");
+}
+
 TEST_F(Reports, CsvHasFullPrecisionAndAColumnForEveryName) {
   add("cpu", "tuned", 0.1 + 0.2);
   (*add("cpu", "tuned", 1).mutable_tags())["rack"] = "7,8";

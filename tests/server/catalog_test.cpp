@@ -19,8 +19,8 @@ std::vector<std::string> summary(const Catalog& catalog) {
 
 TEST(CatalogTest, ADeviceIsListedOnceHoweverManyBackEndsReachIt) {
   EXPECT_THAT(summary(Catalog({}, workers_of_a_gpu_node())),
-              ElementsAre("cpu Xeon cpu cpu openclPoCL", "gpu:0 H100 gpu-ffb1 cuda opencl",
-                          "gpu:1 H100 gpu-ffb2 cuda"));
+              ElementsAre("cpu Xeon cpu cpu openclPoCL openclIntel",
+                          "gpu:0 H100 gpu-ffb1 cuda opencl", "gpu:1 H100 gpu-ffb2 cuda"));
 }
 
 TEST(CatalogTest, IdsWithoutAUuidDependOnTheNodeButLockNamesDoNot) {

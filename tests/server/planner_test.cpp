@@ -43,9 +43,10 @@ class PlannerTest : public testing::Test {
     notes = plan.notes;
     std::vector<std::string> lines;
     for (const DevicePlan& job : plan.jobs) {
-      for (const auto& [backend, resolved] : job.cases) {
+      for (const auto& [backend, resolved, platform] : job.cases) {
         std::string line =
             fmt::format("{} {} {}", job.device->device.name(), backend, resolved.variant());
+        line += spec.find("platforms") == std::string::npos ? "" : " on " + platform;
         for (const auto& [name, value] :
              std::map(resolved.params().begin(), resolved.params().end())) {
           line += " " + value;
@@ -89,6 +90,16 @@ TEST_F(PlannerTest, TheDefaultDeviceIsOneThatCanDoWhatWasNamed) {
   EXPECT_THAT(cases("backends: ['cpu', 'opencl']"),
               ElementsAre("cpu cpu tuned", "cpu opencl tuned"));
   EXPECT_THAT(cases("variants: 'blas'"), ElementsAre("cpu cpu blas"));
+}
+
+TEST_F(PlannerTest, PlatformsAreNamedByAnyPartAndImplyTheirBackEndAndDevice) {
+  EXPECT_THAT(cases("platforms: 'tel'"), ElementsAre("cpu opencl tuned on Intel"));
+  EXPECT_THAT(
+      cases("platforms: 'all' devices: 'cpu' backends: 'all'"),
+      ElementsAre("cpu cpu tuned on ", "cpu opencl tuned on PoCL", "cpu opencl tuned on Intel"));
+  EXPECT_EQ(requests.back().device().model(), "again");
+  EXPECT_THAT(refusal(ErrorKind::invalid_input, "platforms: 'l'"), HasSubstr("Intel, PoCL"));
+  EXPECT_THAT(refusal(ErrorKind::invalid_input, "platforms: 'amd'"), HasSubstr("Intel, PoCL"));
 }
 
 TEST_F(PlannerTest, DevicesAreNamedByKindNumberOrIdAndGetOneJobEach) {
