@@ -12,8 +12,8 @@ namespace {
 ExitStatus run_cancel(Context& context, const Arguments& arguments) {
   std::vector<v1::Job> jobs = get_jobs(context.client(), arguments.operands());
   // The queued ones go first, or ending a running one would start them.
-  std::ranges::stable_partition(
-      jobs, [](const v1::Job& job) { return job.state() == v1::JOB_STATE_QUEUED; });
+  std::ranges::partition(jobs,
+                         [](const v1::Job& job) { return job.state() == v1::JOB_STATE_QUEUED; });
   for (v1::Job& job : jobs) {
     const bool had_ended = has_ended(job);
     job = context.client().cancel_job(job.id());

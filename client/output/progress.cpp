@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/output/labels.h"
+#include "client/output/text.h"
 
 namespace benchd::client {
 namespace {
@@ -50,17 +51,21 @@ void ProgressDisplay::update(const v1::JobEvent& event) {
 }
 
 void ProgressDisplay::redraw() {
-  const std::size_t bar_width = std::clamp<std::size_t>(console_.width().value_or(0) / 4, 8, 30);
+  const std::size_t width = std::max<std::size_t>(console_.width().value_or(0), 32);
+  const std::size_t bar_width = std::min<std::size_t>(width / 4, 30);
   std::vector<Line> lines;
   for (const JobProgress& state : jobs_) {
-    if (has_ended(state.job) || lines.size() >= most_status_lines) {
+    if (has_ended(state.job)) {
       continue;
     }
     lines.push_back(state.status_line(bar_width));
     if (const std::string trace = state.trace_text(); !trace.empty()) {
-      lines.push_back({{"  " + trace, Style::faint}});
+      for (const std::string& part : wrap_to_width(printable(trace), width - 3)) {
+        lines.push_back({{"  " + part, Style::faint}});
+      }
     }
   }
+  lines.resize(std::min(lines.size(), most_status_lines));
   console_.show_status(lines);
   last_redraw_ = Clock::now();
 }

@@ -8,7 +8,7 @@ namespace benchd::client {
 namespace {
 
 constexpr std::size_t column_gap = 2;
-constexpr std::size_t narrowest_fold = 16;
+constexpr std::size_t least_folded_width = 16;
 
 }  // namespace
 
@@ -61,7 +61,7 @@ void Table::fit_terminal(std::size_t terminal_width) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const bool folds = columns_[i].layout == Layout::wrapped;
       if (widths_[i] > 0) {
-        total += column_gap + (folds ? std::min(widths_[i], narrowest_fold) : widths_[i]);
+        total += column_gap + (folds ? std::min(widths_[i], least_folded_width) : widths_[i]);
       }
     }
     return total;
@@ -84,7 +84,7 @@ void Table::print_row(const Line& cells, Console& console) const {
     }
     std::vector<std::string> parts{cells[i].text};
     if (const auto width = console.width(); width && columns_[i].layout == Layout::wrapped) {
-      parts = wrap_to_width(cells[i].text, std::max(*width, start + narrowest_fold) - start);
+      parts = wrap_to_width(cells[i].text, std::max(*width, start + 1) - start);
     }
     for (std::size_t part = 0; part < parts.size() && !cells[i].text.empty(); ++part) {
       if (part > 0) {

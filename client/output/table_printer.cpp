@@ -180,12 +180,12 @@ class TablePrinter final : public Printer {
       heading.add_row({{workload.name(), Style::bold}, {workload.description()}});
       heading.print(console_);
       Table variants({{}, {}, {}, {"", wrapped}}, 2);
-      std::vector<v1::Variant> usable_first(workload.variants().begin(), workload.variants().end());
-      std::ranges::stable_partition(usable_first, [](const v1::Variant& variant) {
-        return variant.unavailable_reason().empty();
-      });
-      for (const v1::Variant& variant : usable_first) {
-        variants.add_row(variant_row(variant, workload));
+      for (const bool usable : {true, false}) {
+        for (const v1::Variant& variant : workload.variants()) {
+          if (variant.unavailable_reason().empty() == usable) {
+            variants.add_row(variant_row(variant, workload));
+          }
+        }
       }
       variants.print(console_);
     }

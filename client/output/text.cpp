@@ -25,7 +25,7 @@ std::string spell_controls(std::string_view text, std::wstring_view kept) {
     if (!is_control(code) || kept.find(code) != std::wstring_view::npos) {
       shown += code;
     } else {
-      const auto number = static_cast<unsigned>(code);
+      const auto number = std::char_traits<wchar_t>::to_int_type(code);
       shown += code_points(number < 0x80 ? fmt::format("\\x{:02x}", number)
                                          : fmt::format("\\u{:04x}", number));
     }

@@ -42,6 +42,8 @@ TEST(Listing, ASecondPassIgnoresWhatWasStoredSinceTheFirst) {
   Listing<int> all = numbers(stored, 0);
   EXPECT_THAT(one_pass(all), ElementsAre(0, 1, 2));
   stored = 9;
+  Listing<int> afresh = numbers(stored, 0);
+  EXPECT_EQ(one_pass(afresh).size(), 9);
   EXPECT_THAT(one_pass(all), ElementsAre(0, 1, 2));
   EXPECT_FALSE(all.cut_short());
 }

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <cmath>
+#include <numbers>
 #include <numeric>
 #include <random>
 
@@ -35,7 +35,7 @@ TEST(Statistics, TheIntervalHasTheRanksOfTheSignTest) {
 
 TEST(Statistics, TheIntervalHoldsTheMedianOfASkewedDistribution) {
   std::mt19937 random(1);
-  std::exponential_distribution<double> times(std::log(2));  // its median is 1
+  std::exponential_distribution<double> times(std::numbers::ln2);  // its median is 1
   int held = 0;
   for (int trial = 0; trial < 2000; ++trial) {
     std::vector<double> values(15);

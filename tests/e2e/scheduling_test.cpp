@@ -23,9 +23,9 @@ bool devices_took_turns(const std::vector<JournalEntry>& journal) {
 TEST_F(Scheduling, ConcurrentSubmissionsNeverOverlapOnADevice) {
   const Words devices{"gpu:0", "gpu:1", "cpu", "gpu:0"};
   std::vector<Process> clients;
-  for (std::size_t i = 0; i < 12; ++i) {
-    clients.push_back(
-        daemon.start_benchctl(fake({"--act", "linger", "--device", devices[i % devices.size()]})));
+  while (clients.size() < 12) {
+    clients.push_back(daemon.start_benchctl(
+        fake({"--act", "linger", "--device", devices[clients.size() % devices.size()]})));
   }
   for (Process& client : clients) {
     EXPECT_TRUE(exited(client.wait(), 0));

@@ -32,7 +32,8 @@ class UserDaemon : public testing::Test {
                   {"BENCHD_LOCK_DIR", scratch / "locks"},
                   {"XDG_STATE_HOME", scratch / "state"},
                   {"XDG_RUNTIME_DIR", scratch.path()}});
-    return Process({.words = {installed("bin/benchctl"), "jobs"}, .environment = login});
+    const Launch launch{.words = {installed("bin/benchctl"), "jobs"}, .environment = login};
+    return Process(launch);
   }
 
   // Notes the pid of any daemon that it says it started.
