@@ -75,8 +75,15 @@ template <typename T, std::size_t streams>
 HWY_INLINE Words mix_columns(const T* first, std::size_t stride, std::uint32_t iterations,
                              const Recurrence<T>& iterate, bool prefetches, Words words) {
   const hn::ScalableTag<T> d;
+  std::array<const T*, streams> tops;
+#pragma GCC unroll 4
+  for (std::size_t stream = 0; stream < streams; ++stream) {
+    tops[stream] = first + stream * stride;
+    // Or GCC keeps a pointer for every row, runs out of registers and slows the first-level cache.
+    asm("" : "+r"(tops[stream]));
+  }
   const auto address = [&](std::size_t chain) HWY_ATTR {
-    return first + chain / tile_rows * stride + chain % tile_rows * (row_bytes / sizeof(T));
+    return tops[chain / tile_rows] + chain % tile_rows * (row_bytes / sizeof(T));
   };
   std::array<Vector<T>, streams * tile_rows> chains;
 #pragma GCC unroll 16
