@@ -30,6 +30,13 @@ struct Constants {
   T addend;
 };
 
+// The multiplier is unused. Given as {}, nvcc 13 drops it and moves a __half2 addend into its
+// place.
+template <typename Real>
+Constants<Real> real_constants(Real addend) {
+  return {addend, addend};
+}
+
 __device__ float iterate(float v, Constants<float> c) { return fmaf(v, v, c.addend); }
 __device__ double iterate(double v, Constants<double> c) { return fma(v, v, c.addend); }
 __device__ __half2 iterate(__half2 v, Constants<__half2> c) { return __hfma2(v, v, c.addend); }
@@ -140,11 +147,11 @@ void launch_cuda_mix(Precision precision, const void* tiles, const Traversal& tr
   };
   switch (precision) {
     case Precision::fp16:
-      return launch(Constants<__half2>{{}, __float2half2_rn(real_addend)});
+      return launch(real_constants(__float2half2_rn(real_addend)));
     case Precision::fp32:
-      return launch(Constants<float>{{}, real_addend});
+      return launch(real_constants<float>(real_addend));
     case Precision::fp64:
-      return launch(Constants<double>{{}, real_addend});
+      return launch(real_constants<double>(real_addend));
     case Precision::int32:
       return launch(Constants<unsigned>{integer_multiplier, integer_addend});
   }
