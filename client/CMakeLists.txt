@@ -11,11 +11,11 @@ benchd_library(benchd_client
     output/console.cpp output/csv.cpp output/csv_printer.cpp output/details.cpp
     output/grid.cpp output/json_printer.cpp output/labels.cpp output/progress.cpp output/summary.cpp
     output/table.cpp output/table_printer.cpp output/text.cpp
-  LIBRARIES benchd_common benchd_service CLI11::CLI11
-  PRECOMPILE <benchd/v1/service.pb.h> <fmt/format.h> <chrono> <filesystem> <ranges>)
+  LIBRARIES benchd_common benchd_service CLI11::CLI11)
+benchd_unity(benchd_client)
 # benchctl spends its time waiting, so more optimisation would only lengthen the build.
 target_compile_options(benchd_client PRIVATE -O1)
 set_source_files_properties(command_line/split_words.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
 benchd_program(benchctl DESTINATION bin SOURCES main.cpp LIBRARIES benchd_client)

@@ -51,6 +51,14 @@ function(benchd_program name)
   install(TARGETS ${name} DESTINATION ${arg_DESTINATION})
 endfunction()
 
+# benchd_unity(TARGET) compiles sources a dozen at a time. Where they share large headers, that
+# halves a cold build.
+function(benchd_unity target)
+  if(NOT CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+  endif()
+endfunction()
+
 # benchd_embed(TARGET FILE...) makes each file's text available as a string literal:
 #   constexpr std::string_view source =
 #   #include "embedded/path/from/the/root/FILE.inc"

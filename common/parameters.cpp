@@ -122,7 +122,7 @@ std::string describe_values(const v1::Parameter& parameter) {
 
 std::string canonical_value(const v1::Parameter& parameter, std::string_view text) {
   const auto& choices = parameter.choices();
-  if (std::find(choices.begin(), choices.end(), text) != choices.end()) {
+  if (std::ranges::find(choices, text) != choices.end()) {
     return std::string(text);
   }
   if (auto spelled = spell(parameter, text)) {

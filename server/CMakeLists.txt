@@ -33,7 +33,7 @@ benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES superv
 benchd_program(benchd DESTINATION bin
   SOURCES daemon.cpp main.cpp rpc/bench_adapter.cpp rpc/grpc_server.cpp rpc/health.cpp
   LIBRARIES benchd_server benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
-set_target_properties(benchd PROPERTIES UNITY_BUILD ON)
+benchd_unity(benchd)
 add_dependencies(benchd benchd-supervisor)
 
 # None of this is hot enough to repay the time that -O2 takes to compile it.

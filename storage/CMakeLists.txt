@@ -6,6 +6,5 @@ benchd_library(benchd_storage
   SOURCES database.cpp digest.cpp file_store.cpp job_store.cpp migrations.cpp result_store.cpp
           sql.cpp state_directory.cpp
   LIBRARIES benchd_common benchd_service SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto)
-# The files share their large headers, which one unit reads once.
-set_target_properties(benchd_storage PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+benchd_unity(benchd_storage)
 benchd_embed(benchd_storage migrations/001_initial.sql)

@@ -13,6 +13,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace benchd::nbody::HWY_NAMESPACE {
+namespace {
 
 template <typename Real>
 void sum_all_pulls(const CpuSources<Real>& sources, Components<Real> accelerations) {
@@ -52,6 +53,7 @@ void classic_fp64(const CpuSources<double>& sources, Components<double> accelera
   sum_all_pulls(sources, accelerations);
 }
 
+}  // namespace
 }  // namespace benchd::nbody::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -19,6 +19,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace benchd::nbody::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -135,13 +136,9 @@ class Group {
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < group_size; ++k) {
       const Vector3<Real> r = difference(other, position_[k]);
-      Vector<Real> cube =
-          scaled_inverse_cube<Real>(softened_square(r, hn::Set(d, sources_.softening_squared)));
-      if constexpr (on_edge) {
-        cube = hn::IfThenElseZero(hn::AndNot(lanes_before<Real>(first_ + k + 1, j),
-                                             lanes_before<Real>(sources_.count, j)),
-                                  cube);
-      }
+      const Vector<Real> cube = masked<on_edge>(
+          scaled_inverse_cube<Real>(softened_square(r, hn::Set(d, sources_.softening_squared))),
+          first_ + k, j);
       const Vector<Real> pull = cube * other_mass;
       const Vector<Real> recoil = cube * mass_[k];
       sum_[k] = {hn::MulAdd(pull, r.x, sum_[k].x), hn::MulAdd(pull, r.y, sum_[k].y),
@@ -163,6 +160,13 @@ class Group {
   }
 
  private:
+  template <bool on_edge>
+  HWY_INLINE Vector<Real> masked(Vector<Real> values, std::size_t i, std::size_t j) const {
+    const auto wanted =
+        hn::AndNot(lanes_before<Real>(i + 1, j), lanes_before<Real>(sources_.count, j));
+    return on_edge ? hn::IfThenElseZero(wanted, values) : values;
+  }
+
   // Copies, which the compiler knows that the stores cannot change.
   CpuSources<Real> sources_;
   Components<Real> sums_;
@@ -199,7 +203,7 @@ HWY_NOINLINE void sum_band(const CpuSources<Real>& sources, const Components<Rea
 
 // The first row of each band, and the end of the last. In each round of one band a thread, the
 // bands cover half of what is left, so that threads finish together even when one core is slow.
-inline std::vector<std::size_t> band_rows(std::size_t count, std::size_t threads) {
+std::vector<std::size_t> band_rows(std::size_t count, std::size_t threads) {
   const std::size_t bands = band_count(threads);
   std::vector<std::size_t> rows;
   double area_left = 1;
@@ -303,6 +307,7 @@ void potentials_fp64(const CpuSources<double>& sources, double* potentials) {
   sum_potentials(sources, potentials);
 }
 
+}  // namespace
 }  // namespace benchd::nbody::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 
 #include "common/worker_protocol.h"
 #include "server/supervisor/protocol.h"
@@ -65,14 +66,10 @@ void wait_for_exit_or_order(pid_t worker, int signals) {
 
 // Descendants that left the worker's group become this process's children as their parents die.
 void kill_adopted_children() {
-  std::FILE* children = std::fopen("/proc/thread-self/children", "re");
-  if (children == nullptr) {
-    return;
-  }
-  for (pid_t child = 0; std::fscanf(children, "%d", &child) == 1;) {
+  std::ifstream children("/proc/thread-self/children");
+  for (pid_t child = 0; children >> child;) {
     ::kill(child, SIGKILL);
   }
-  std::fclose(children);
 }
 
 }  // namespace

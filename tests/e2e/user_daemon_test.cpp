@@ -47,7 +47,7 @@ class UserDaemon : public testing::Test {
   }
 
   std::filesystem::path state_directory() {
-    return *std::filesystem::directory_iterator(scratch / "state/benchd");
+    return std::filesystem::directory_iterator(scratch / "state/benchd")->path();
   }
 
   TemporaryDirectory scratch;

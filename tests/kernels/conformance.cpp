@@ -19,10 +19,13 @@ void Conformance::SetUp() {
 }
 
 std::vector<CaseOutcome> Conformance::run_all_variants(const std::string& workload,
-                                                       const std::vector<CaseRequest>& requests) {
+                                                       const std::vector<CaseRequest>& requests,
+                                                       const std::set<std::string>& except) {
   std::vector<CaseOutcome> outcomes;
   for (const WorkerTarget& target : find_targets(GetParam())) {
-    if (const auto variants = target.variants(workload); !variants.empty()) {
+    std::vector<std::string> variants = target.variants(workload);
+    std::erase_if(variants, [&](const std::string& name) { return except.contains(name); });
+    if (!variants.empty()) {
       std::ranges::move(target.run(workload, variants, requests), std::back_inserter(outcomes));
     }
   }
@@ -54,6 +57,8 @@ std::string label(const v1::Result& result) {
   }
   return text;
 }
+
+bool wants_slow_tests() { return std::getenv("BENCHD_SLOW_TESTS") != nullptr; }
 
 std::optional<std::string> read_test_data(const std::string& path) {
   const char* folder = std::getenv("BENCHD_TEST_DATA");

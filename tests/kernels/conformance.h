@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <ostream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,8 @@ class Conformance : public testing::TestWithParam<Place> {
 
   // Runs the requests with every variant that is listed here, and expects each to be valid.
   static std::vector<CaseOutcome> run_all_variants(const std::string& workload,
-                                                   const std::vector<CaseRequest>& requests);
+                                                   const std::vector<CaseRequest>& requests,
+                                                   const std::set<std::string>& except = {});
 };
 
 inline auto every_place() { return testing::Values(native_cpu, opencl_cpu, opencl_gpu, cuda_gpu); }
@@ -34,6 +36,9 @@ std::vector<CaseRequest> in_every_instruction_set(const Place& place, const Case
 
 // The variant and parameters, for SCOPED_TRACE.
 std::string label(const v1::Result& result);
+
+// Whether BENCHD_SLOW_TESTS asks for the cases that take minutes on a small CPU.
+bool wants_slow_tests();
 
 // A file from the folder that BENCHD_TEST_DATA names; nothing if that is not set.
 std::optional<std::string> read_test_data(const std::string& path);

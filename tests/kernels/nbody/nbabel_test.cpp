@@ -39,13 +39,19 @@ class Nbabel : public test::Conformance {
     return member(member(reference_, "files"), file);
   }
 
-  static std::vector<test::CaseOutcome> run_file(const std::string& file,
-                                                 const std::string& steps) {
+  [[nodiscard]] std::vector<test::CaseOutcome> run_file(const std::string& file,
+                                                        const std::string& steps) const {
     std::vector<test::CaseRequest> requests;
     for (const char* precision : {"fp32", "fp64"}) {
       requests.push_back(
           {{{"precision", precision}, {"steps", steps}, {"save", "true"}, {"max-time", "0"}},
            test::read_test_data("nbody/" + file).value_or("")});
+    }
+    // On two cores the baseline would need minutes for the longest runs.
+    const double count = member(reference_for(file), "n").number_value();
+    const bool is_long = count * count * std::stod(steps) > 3e8;
+    if (is_long && GetParam().kind == v1::DEVICE_KIND_CPU && !test::wants_slow_tests()) {
+      return run_all_variants("nbody", requests, {"classic"});
     }
     return run_all_variants("nbody", requests);
   }
