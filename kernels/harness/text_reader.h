@@ -28,6 +28,8 @@ class TextReader {
   std::optional<std::string_view> next_line();
   [[nodiscard]] std::size_t line_number() const { return line_number_; }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  // For a text that comes in pieces of whole lines: goes on to the next piece.
+  void continue_with(std::string_view piece) { rest_ = piece; }
 
   // Parses a field of the current line, or says what is wrong with it.
   [[nodiscard]] double real(std::string_view field) const;
