@@ -8,4 +8,5 @@ endif()
 
 add_subdirectory(mixbench)
 add_subdirectory(nbody)
+add_subdirectory(spmv)
 add_subdirectory(transfer)

@@ -7,5 +7,7 @@ void bench_nbody();
 void bench_roofline_cpu();
 void bench_roofline_gpu();
 void bench_roofline_sweep();
+void bench_spmv_cpu();
+void bench_spmv_gpu();
 
 }  // namespace benchd::bench

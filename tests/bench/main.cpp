@@ -16,6 +16,8 @@ int main(int argc, char** argv) {
       {"roofline-cpu", bench_roofline_cpu},
       {"roofline-gpu", bench_roofline_gpu},
       {"roofline-sweep", bench_roofline_sweep},
+      {"spmv-cpu", bench_spmv_cpu},
+      {"spmv-gpu", bench_spmv_gpu},
   };
 
   std::vector<std::string> known(groups.size());

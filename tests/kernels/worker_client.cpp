@@ -70,13 +70,17 @@ OpenRequest open_request(const std::string& workload, const v1::WorkerDevice& de
   for (const CaseRequest& request : requests) {
     v1::Case requested;
     requested.mutable_params()->insert(request.params.begin(), request.params.end());
+    std::map<std::string, std::string> files = request.files;
     if (!request.input.empty()) {
+      files["input"] = request.input;
+    }
+    for (const auto& [name, content] : files) {
       // A worker only needs it to be a distinct name in the form of a SHA-256.
-      const std::string key = fmt::format("{:064x}", std::hash<std::string>{}(request.input));
-      (*requested.mutable_params())["input"] = key;
+      const std::string key = fmt::format("{:064x}", std::hash<std::string>{}(content));
+      (*requested.mutable_params())[name] = key;
       v1::WorkerInput& input = (*open.message.mutable_inputs())[key];
-      input.set_fd(open.inputs.emplace_back(memory_file(request.input)).get());
-      input.set_name("input.txt");
+      input.set_fd(open.inputs.emplace_back(memory_file(content)).get());
+      input.set_name(name + ".txt");
     }
     for (const std::string& variant : variants) {
       requested.set_variant(variant);

@@ -14,6 +14,8 @@ struct CaseRequest {
   std::map<std::string, std::string> params;
   // The content of the parameter `input`, if there is one.
   std::string input;
+  // The content of other file parameters, by name.
+  std::map<std::string, std::string> files;
 };
 
 struct CaseOutcome {

@@ -2,6 +2,7 @@
 #include "kernels/harness/worker.h"
 #include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
+#include "kernels/spmv/workload.h"
 
 int main(int argc, char** argv) {
   using namespace benchd;
@@ -9,5 +10,7 @@ int main(int argc, char** argv) {
                              {
                                  mixbench::make_workload(mixbench::cpu_variants()),
                                  nbody::make_workload(nbody::cpu_variants()),
+                                 spmv::make_workload(spmv::cpu_variants()),
+                                 spmv::make_bicgstab_workload(spmv::cpu_variants()),
                              });
 }

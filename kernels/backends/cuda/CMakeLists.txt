@@ -8,4 +8,5 @@ benchd_program(benchd-worker-cuda DESTINATION ${BENCHD_WORKER_DIR}
   LIBRARIES benchd_cuda
             benchd_mixbench_cuda
             benchd_transfer_cuda
+            benchd_spmv_cuda
             benchd_nbody_cuda)

@@ -11,4 +11,5 @@ benchd_program(benchd-worker-opencl DESTINATION ${BENCHD_WORKER_DIR}
   LIBRARIES benchd_opencl
             benchd_mixbench_opencl
             benchd_transfer_opencl
+            benchd_spmv_opencl
             benchd_nbody_opencl)

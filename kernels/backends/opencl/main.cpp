@@ -2,6 +2,7 @@
 #include "kernels/harness/worker.h"
 #include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
+#include "kernels/spmv/workload.h"
 #include "kernels/transfer/workload.h"
 
 int main(int argc, char** argv) {
@@ -11,5 +12,7 @@ int main(int argc, char** argv) {
                                  mixbench::make_workload(mixbench::opencl_variants()),
                                  transfer::make_workload(transfer::opencl_variants()),
                                  nbody::make_workload(nbody::opencl_variants()),
+                                 spmv::make_workload(spmv::opencl_variants()),
+                                 spmv::make_bicgstab_workload(spmv::opencl_variants()),
                              });
 }

@@ -1,0 +1,130 @@
+// The tuned block product. A block's column is one or a few vectors, which are multiplied by one
+// broadcast element of x, so there is no gather and no sum across lanes. Memory bandwidth bounds
+// it: threads get equal numbers of blocks, and read ahead of the hardware's prefetcher, which stops
+// at every page.
+//
+// A size that is no power of two runs as the next one up. Its surplus lanes read the start of the
+// following column, and are dropped.
+
+#include <omp.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "kernels/spmv/cpu_kernels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/spmv/cpu_blocks.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace benchd::spmv::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t line_bytes = 64;
+constexpr std::size_t prefetch_bytes = 8192;
+
+template <typename Real, std::size_t height, bool is_exact>
+void multiply_block_rows(const Operands& a, Index first_row, Index end_row) {
+  constexpr hn::CappedTag<Real, height> tag;
+  constexpr std::size_t lanes = hn::MaxLanes(tag);
+  using Column = std::array<hn::Vec<decltype(tag)>, height / lanes>;
+  const std::size_t size = is_exact ? height : a.block_size;
+  const Index* column = a.column;
+  const auto* all_x = static_cast<const Real*>(a.x);
+  const Real* values = static_cast<const Real*>(a.values) + a.row_start[first_row] * size * size;
+
+  for (Index row = first_row; row < end_row; ++row) {
+    Column sums;
+    sums.fill(hn::Zero(tag));
+    for (Index block = a.row_start[row], end = a.row_start[row + 1]; block < end; ++block) {
+      const Real* x = all_x + column[block] * size;
+      // Its own sums let one block's chain of additions overlap the next one's.
+      Column part;
+      part.fill(hn::Zero(tag));
+#pragma GCC unroll 8
+      for (std::size_t c = 0; c < size; ++c, values += size) {
+        constexpr std::size_t column_bytes = height * sizeof(Real);
+        if (c * column_bytes % line_bytes == 0) {
+          for (std::size_t offset = 0; offset < column_bytes; offset += line_bytes) {
+            __builtin_prefetch(reinterpret_cast<const char*>(values) + prefetch_bytes + offset, 0,
+                               2);
+          }
+        }
+        const auto factor = hn::Set(tag, x[c]);
+        for (std::size_t k = 0; k < part.size(); ++k) {
+          part[k] = hn::MulAdd(hn::LoadU(tag, values + k * lanes), factor, part[k]);
+        }
+      }
+      for (std::size_t k = 0; k < part.size(); ++k) {
+        sums[k] = hn::Add(sums[k], part[k]);
+      }
+    }
+    std::array<Real, height> result;
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+      hn::StoreU(sums[k], tag, &result[k * lanes]);
+    }
+    std::copy_n(result.begin(), size, static_cast<Real*>(a.y) + row * size);
+  }
+}
+
+template <typename Real, std::size_t height = 2>
+void multiply_at_height(const Operands& a, Index first_row, Index end_row) {
+  const auto size = static_cast<std::size_t>(a.block_size);
+  if constexpr (height < 32) {
+    if (size > height) {
+      multiply_at_height<Real, 2 * height>(a, first_row, end_row);
+      return;
+    }
+  }
+  // Tall blocks gain nothing from a known size, and would be the slowest to compile.
+  if (size == height && height <= 8) {
+    multiply_block_rows<Real, height, height <= 8>(a, first_row, end_row);
+  } else {
+    multiply_block_rows<Real, height, height == 2>(a, first_row, end_row);
+  }
+}
+
+void multiply_share(const Operands& a, Index first_row, Index end_row) {
+  if (a.type.is_fp64) {
+    multiply_at_height<double>(a, first_row, end_row);
+  } else {
+    multiply_at_height<float>(a, first_row, end_row);
+  }
+}
+
+}  // namespace benchd::spmv::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace benchd::spmv {
+namespace {
+
+Index first_row_of_share(const Operands& a, std::int64_t share, std::int64_t shares) {
+  if (share == shares) {
+    return a.block_rows;
+  }
+  const Index* found =
+      std::lower_bound(a.row_start, a.row_start + a.block_rows, a.blocks * share / shares);
+  return static_cast<Index>(found - a.row_start);
+}
+
+}  // namespace
+
+HWY_EXPORT(multiply_share);
+
+void vector_block_product(const Operands& a) {
+#pragma omp parallel
+  {
+    const int thread = omp_get_thread_num();
+    const int threads = omp_get_num_threads();
+    HWY_DYNAMIC_DISPATCH(multiply_share)
+    (a, first_row_of_share(a, thread, threads), first_row_of_share(a, thread + 1, threads));
+  }
+}
+
+}  // namespace benchd::spmv
+#endif

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/harness/workload.h"
+#include "kernels/spmv/engine.h"
+
+namespace benchd::spmv {
+
+std::shared_ptr<harness::Workload> make_workload(Variants variants);
+// It takes only `tuned` from among them.
+std::shared_ptr<harness::Workload> make_bicgstab_workload(const Variants& variants);
+
+}  // namespace benchd::spmv
