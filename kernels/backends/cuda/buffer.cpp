@@ -35,8 +35,8 @@ void Memory::upload(std::span<const std::byte> bytes) const {
   copy_and_time(*phases_, get(), bytes.data(), bytes.size());
 }
 
-void Memory::download(std::span<std::byte> bytes) const {
-  copy_and_time(*phases_, bytes.data(), get(), bytes.size());
+void Memory::download(std::span<std::byte> bytes, std::size_t offset) const {
+  copy_and_time(*phases_, bytes.data(), static_cast<std::byte*>(get()) + offset, bytes.size());
 }
 
 void Memory::fill_with_zeros() const {

@@ -17,7 +17,7 @@ class Memory {
   [[nodiscard]] void* get() const { return memory_.get(); }
   // Both wait for the work before them, which does not count as transfer time.
   void upload(std::span<const std::byte> bytes) const;
-  void download(std::span<std::byte> bytes) const;
+  void download(std::span<std::byte> bytes, std::size_t offset = 0) const;
   void fill_with_zeros() const;
 
  private:

@@ -118,11 +118,11 @@ void Device::upload(const cl::Buffer& buffer, std::span<const std::byte> bytes) 
   }
 }
 
-void Device::download(const cl::Buffer& buffer, std::span<std::byte> bytes) {
+void Device::download(const cl::Buffer& buffer, std::span<std::byte> bytes, std::size_t offset) {
   check(queue_.finish(), "running kernels");
   const auto phase = phases().enter(harness::Phase::transfer);
   if (!bytes.empty()) {
-    check(queue_.enqueueReadBuffer(buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
+    check(queue_.enqueueReadBuffer(buffer, CL_TRUE, offset, bytes.size(), bytes.data()),
           "copying from the device");
   }
 }

@@ -46,7 +46,7 @@ class Device final : public harness::Device {
   cl::Buffer allocate(std::size_t bytes);
   // Both wait for the work before them, which does not count as transfer time.
   void upload(const cl::Buffer& buffer, std::span<const std::byte> bytes);
-  void download(const cl::Buffer& buffer, std::span<std::byte> bytes);
+  void download(const cl::Buffer& buffer, std::span<std::byte> bytes, std::size_t offset = 0);
 
   template <typename T>
   void upload(const cl::Buffer& buffer, const std::vector<T>& values) {
