@@ -7,6 +7,7 @@ if(BENCHD_HAS_CUDA)
 endif()
 
 add_subdirectory(mixbench)
+add_subdirectory(bem)
 add_subdirectory(nbody)
 add_subdirectory(spmv)
 add_subdirectory(transfer)

@@ -20,4 +20,5 @@ benchd_program(benchd-worker-cpu DESTINATION ${BENCHD_WORKER_DIR}
   LIBRARIES benchd_cpu
             benchd_mixbench_cpu
             benchd_spmv_cpu
+            benchd_bem_cpu
             benchd_nbody_cpu)

@@ -1,4 +1,5 @@
 #include "kernels/backends/cpu/backend.h"
+#include "kernels/bem/workload.h"
 #include "kernels/harness/worker.h"
 #include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
@@ -9,6 +10,7 @@ int main(int argc, char** argv) {
   return harness::run_worker(argc, argv, cpu::Backend(),
                              {
                                  mixbench::make_workload(mixbench::cpu_variants()),
+                                 bem::make_workload(bem::cpu_variants()),
                                  nbody::make_workload(nbody::cpu_variants()),
                                  spmv::make_workload(spmv::cpu_variants()),
                                  spmv::make_bicgstab_workload(spmv::cpu_variants()),

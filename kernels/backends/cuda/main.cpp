@@ -1,4 +1,5 @@
 #include "kernels/backends/cuda/backend.h"
+#include "kernels/bem/workload.h"
 #include "kernels/harness/worker.h"
 #include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
@@ -11,6 +12,7 @@ int main(int argc, char** argv) {
                              {
                                  mixbench::make_workload(mixbench::cuda_variants()),
                                  transfer::make_workload(transfer::cuda_variants()),
+                                 bem::make_workload(bem::cuda_variants()),
                                  nbody::make_workload(nbody::cuda_variants()),
                                  spmv::make_workload(spmv::cuda_variants()),
                                  spmv::make_bicgstab_workload(spmv::cuda_variants()),

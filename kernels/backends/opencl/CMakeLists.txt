@@ -12,4 +12,5 @@ benchd_program(benchd-worker-opencl DESTINATION ${BENCHD_WORKER_DIR}
             benchd_mixbench_opencl
             benchd_transfer_opencl
             benchd_spmv_opencl
+            benchd_bem_opencl
             benchd_nbody_opencl)

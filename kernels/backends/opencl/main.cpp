@@ -1,4 +1,5 @@
 #include "kernels/backends/opencl/backend.h"
+#include "kernels/bem/workload.h"
 #include "kernels/harness/worker.h"
 #include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
@@ -11,6 +12,7 @@ int main(int argc, char** argv) {
                              {
                                  mixbench::make_workload(mixbench::opencl_variants()),
                                  transfer::make_workload(transfer::opencl_variants()),
+                                 bem::make_opencl_workload(bem::opencl_variants()),
                                  nbody::make_workload(nbody::opencl_variants()),
                                  spmv::make_workload(spmv::opencl_variants()),
                                  spmv::make_bicgstab_workload(spmv::opencl_variants()),

@@ -1,0 +1,21 @@
+benchd_library(benchd_bem
+  SOURCES cases.cpp computed.cpp gmsh_file.cpp packing.cpp point_file.cpp quadrature.cpp
+          reference.cpp space.cpp surface.cpp validation.cpp workload.cpp
+  LIBRARIES benchd_harness)
+# Fused multiply-adds would make the generated points differ between processors.
+target_compile_options(benchd_bem PRIVATE -ffp-contract=off)
+# Most of these files are smaller than the standard headers that they share.
+set_target_properties(benchd_bem PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+benchd_library(benchd_bem_cpu SOURCES cpu.cpp cpu_kernels.cpp LIBRARIES benchd_bem benchd_cpu)
+benchd_highway_sources(cpu_kernels.cpp)
+# The loops that matter ask to be unrolled; -O3 only lengthens the build.
+set_property(SOURCE cpu_kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -O2)
+
+benchd_library(benchd_bem_opencl SOURCES opencl.cpp LIBRARIES benchd_bem benchd_opencl)
+benchd_embed(benchd_bem_opencl opencl_prelude.cl portable/layout.h portable/green.h
+             portable/matrix.h portable/potential.h opencl_kernels.cl)
+
+if(BENCHD_HAS_CUDA)
+  benchd_library(benchd_bem_cuda SOURCES cuda.cpp cuda_kernels.cu LIBRARIES benchd_bem benchd_cuda)
+endif()

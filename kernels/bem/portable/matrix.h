@@ -1,0 +1,350 @@
+// The six matrices. Arithmetic bounds them, in the 36 Green's functions of a pair of triangles.
+//
+// Both bases are linear, so every operator follows from nine moments of one scalar function
+// against the barycentric coordinates of the two triangles. A lane holds a trial triangle and meets
+// a chunk of test triangles. Those follow a path on which a shared vertex keeps its corner, so the
+// sums for a row stay in registers until its unknown leaves the path. All but the double layers
+// are symmetric in their regular part: half of it is computed, and then mirrored.
+
+// NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
+// modernize-use-auto)
+
+// By part, test corner and trial corner.
+typedef struct {
+  lanes at[parts][3][3];
+} Block;
+
+typedef struct __attribute__((aligned(parts * sizeof(real)))) {
+  real part[parts];
+} Entry;
+
+// Each triangle's edges from its first corner, and the offset between those corners.
+typedef struct {
+  Triple test[2];
+  Triple trial[2];
+  Triple gap;
+} Shape;
+
+BEM_INLINE bool is_double_layer() { return uses_gradient && !uses_rwg; }
+
+BEM_INLINE Block zero_block() {
+  Block block;
+  BEM_UNROLL for (int i = 0; i < parts * 9; ++i) { block.at[i / 9][i / 3 % 3][i % 3] = splat(0); }
+  return block;
+}
+
+BEM_INLINE Complex integrand(Triple d, real k) {
+  const Green g = green(d, k);
+  if (uses_gradient) {
+    return g.slope;
+  }
+  return g.value;
+}
+
+BEM_INLINE void add_moments(Block* moments, int part, Triple test_weights, Triple trial_sums) {
+  BEM_UNROLL for (int i = 0; i < 9; ++i) {
+    lanes* sum = &moments->at[part][i / 3][i % 3];
+    *sum = test_weights.at[i / 3] * trial_sums.at[i % 3] + *sum;
+  }
+}
+
+// Over the six points, against each corner's coordinate: 12 operations, not 18, by symmetry.
+BEM_INLINE Triple regular_sums(const Complex* g, int part) {
+  const lanes common = splat((real)(BEM_INNER_WEIGHT * BEM_INNER_OTHER)) *
+                           (g[0].part[part] + g[1].part[part] + g[2].part[part]) +
+                       splat((real)(BEM_OUTER_WEIGHT * BEM_OUTER_OTHER)) *
+                           (g[3].part[part] + g[4].part[part] + g[5].part[part]);
+  const lanes inner = splat((real)(BEM_INNER_WEIGHT * (BEM_INNER_OWN - BEM_INNER_OTHER)));
+  const lanes outer = splat((real)(BEM_OUTER_WEIGHT * (BEM_OUTER_OWN - BEM_OUTER_OTHER)));
+  Triple sums;
+  BEM_UNROLL for (int c = 0; c < 3; ++c) {
+    sums.at[c] = inner * g[c].part[part] + (outer * g[3 + c].part[part] + common);
+  }
+  return sums;
+}
+
+BEM_INLINE Block regular_moments(BEM_GLOBAL const Quad* test, const Triple* trial, real k) {
+  const real a = (real)(BEM_INNER_WEIGHT * BEM_INNER_OWN);
+  const real b = (real)(BEM_INNER_WEIGHT * BEM_INNER_OTHER);
+  const real c = (real)(BEM_OUTER_WEIGHT * BEM_OUTER_OWN);
+  const real d = (real)(BEM_OUTER_WEIGHT * BEM_OUTER_OTHER);
+  const Quad rule[6] = {{{a, b, b, 0}}, {{b, a, b, 0}}, {{b, b, a, 0}},
+                        {{c, d, d, 0}}, {{d, c, d, 0}}, {{d, d, c, 0}}};
+  Block moments = zero_block();
+  BEM_UNROLL_ON_GPU for (int p = 0; p < 6; ++p) {
+    const Triple x = splat3(test[p]);
+    Complex g[6];
+    BEM_UNROLL for (int q = 0; q < 6; ++q) { g[q] = integrand(minus3(x, trial[q]), k); }
+    Triple weights = splat3(rule[p]);
+    if (is_double_layer()) {
+      // The height of x above the trial triangle is the same from all its points.
+      const lanes height = dot3(minus3(x, trial[0]), trial[triangle_normal]);
+      BEM_UNROLL for (int i = 0; i < 3; ++i) { weights.at[i] = weights.at[i] * height; }
+    }
+    BEM_UNROLL for (int part = 0; part < parts; ++part) {
+      add_moments(&moments, part, weights, regular_sums(g, part));
+    }
+  }
+  return moments;
+}
+
+// The integrals of B(x - p, y - q) for each test corner p and trial corner q, where B is bilinear
+// and has the values e[i][j] on the edges. Adds `uniform` times the integral of 1 to each.
+BEM_INLINE Block corner_integrals(const Block* moments, lanes e[2][2], lanes uniform) {
+  Block result;
+  BEM_UNROLL for (int part = 0; part < parts; ++part) {
+    const lanes(*m)[3] = moments->at[part];
+    const lanes x[2] = {m[1][0] + m[1][1] + m[1][2], m[2][0] + m[2][1] + m[2][2]};
+    const lanes y[2] = {m[0][1] + m[1][1] + m[2][1], m[0][2] + m[1][2] + m[2][2]};
+    const lanes whole = y[0] + y[1] + (m[0][0] + m[1][0] + m[2][0]);
+    lanes(*out)[3] = result.at[part];
+    out[0][0] = m[1][1] * e[0][0] + m[1][2] * e[0][1] + m[2][1] * e[1][0] + m[2][2] * e[1][1];
+    if (!uses_gradient) {
+      out[0][0] = uniform * whole + out[0][0];
+    }
+    BEM_UNROLL for (int j = 0; j < 2; ++j) {
+      out[0][j + 1] = out[0][0] - x[0] * e[0][j] - x[1] * e[1][j];
+    }
+    BEM_UNROLL for (int i = 0; i < 2; ++i) {
+      const lanes shift = y[0] * e[i][0] + y[1] * e[i][1];
+      out[i + 1][0] = out[0][0] - shift;
+      out[i + 1][1] = whole * e[i][0] + (out[0][1] - shift);
+      out[i + 1][2] = whole * e[i][1] + (out[0][2] - shift);
+    }
+  }
+  return result;
+}
+
+// An RWG function is a multiple of x - p, and its divergence is twice that multiple. So the entry
+// is i times the integral of G (4/k - k (x - p).(y - q)).
+BEM_INLINE Block electric_entries(const Block* moments, const Shape* shape, real k) {
+  lanes e[2][2];
+  BEM_UNROLL for (int i = 0; i < 4; ++i) {
+    e[i / 2][i % 2] = splat(-k) * dot3(shape->test[i / 2], shape->trial[i % 2]);
+  }
+  const Block integrals = corner_integrals(moments, e, splat(4 / k));
+  Block entries;
+  BEM_UNROLL for (int i = 0; i < 9; ++i) {
+    entries.at[0][i / 3][i % 3] = splat(-1) * integrals.at[parts - 1][i / 3][i % 3];
+    entries.at[parts - 1][i / 3][i % 3] = integrals.at[0][i / 3][i % 3];
+  }
+  return entries;
+}
+
+// In the triple product, x - y may be replaced by p - q. So the entry is (p - q) dotted with the
+// integral of slope (y - q) x (x - p).
+BEM_INLINE Block magnetic_entries(const Block* moments, const Shape* shape) {
+  Block entries = zero_block();
+  BEM_UNROLL for (int axis = 0; axis < 3; ++axis) {
+    lanes e[2][2];
+    BEM_UNROLL for (int i = 0; i < 4; ++i) {
+      e[i / 2][i % 2] = cross_along(axis, shape->trial[i % 2], shape->test[i / 2]);
+    }
+    const Block integrals = corner_integrals(moments, e, splat(0));
+    BEM_UNROLL for (int i = 0; i < parts * 9; ++i) {
+      const int p = i / 3 % 3;
+      const int q = i % 3;
+      lanes offset = shape->gap.at[axis];
+      offset = p == 0 ? offset : offset + shape->test[p - 1].at[axis];
+      offset = q == 0 ? offset : offset - shape->trial[q - 1].at[axis];
+      entries.at[i / 9][p][q] = offset * integrals.at[i / 9][p][q] + entries.at[i / 9][p][q];
+    }
+  }
+  return entries;
+}
+
+BEM_SHARED Block rwg_entries(const Block* moments, const Shape* shape, real k) {
+  if (uses_gradient) {
+    return magnetic_entries(moments, shape);
+  }
+  return electric_entries(moments, shape, k);
+}
+
+// Turns a pair's moments into its share of nine entries.
+BEM_INLINE void add_entries(Block* sums, Block moments, const Shape* shape, Triple test_scales,
+                            Triple trial_scales, real k) {
+  if (uses_rwg) {
+    moments = rwg_entries(&moments, shape, k);
+  }
+  BEM_UNROLL for (int i = 0; i < parts * 9; ++i) {
+    const int p = i / 3 % 3;
+    const int q = i % 3;
+    // P1's three scales are equal.
+    const lanes scale = test_scales.at[uses_rwg ? p : 0] * trial_scales.at[uses_rwg ? q : 0];
+    sums->at[i / 9][p][q] = scale * moments.at[i / 9][p][q] + sums->at[i / 9][p][q];
+  }
+}
+
+BEM_INLINE void add_to_entry(BEM_GLOBAL real* entry, real re, real im, bool contended) {
+  if (contended && oscillates) {
+    add_two_atomically(entry, re, im);
+  } else if (contended) {
+    add_atomically(entry, re);
+  } else {
+    entry[0] += re;
+    if (oscillates) {
+      entry[1] += im;
+    }
+  }
+}
+
+BEM_INLINE BEM_GLOBAL real* matrix_row(const MatrixArguments* a, int row) {
+  return (BEM_GLOBAL real*)a->matrix + (size_t)row * a->side * parts;
+}
+
+// One test corner's sums, as [part][trial corner][lane].
+BEM_INLINE void store_corner(const Block* sums, int corner, real* values) {
+  BEM_UNROLL for (int i = 0; i < parts * 3; ++i) {
+    store_lanes(sums->at[i / 3][corner][i % 3], values + i * lane_count);
+  }
+}
+
+BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const int* columns, const real* values) {
+  BEM_UNROLL_ON_GPU for (int i = 0; i < 3 * lane_count; ++i) {
+    add_to_entry(row + (size_t)columns[i] * parts, values[i],
+                 values[(parts - 1) * 3 * lane_count + i], is_gpu);
+  }
+}
+
+// The trial triangle's scales, or zeros where the pair is left to its mirror image or touches.
+BEM_INLINE Triple masked_scales(BEM_GLOBAL const Quad* test, const Triple* trial) {
+  lanes mask = splat(1);
+  if (!is_double_layer()) {
+    mask = zero_unless_less(splat(test[triangle_place].at[0]), trial[triangle_place].at[0], mask);
+  }
+  const Triple vertices = splat3(test[triangle_vertices]);
+  BEM_UNROLL for (int i = 0; i < 9; ++i) {
+    mask = zero_if_equal(vertices.at[i / 3], trial[triangle_vertices].at[i % 3], mask);
+  }
+  const Triple scales = trial[triangle_scales];
+  const Triple masked = {{mask * scales.at[0], mask * scales.at[1], mask * scales.at[2]}};
+  return masked;
+}
+
+BEM_INLINE void add_regular_pair(Block* sums, BEM_GLOBAL const Quad* test, const Triple* trial,
+                                 real k) {
+  const Block moments = regular_moments(test, trial, k);
+  const Shape shape = {{splat3(test[triangle_edges]), splat3(test[triangle_edges + 1])},
+                       {trial[triangle_edges], trial[triangle_edges + 1]},
+                       minus3(splat3(test[triangle_corner]), trial[triangle_corner])};
+  add_entries(sums, moments, &shape, splat3(test[triangle_scales]), masked_scales(test, trial), k);
+}
+
+BEM_INLINE void load_record(BEM_GLOBAL const void* records, int vector, int fields,
+                            Triple* record) {
+  BEM_GLOBAL const real* first =
+      (BEM_GLOBAL const real*)records + (size_t)vector * fields * 3 * lane_count;
+  BEM_UNROLL_ON_GPU for (int field = 0; field < fields; ++field) {
+    record[field] = load3(first + field * 3 * lane_count, lane_count);
+  }
+}
+
+// One chunk of test triangles against one vector of trial triangles. On a CPU, chunks that run
+// together must share no unknown.
+BEM_INLINE void add_regular(const MatrixArguments* a, real k, int chunk, int vector) {
+  const int begin = chunk * a->chunk_length;
+  const int last_trial = (vector + 1) * lane_count - 1;
+  int end =
+      begin + a->chunk_length < a->triangle_count ? begin + a->chunk_length : a->triangle_count;
+  end = !is_double_layer() && last_trial < end ? last_trial : end;
+  if (begin >= end) {
+    return;
+  }
+  Triple trial[triangle_fields];
+  load_record(a->trials, vector, triangle_fields, trial);
+  int columns[3 * lane_count];
+  BEM_UNROLL_ON_GPU for (int i = 0; i < 3 * lane_count; ++i) {
+    columns[i] = a->unknowns[3 * (vector * lane_count + i % lane_count) + i / lane_count];
+  }
+
+  Block sums = zero_block();
+  for (int t = begin; t < end; ++t) {
+    add_regular_pair(&sums, (BEM_GLOBAL const Quad*)a->tests + (size_t)t * triangle_fields, trial,
+                     k);
+    BEM_UNROLL for (int corner = 0; corner < 3; ++corner) {
+      const int row = a->unknowns[3 * t + corner];
+      if (t + 1 < end && a->unknowns[3 * t + 3 + corner] == row) {
+        continue;
+      }
+      real values[parts * 3 * lane_count];
+      store_corner(&sums, corner, values);
+      add_to_row(matrix_row(a, row), columns, values);
+      BEM_UNROLL for (int i = 0; i < parts * 3; ++i) { sums.at[i / 3][corner][i % 3] = splat(0); }
+    }
+  }
+}
+
+// Gives an entry on or above the diagonal, and its mirror image, the sum of the two.
+BEM_INLINE void mirror_entry(const MatrixArguments* a, int row, int column) {
+  BEM_GLOBAL Entry* above = (BEM_GLOBAL Entry*)matrix_row(a, row) + column;
+  BEM_GLOBAL Entry* below = (BEM_GLOBAL Entry*)matrix_row(a, column) + row;
+  Entry sum = *above;
+  const Entry image = *below;
+  BEM_UNROLL for (int part = 0; part < parts; ++part) { sum.part[part] += image.part[part]; }
+  *above = sum;
+  *below = sum;
+}
+
+// For a CPU: side_multiple rows, so that each row below them is met in whole cache lines.
+BEM_INLINE void mirror_band(const MatrixArguments* a, int band) {
+  const int first = band * side_multiple;
+  for (int column = first; column < a->side; ++column) {
+    const int end = column < first + side_multiple ? column + 1 : first + side_multiple;
+    for (int row = first; row < end; ++row) {
+      mirror_entry(a, row, column);
+    }
+  }
+}
+
+BEM_INLINE Block singular_moments(BEM_GLOBAL const Quad* rule, int begin, int end,
+                                  const Shape* shape, Triple normal, real k) {
+  Block moments = zero_block();
+  for (int point = begin; point < end; ++point) {
+    const Quad test = rule[2 * point];
+    const Triple x = splat3(test);
+    const Triple y = splat3(rule[2 * point + 1]);
+    Triple d;
+    BEM_UNROLL for (int axis = 0; axis < 3; ++axis) {
+      d.at[axis] = x.at[1] * shape->test[0].at[axis] + x.at[2] * shape->test[1].at[axis] -
+                   y.at[1] * shape->trial[0].at[axis] - y.at[2] * shape->trial[1].at[axis];
+    }
+    const Complex g = integrand(d, k);
+    const lanes weight =
+        is_double_layer() ? splat(test.at[3]) * dot3(d, normal) : splat(test.at[3]);
+    BEM_UNROLL for (int part = 0; part < parts; ++part) {
+      const lanes value = weight * g.part[part];
+      const Triple sums = {{value * y.at[0], value * y.at[1], value * y.at[2]}};
+      add_moments(&moments, part, x, sums);
+    }
+  }
+  return moments;
+}
+
+// One vector of touching pairs.
+BEM_INLINE void add_singular(const MatrixArguments* a, real k, int vector) {
+  Triple pair[pair_fields];
+  load_record(a->pairs, vector, pair_fields, pair);
+  BEM_GLOBAL const int* index = a->pair_index + (size_t)vector * lane_count * pair_indices;
+  const Shape shape = {{pair[pair_test_edges], pair[pair_test_edges + 1]},
+                       {pair[pair_trial_edges], pair[pair_trial_edges + 1]},
+                       {{splat(0), splat(0), splat(0)}}};
+  const Block moments = singular_moments((BEM_GLOBAL const Quad*)a->rule, index[pair_rule_begin],
+                                         index[pair_rule_end], &shape, pair[pair_normal], k);
+  Block sums = zero_block();
+  add_entries(&sums, moments, &shape, pair[pair_test_scales], pair[pair_trial_scales], k);
+  real values[3][parts * 3 * lane_count];
+  BEM_UNROLL for (int corner = 0; corner < 3; ++corner) {
+    store_corner(&sums, corner, values[corner]);
+  }
+  BEM_UNROLL_ON_GPU for (int i = 0; i < 9 * lane_count; ++i) {
+    const int corner = i / (3 * lane_count);
+    const int slot = i % (3 * lane_count);
+    BEM_GLOBAL const int* own = index + slot % lane_count * pair_indices;
+    add_to_entry(matrix_row(a, own[pair_rows + corner]) +
+                     (size_t)own[pair_columns + slot / lane_count] * parts,
+                 values[corner][slot], values[corner][(parts - 1) * 3 * lane_count + slot], true);
+  }
+}
+
+// NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
+// modernize-use-auto)
