@@ -1,5 +1,6 @@
 benchd_test_program(benchd-bench
   SOURCES contest.cpp main.cpp report.cpp
+          bem.cpp ../kernels/bem/bempp.cpp
           nbody.cpp
           roofline.cpp
           spmv.cpp

@@ -28,20 +28,28 @@ std::vector<double> Contest::medians(const std::string& metric,
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < contestants.size(); ++i) {
       const auto& [variant, request] = contestants[i];
-      const test::WorkerTarget* target = target_for(variant);
-      if (target == nullptr) {
-        fail(ErrorKind::unsupported, "{} has no variant '{}' here", workload_, variant);
-      }
-      const v1::Result result = target->run(workload_, {variant}, {request}).at(0).result;
-      if (result.status() != v1::RESULT_STATUS_OK) {
-        fail(ErrorKind::internal, "{} {}: {}", workload_, variant, result.error());
-      }
-      values[i].push_back(result.metrics().at(metric));
+      values[i].push_back(results(variant, request).at(0).metrics().at(metric));
     }
   }
   std::vector<double> result(values.size());
   std::ranges::transform(values, result.begin(), [](const auto& v) { return summarise(v).median; });
   return result;
+}
+
+std::vector<v1::Result> Contest::results(const std::string& variant,
+                                         const test::CaseRequest& request) const {
+  const test::WorkerTarget* target = target_for(variant);
+  if (target == nullptr) {
+    fail(ErrorKind::unsupported, "{} has no variant '{}' here", workload_, variant);
+  }
+  std::vector<v1::Result> all;
+  for (const test::CaseOutcome& outcome : target->run(workload_, {variant}, {request})) {
+    if (outcome.result.status() != v1::RESULT_STATUS_OK) {
+      fail(ErrorKind::internal, "{} {}: {}", workload_, variant, outcome.result.error());
+    }
+    all.push_back(outcome.result);
+  }
+  return all;
 }
 
 bool Contest::offers(const std::string& variant) const { return target_for(variant) != nullptr; }

@@ -24,6 +24,9 @@ class Contest {
   [[nodiscard]] std::vector<double> medians(const std::string& metric,
                                             const std::vector<Contestant>& contestants,
                                             int rounds) const;
+  // Every case that a request expands to, from one run. Throws if a result is invalid.
+  [[nodiscard]] std::vector<v1::Result> results(const std::string& variant,
+                                                const test::CaseRequest& request) const;
   [[nodiscard]] bool offers(const std::string& variant) const;
   [[nodiscard]] const v1::WorkerDevice& device() const { return targets_.front().device(); }
   // A target that is stated for the H100, and so is none on any other device.

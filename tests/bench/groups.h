@@ -3,6 +3,9 @@
 // Each group of rows is defined in the file of its name.
 namespace benchd::bench {
 
+void bench_bem_cpu();
+void bench_bem_gpu();
+void bench_bem_pocl();
 void bench_nbody();
 void bench_roofline_cpu();
 void bench_roofline_gpu();

@@ -12,6 +12,9 @@
 int main(int argc, char** argv) {
   using namespace benchd::bench;
   const std::map<std::string, void (*)()> groups{
+      {"bem-cpu", bench_bem_cpu},
+      {"bem-gpu", bench_bem_gpu},
+      {"bem-pocl", bench_bem_pocl},
       {"nbody", bench_nbody},
       {"roofline-cpu", bench_roofline_cpu},
       {"roofline-gpu", bench_roofline_gpu},

@@ -17,6 +17,7 @@ function(benchd_kernel_test name)
 endfunction()
 
 add_subdirectory(harness)
+add_subdirectory(bem)
 add_subdirectory(mixbench)
 add_subdirectory(nbody)
 add_subdirectory(spmv)
