@@ -12,9 +12,9 @@ namespace benchd::client {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {submit_command(),  watch_command(),    wait_command(),    cancel_command(),
-          jobs_command(),    show_command(),     results_command(), artifacts_command(),
-          devices_command(), workloads_command()};
+  return {submit_command(),   watch_command(),   wait_command(),     cancel_command(),
+          jobs_command(),     show_command(),    results_command(),  artifacts_command(),
+          roofline_command(), devices_command(), workloads_command()};
 }
 
 Command find_command(const std::string& name) {

@@ -36,6 +36,20 @@ auto likeness(const v1::Result& one, const v1::Result& other, const v1::Workload
                     one.job_id() == other.job_id(), one.repetition() == other.repetition());
 }
 
+// By the headline rate where both have one, since a size of "auto" differs between devices.
+double speed_ratio(const v1::Result& result, const v1::Result& baseline,
+                   const v1::Workload& workload) {
+  if (!workload.metrics().empty() &&
+      workload.metrics(0).direction() == v1::DIRECTION_HIGHER_IS_BETTER) {
+    const std::string& name = workload.metrics(0).name();
+    if (result.metrics().contains(name) && baseline.metrics().contains(name) &&
+        baseline.metrics().at(name) > 0) {
+      return result.metrics().at(name) / baseline.metrics().at(name);
+    }
+  }
+  return baseline.timing().median_s() / result.timing().median_s();
+}
+
 }  // namespace
 
 Baseline Baseline::parse(const std::string& text) {
@@ -91,7 +105,7 @@ std::vector<std::optional<double>> speedups(std::span<const v1::Result* const> r
     const v1::Result* nearest = std::ranges::max(candidates, {}, [&](const v1::Result* candidate) {
       return likeness(*result, *candidate, workload);
     });
-    ratios.emplace_back(nearest->timing().median_s() / result->timing().median_s());
+    ratios.emplace_back(speed_ratio(*result, *nearest, workload));
   }
   return ratios;
 }

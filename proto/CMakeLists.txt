@@ -1,7 +1,7 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
-set(message_files device job result worker workload)
+set(message_files device job result roofline worker workload)
 set(service_files service)
 
 foreach(name IN LISTS message_files service_files)

@@ -8,12 +8,13 @@ set(planning
   devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp
   planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/sweep.cpp)
 set(records
+  analysis/roofline.cpp
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
   service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
 set(running
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
-  workers/worker_process.cpp)
+  service/roofline_calls.cpp workers/worker_process.cpp)
 
 benchd_library(benchd_server
   SOURCES ${settings} ${planning} ${records} ${running}

@@ -10,6 +10,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/001_initial.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/002_ceiling_probes.sql.inc"
+      },
   };
   return scripts;
 }

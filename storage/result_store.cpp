@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "storage/roofline_store.h"
 #include "storage/sql.h"
 
 namespace benchd::storage {
@@ -166,6 +167,7 @@ std::int64_t append_result(Connection& connection, v1::Result result) {
   }
   index_labels(connection, seq, "param", result.params());
   index_labels(connection, seq, "tag", result.tags());
+  index_ceiling_probe(connection, result);
   return seq;
 }
 

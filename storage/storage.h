@@ -6,6 +6,7 @@
 #include "storage/file_store.h"
 #include "storage/job_store.h"
 #include "storage/result_store.h"
+#include "storage/roofline_store.h"
 #include "storage/state_directory.h"
 
 namespace benchd::storage {
@@ -20,6 +21,7 @@ struct Storage {
                     directory.is_on_nfs() ? Journal::rollback : Journal::write_ahead};
   JobStore jobs{database};
   ResultStore results{database};
+  RooflineStore rooflines{database};
   FileStore inputs{directory.path() / "inputs"};
   FileStore artifacts{directory.path() / "artifacts"};
 };

@@ -35,6 +35,7 @@ Command jobs_command();
 Command show_command();
 Command results_command();
 Command artifacts_command();
+Command roofline_command();
 Command devices_command();
 Command workloads_command();
 

@@ -12,7 +12,7 @@ ExitStatus run_devices(Context& context, const Arguments& /*arguments*/) {
 
 Command devices_command() {
   return {.name = "devices",
-          .summary = "List the devices, and the back ends that are unavailable and why",
+          .summary = "List the devices with their specifications, and any unavailable back ends",
           .run = run_devices};
 }
 

@@ -270,4 +270,8 @@ void Client::read_artifact(const std::string& result_id, const std::string& name
   });
 }
 
+v1::GetRooflineResponse Client::get_roofline(const v1::GetRooflineRequest& request) {
+  return connection_->unary(&Stub::GetRoofline, request);
+}
+
 }  // namespace benchd::client

@@ -44,6 +44,8 @@ class Client {
   void read_artifact(const std::string& result_id, const std::string& name,
                      const std::function<void(std::string_view)>& on_chunk);
 
+  v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request);
+
  private:
   class Connection;
   std::unique_ptr<Connection> connection_;

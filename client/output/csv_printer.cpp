@@ -70,6 +70,10 @@ Record record_of(const v1::Result& result) {
   record.add_named("metric", result.metrics());
   record.add_named("output", result.outputs());
   record.add_named("tag", result.tags());
+  if (result.has_roofline()) {
+    record.named["roofline.share"] = fmt::to_string(result.roofline().share());
+    record.named["roofline.bound"] = word_for(result.roofline().bound());
+  }
   return record;
 }
 
@@ -110,6 +114,12 @@ Record record_of(const v1::Device& device) {
               {"architecture", spec.architecture()},
               {"compute_units", number_if(spec.has_compute_units(), spec.compute_units())},
               {"memory_bytes", number_if(spec.has_memory_bytes(), spec.memory_bytes())},
+              {"clock_hz", number_if(spec.has_clock_hz(), spec.clock_hz())},
+              {"memory_clock_hz", number_if(spec.has_memory_clock_hz(), spec.memory_clock_hz())},
+              {"memory_bus_bits", number_if(spec.has_memory_bus_bits(), spec.memory_bus_bits())},
+              {"last_level_cache_bytes",
+               number_if(spec.has_last_level_cache_bytes(), spec.last_level_cache_bytes())},
+              {"ecc_enabled", number_if(spec.has_ecc_enabled(), spec.ecc_enabled())},
           }};
 }
 

@@ -81,6 +81,13 @@ void add_measurements(const v1::Result& result, const v1::Workload& workload, Fi
   for (const auto& [name, value] : sorted(result.metrics())) {
     fields.add("rates", metric_value(name, value, workload));
   }
+  if (const v1::RooflinePlacement& placement = result.roofline(); result.has_roofline()) {
+    fields.add("roofline",
+               fmt::format("{}-bound: {} executed, of {} attainable at {:.3g} FLOP/B",
+                           roofline_label(result), format_rate(placement.flops_per_s(), "FLOP/s"),
+                           format_rate(placement.attainable_flops_per_s(), "FLOP/s"),
+                           placement.flops_per_byte()));
+  }
   fields.add("flags", flags_label(result).text, Style::caution);
   for (const auto& [name, value] : sorted(result.outputs())) {
     fields.add("outputs", fmt::format("{} = {}", name, value));

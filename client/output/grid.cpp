@@ -74,6 +74,13 @@ std::map<std::string, double> winning_times(const Sweep& sweep) {
   return least;
 }
 
+// "87%c": the roofline label, up to the bound's initial.
+std::string short_share(const v1::Result& result) {
+  const std::string label = roofline_label(result);
+  const std::size_t space = label.find(' ');
+  return label.empty() ? "" : label.substr(0, space) + label[space + 1];
+}
+
 class Grid {
  public:
   explicit Grid(const Sweep& sweep) : sweep_(sweep) {}
@@ -95,7 +102,7 @@ class Grid {
  private:
   // The last label column names the axes that run across.
   [[nodiscard]] std::size_t label_width() const { return rows_.axes.size() + 1; }
-  [[nodiscard]] std::size_t cell_of(std::size_t column) const { return label_width() + 2 * column; }
+  [[nodiscard]] std::size_t cell_of(std::size_t column) const { return label_width() + 3 * column; }
   [[nodiscard]] std::size_t width() const { return cell_of(columns_.first_results.size()); }
 
   [[nodiscard]] std::vector<Line> heading_lines() const {
@@ -125,6 +132,7 @@ class Grid {
       line[cell] = result.has_timing() ? marked_time(result) : validation_label(result);
       line[cell + 1] = has_speedups_ ? speedup_label(sweep_.speedups[index])
                                      : Span{headline_figure(result, sweep_.workload), Style::faint};
+      line[cell + 2] = {short_share(result), Style::faint};
     }
     return lines;
   }
@@ -146,9 +154,11 @@ class Grid {
     }
     const bool flagged = std::ranges::any_of(
         sweep_.results, [](const v1::Result* result) { return !result->flags().empty(); });
+    const bool placed = std::ranges::any_of(sweep_.results, &v1::Result::has_roofline);
     return fmt::format(
-        "{}{}time and {}{}{}", fmt::join(fixed, " "), fixed.empty() ? "" : ": ",
+        "{}{}time and {}{}{}{}", fmt::join(fixed, " "), fixed.empty() ? "" : ": ",
         has_speedups_ ? "speed-up over " + sweep_.baseline : headline_unit(sweep_.workload),
+        placed ? "; % of the roofline, bound by compute (c) or memory (m)" : "",
         winning_times_.empty() ? "" : "; * fastest", flagged ? "; ~ flagged, see 'show'" : "");
   }
 

@@ -52,6 +52,8 @@ std::string word_for(v1::ResultStatus status) { return last_word(v1::ResultStatu
 
 std::string word_for(v1::DeviceState state) { return last_word(v1::DeviceState_Name(state)); }
 
+std::string word_for(v1::Bound bound) { return last_word(v1::Bound_Name(bound)); }
+
 bool has_ended(const v1::Job& job) {
   return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
 }
@@ -118,7 +120,7 @@ std::string headline_figure(const v1::Result& result, const v1::Workload& worklo
 std::string metric_value(const std::string& name, double value, const v1::Workload& workload) {
   for (const v1::Metric& metric : workload.metrics()) {
     if (metric.name() == name) {
-      return format_rate(value, metric.unit());
+      return metric.unit() == "s" ? format_seconds(value) : format_rate(value, metric.unit());
     }
   }
   return format_rate(value, name);
@@ -138,6 +140,15 @@ Span speedup_label(std::optional<double> ratio) {
   const int decimals = static_cast<int>(*ratio < 99.95) + static_cast<int>(*ratio < 9.995) +
                        static_cast<int>(*ratio < 0.0995);
   return {fmt::format("{:.{}f}x", *ratio, decimals), *ratio > 1 ? Style::accent : Style::plain};
+}
+
+std::string share_label(double share, v1::Bound bound) {
+  return fmt::format("{:.{}f}% {}", 100 * share, share < 0.0995 ? 1 : 0, word_for(bound));
+}
+
+std::string roofline_label(const v1::Result& result) {
+  const v1::RooflinePlacement& placement = result.roofline();
+  return result.has_roofline() ? share_label(placement.share(), placement.bound()) : "";
 }
 
 Span validation_label(const v1::Result& result) {

@@ -28,6 +28,7 @@ std::string join_pairs(const google::protobuf::Map<std::string, std::string>& pa
 std::string word_for(v1::JobState state);
 std::string word_for(v1::ResultStatus status);
 std::string word_for(v1::DeviceState state);
+std::string word_for(v1::Bound bound);
 
 bool has_ended(const v1::Job& job);
 Span state_label(const v1::Job& job);
@@ -45,6 +46,8 @@ std::string headline_figure(const v1::Result& result, const v1::Workload& worklo
 std::string headline_unit(const v1::Workload& workload);
 std::string metric_value(const std::string& name, double value, const v1::Workload& workload);
 Span speedup_label(std::optional<double> ratio);
+std::string share_label(double share, v1::Bound bound);  // "87% compute"
+std::string roofline_label(const v1::Result& result);
 Span validation_label(const v1::Result& result);
 Span flags_label(const v1::Result& result);
 

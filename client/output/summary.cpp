@@ -153,6 +153,7 @@ class WorkloadSummary {
                                  {"", Table::Layout::right, dispensable + 1},
                                  {headline_unit(workload_), Table::Layout::right},
                                  {"vs " + sweep.baseline, Table::Layout::right},
+                                 {"roofline", Table::Layout::right, dispensable + 2},
                                  {"result"},
                                  {"flags"}});
     Table table(std::move(titles));
@@ -166,6 +167,7 @@ class WorkloadSummary {
                                  {uncertainty(result), Style::faint},
                                  {headline_figure(result, workload_), Style::bold},
                                  speedup_label(sweep.speedups[row]),
+                                 {roofline_label(result)},
                                  validation_label(result),
                                  flags_label(result)});
       table.add_row(std::move(cells));

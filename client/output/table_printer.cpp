@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/output/details.h"
+#include "client/output/device_spec.h"
 #include "client/output/labels.h"
 #include "client/output/printer.h"
 #include "client/output/summary.h"
@@ -119,6 +120,7 @@ class TablePrinter final : public Printer {
                  {"time", right},
                  {"", right, 2},
                  {"rate", right, 3},
+                 {"roofline", right, 4},
                  {"result"},
                  {"flags"},
                  {"parameters", wrapped}});
@@ -134,6 +136,7 @@ class TablePrinter final : public Printer {
                        {median_time(result)},
                        {uncertainty(result), Style::faint},
                        {headline_rate(result, workload), Style::bold},
+                       {roofline_label(result)},
                        validation_label(result),
                        flags_label(result),
                        {notable_parameters(result, workload)}});
@@ -164,6 +167,10 @@ class TablePrinter final : public Printer {
       unavailable.add_row({{backend.name(), Style::caution}, {backend.reason()}});
     }
     table.print(console_);
+    for (const v1::Device& device : devices.devices()) {
+      console_.print({});
+      print_specification(device, console_);
+    }
     if (any_unavailable) {
       console_.print({});
       console_.print({{"Unavailable", Style::bold}});

@@ -58,6 +58,30 @@ std::vector<std::string> checked_names(std::string_view noun, const Names& given
   return names;
 }
 
+const Route* find_variant(const std::vector<Route>& offered, const std::string& name) {
+  const auto found = std::ranges::find_if(
+      offered, [&](const Route& route) { return route.variant->name() == name; });
+  return found == offered.end() ? nullptr : &*found;
+}
+
+bool is_usable(const Route* route) {
+  return route != nullptr && route->variant->unavailable_reason().empty();
+}
+
+std::string describe_combination(const Combination& what) {
+  return fmt::format("{}{}{}{}{}", what.backend, what.variant.empty() ? "" : " ", what.variant,
+                     what.backend.empty() ? "" : " on ", what.device->device.name());
+}
+
+// Whether the two could be about the same case.
+bool overlap(const Combination& a, const Combination& b) {
+  return (a.device == nullptr || b.device == nullptr || a.device == b.device) &&
+         (a.backend.empty() || b.backend.empty() || a.backend == b.backend) &&
+         (a.variant.empty() || b.variant.empty() || a.variant == b.variant);
+}
+
+}  // namespace
+
 std::vector<const NodeDevice*> matching_devices(const Catalog& catalog, const std::string& name) {
   std::vector<const NodeDevice*> found;
   std::vector<std::string> known{"all"};
@@ -83,30 +107,6 @@ std::vector<const NodeDevice*> matching_devices(const Catalog& catalog, const st
   }
   return found;
 }
-
-const Route* find_variant(const std::vector<Route>& offered, const std::string& name) {
-  const auto found = std::ranges::find_if(
-      offered, [&](const Route& route) { return route.variant->name() == name; });
-  return found == offered.end() ? nullptr : &*found;
-}
-
-bool is_usable(const Route* route) {
-  return route != nullptr && route->variant->unavailable_reason().empty();
-}
-
-std::string describe_combination(const Combination& what) {
-  return fmt::format("{}{}{}{}{}", what.backend, what.variant.empty() ? "" : " ", what.variant,
-                     what.backend.empty() ? "" : " on ", what.device->device.name());
-}
-
-// Whether the two could be about the same case.
-bool overlap(const Combination& a, const Combination& b) {
-  return (a.device == nullptr || b.device == nullptr || a.device == b.device) &&
-         (a.backend.empty() || b.backend.empty() || a.backend == b.backend) &&
-         (a.variant.empty() || b.variant.empty() || a.variant == b.variant);
-}
-
-}  // namespace
 
 Selection::Selection(const Catalog& catalog, const v1::JobSpec& spec)
     : catalog_(catalog),

@@ -15,6 +15,9 @@ struct Combination {
   std::string variant;
 };
 
+// The devices that a name, "gpu", "all" or the start of an id stands for. Throws if there are none.
+std::vector<const NodeDevice*> matching_devices(const Catalog& catalog, const std::string& name);
+
 // Decides which devices, back ends and variants a submission means. Whatever cannot be done is an
 // error where the submitter named it, and a note where "all" covered it.
 class Selection {

@@ -1,6 +1,7 @@
 #include "server/queue/job_run.h"
 
 #include "common/error.h"
+#include "server/analysis/roofline.h"
 #include "server/clock.h"
 #include "server/planning/sweep.h"
 #include "server/queue/results.h"
@@ -208,6 +209,7 @@ void JobRun::record(v1::Result result) {
   const storage::JobCase& done = case_at(current());
   try {
     identify_result(job_, done.backend, done.resolved, route_of(current()), result);
+    flag_impossible_rates(device_.device.spec(), result);
     *result.mutable_started_at() = case_started_at_;
     result.set_case_index(current());
     result.set_repetition(current() / static_cast<std::uint32_t>(cases_.size()));

@@ -152,4 +152,9 @@ grpc::Status BenchAdapter::ReadArtifact(Context* context, const v1::ReadArtifact
   });
 }
 
+grpc::Status BenchAdapter::GetRoofline(Context* context, const v1::GetRooflineRequest* request,
+                                       v1::GetRooflineResponse* response) {
+  return serve(*context, [&](const Caller&) { *response = service_.get_roofline(*request); });
+}
+
 }  // namespace benchd::server

@@ -38,6 +38,8 @@ class BenchAdapter final : public v1::BenchService::Service {
                       v1::QueryResultsResponse* response) override;
   Status ReadArtifact(Context* context, const v1::ReadArtifactRequest* request,
                       grpc::ServerWriter<v1::ReadArtifactResponse>* writer) override;
+  Status GetRoofline(Context* context, const v1::GetRooflineRequest* request,
+                     v1::GetRooflineResponse* response) override;
 
   // Every RPC goes through this.
   Status serve(const Context& context, const std::function<void(const Caller&)>& call) const;

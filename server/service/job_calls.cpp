@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/units.h"
+#include "server/analysis/roofline.h"
 #include "server/clock.h"
 #include "server/engine.h"
 #include "server/planning/planner.h"
@@ -153,7 +154,13 @@ void Service::watch_jobs(const v1::WatchJobsRequest& request,
       return found;
     });
   };
-  stream_job_events(engine_.storage.jobs, engine_.feed, places, request, stream);
+  Placer placer(engine_.storage.rooflines);
+  const auto send_placed = [&](v1::JobEvent event) {
+    placer.place(event);
+    return stream.send(event);
+  };
+  stream_job_events(engine_.storage.jobs, engine_.feed, places, request,
+                    {.send = send_placed, .is_open = stream.is_open});
 }
 
 v1::CancelJobResponse Service::cancel_job(const Caller& caller,

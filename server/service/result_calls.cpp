@@ -2,6 +2,7 @@
 
 #include "common/parameters.h"
 #include "common/suggest.h"
+#include "server/analysis/roofline.h"
 #include "server/engine.h"
 #include "server/planning/sweep.h"
 #include "server/service/service.h"
@@ -43,6 +44,7 @@ const v1::Artifact& named_artifact(const v1::Result& result, const std::string& 
 v1::GetResultResponse Service::get_result(const v1::GetResultRequest& request) const {
   v1::GetResultResponse response;
   *response.mutable_result() = engine_.storage.results.get(request.result_id());
+  Placer(engine_.storage.rooflines).place(*response.mutable_result());
   return response;
 }
 
@@ -59,7 +61,12 @@ v1::QueryResultsResponse Service::query_results(v1::QueryResultsRequest request)
   for (const auto& [name, value] : std::exchange(*filter.mutable_params(), {})) {
     (*filter.mutable_params())[parameter_name(name)] = value;
   }
-  return engine_.storage.results.find(request, possible_spellings);
+  v1::QueryResultsResponse response = engine_.storage.results.find(request, possible_spellings);
+  Placer placer(engine_.storage.rooflines);
+  for (v1::Result& result : *response.mutable_results()) {
+    placer.place(result);
+  }
+  return response;
 }
 
 void Service::read_artifact(const v1::ReadArtifactRequest& request,

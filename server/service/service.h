@@ -39,6 +39,8 @@ class Service {
   void read_artifact(const v1::ReadArtifactRequest& request,
                      const Stream<v1::ReadArtifactResponse>& stream) const;
 
+  [[nodiscard]] v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request) const;
+
  private:
   Engine& engine_;
 };

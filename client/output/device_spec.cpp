@@ -1,0 +1,76 @@
+#include "client/output/device_spec.h"
+
+#include <fmt/format.h>
+
+#include "client/output/labels.h"
+#include "client/output/table.h"
+#include "client/roofline/chart.h"
+#include "common/units.h"
+
+namespace benchd::client {
+namespace {
+
+// The parts that are not empty, with commas between.
+std::string listed(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string megahertz(double hertz) {
+  return hertz > 0 ? fmt::format("{:.0f} MHz", hertz / 1e6) : "";
+}
+
+std::string describe_memory(const v1::DeviceSpec& spec) {
+  const char* ecc = spec.ecc_enabled() ? "ECC on" : "ECC off";
+  return listed(
+      {spec.has_memory_bytes() ? format_bytes(static_cast<double>(spec.memory_bytes())) : "",
+       spec.has_memory_bus_bits() ? fmt::format("{}-bit bus", spec.memory_bus_bits()) : "",
+       megahertz(spec.memory_clock_hz()), spec.has_ecc_enabled() ? ecc : ""});
+}
+
+std::string describe_caches(const v1::DeviceSpec& spec) {
+  std::vector<std::string> levels;
+  for (const auto& [level, bytes] : sorted(spec.cache_bytes())) {
+    levels.push_back(level + " " + format_bytes(static_cast<double>(bytes)));
+  }
+  return listed(levels);
+}
+
+std::string describe_peaks(const v1::DeviceSpec& spec) {
+  std::vector<std::string> peaks;
+  for (const auto& [precision, rate] : sorted(spec.peak_flops_per_s())) {
+    peaks.push_back(precision + " " + operation_rate(rate, precision));
+  }
+  if (spec.has_peak_bytes_per_s()) {
+    peaks.push_back("memory " + format_rate(spec.peak_bytes_per_s(), "B/s"));
+  }
+  return listed(peaks);
+}
+
+}  // namespace
+
+void print_specification(const v1::Device& device, Console& console) {
+  const v1::DeviceSpec& spec = device.spec();
+  Table table = definition_table();
+  const auto add = [&](const std::string& name, const std::string& value) {
+    if (!value.empty()) {
+      table.add_row({{name, Style::faint}, {value}});
+    }
+  };
+  const char* unit = device.kind() == v1::DEVICE_KIND_CPU ? "core" : "compute unit";
+  add("compute", listed({spec.has_compute_units() ? count_of(spec.compute_units(), unit) : "",
+                         megahertz(spec.clock_hz())}));
+  add("memory", describe_memory(spec));
+  add("caches", describe_caches(spec));
+  add("in theory", describe_peaks(spec));
+  add("PCI", device.pci_address());
+  for (const v1::DeviceBackend& backend : device.backends()) {
+    const std::string& driver = backend.driver_version();
+    add(backend.name(), listed({backend.platform(), driver.empty() ? "" : "driver " + driver,
+                                backend.runtime_version()}));
+  }
+  console.print({{device.name(), Style::bold}});
+  table.print(console);
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "benchd/v1/job.pb.h"
+#include "benchd/v1/roofline.pb.h"
+#include "storage/roofline_store.h"
+
+// docs/roofline.md gives the rules.
+namespace benchd::server {
+
+// The bandwidth and the compute ceilings that these probes establish, and nothing else.
+v1::Roofline find_ceilings(std::span<const v1::RooflinePoint> probes);
+
+v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store);
+
+// Adds the flag "above_peak" to a result that claims more than the hardware can do.
+void flag_impossible_rates(const v1::DeviceSpec& spec, v1::Result& result);
+
+// Fills in Result.roofline. It reads each device's ceilings once, so it is for one reply.
+class Placer {
+ public:
+  explicit Placer(const storage::RooflineStore& store) : store_(store) {}
+
+  void place(v1::Result& result);
+  // For a stream of events, during which the ceilings may move. A probe is left unplaced, since the
+  // rest of its sweep is yet to come.
+  void place(v1::JobEvent& event);
+
+ private:
+  const storage::RooflineStore& store_;
+  std::map<std::string, v1::Roofline> ceilings_by_device_;
+};
+
+}  // namespace benchd::server

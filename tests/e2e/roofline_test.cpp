@@ -1,0 +1,44 @@
+// The real CPU worker's roofline through the whole stack.
+
+#include "benchd/v1/service.pb.h"
+#include "common/json.h"
+#include "tests/e2e/fake_node.h"
+
+namespace benchd::e2e {
+namespace {
+
+TEST(Roofline, OnceADeviceIsSweptItsResultsArePlacedOldAndNew) {
+  const TemporaryDirectory scratch;
+  const Daemon daemon;
+  const Words on_cpu{"--device", "cpu", "--backend", "cpu", "--threads", "1", "--max-time", "50ms"};
+  const Words nbody = Words{"submit", "nbody", "--n", "1024", "--steps", "1"} + on_cpu;
+  const Words draw{"roofline", "--device", "cpu", "--svg", scratch / "roof.svg"};
+
+  const Reply before = daemon.ask(nbody);
+  EXPECT_FALSE(before.results.at(0).has_roofline());
+  EXPECT_TRUE(exited(daemon.benchctl(draw), 2, "submit mixbench --device cpu"));
+
+  // The two points differ a thousandfold in intensity, so no noise can hide which roof each is on.
+  ASSERT_TRUE(exited(daemon.ask(Words{"submit", "mixbench", "--precision", "fp32", "--iterations",
+                                      "0,2048", "--buffer-size", "1MiB"} +
+                                on_cpu),
+                     0));
+  const Reply after = daemon.ask(nbody);
+  EXPECT_EQ(after.results.at(0).roofline().bound(), v1::BOUND_COMPUTE);
+  EXPECT_GT(daemon.ask({"show", before.results[0].id()}).results.at(0).roofline().share(), 0);
+  for (const Words& words : {Words{"results"}, Words{"wait", after.jobs.at(0).id()},
+                             Words{"show", after.results[0].id()}, draw}) {
+    EXPECT_THAT(daemon.benchctl(words).out, testing::ContainsRegex("[0-9]% compute")) << words[0];
+  }
+  EXPECT_THAT(read_file(scratch / "roof.svg"), HasSubstr("nbody"));
+
+  v1::GetRooflineResponse served;
+  parse_json(daemon.benchctl({"roofline", "--device", "cpu", "--format", "json"}).out, served);
+  ASSERT_EQ(served.rooflines_size(), 1);
+  ASSERT_EQ(served.rooflines(0).points_size(), 1);
+  EXPECT_EQ(served.rooflines(0).points(0).share(), after.results[0].roofline().share());
+  EXPECT_TRUE(exited(daemon.benchctl({"roofline", "--device", "cpus"}), 2, "unknown device"));
+}
+
+}  // namespace
+}  // namespace benchd::e2e
