@@ -152,8 +152,9 @@ class WorkloadSummary {
     titles.insert(titles.end(), {{"time", Table::Layout::right},
                                  {"", Table::Layout::right, dispensable + 1},
                                  {headline_unit(workload_), Table::Layout::right},
+                                 {"bandwidth", Table::Layout::right, dispensable + 2},
                                  {"vs " + sweep.baseline, Table::Layout::right},
-                                 {"roofline", Table::Layout::right, dispensable + 2},
+                                 {"roofline", Table::Layout::right, dispensable + 3},
                                  {"result"},
                                  {"flags"}});
     Table table(std::move(titles));
@@ -166,6 +167,7 @@ class WorkloadSummary {
       cells.insert(cells.end(), {{median_time(result)},
                                  {uncertainty(result), Style::faint},
                                  {headline_figure(result, workload_), Style::bold},
+                                 {bandwidth(result)},
                                  speedup_label(sweep.speedups[row]),
                                  {roofline_label(result)},
                                  validation_label(result),
@@ -173,6 +175,13 @@ class WorkloadSummary {
       table.add_row(std::move(cells));
     }
     table.print(console);
+  }
+
+  // Empty if the result has none, or it is the headline.
+  std::string bandwidth(const v1::Result& result) const {
+    const auto rate = result.metrics().find("bytes_per_s");
+    const bool is_extra = rate != result.metrics().end() && headline_unit(workload_) != "B/s";
+    return is_extra ? format_rate(rate->second, "B/s") : "";
   }
 
   void print_errors(Console& console) const {

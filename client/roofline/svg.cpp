@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <utility>
 
 #include "client/output/text.h"
 #include "client/roofline/chart.h"
@@ -129,6 +130,7 @@ class SvgPanel {
   void add_roofs() {
     const double least = std::pow(10, axes_.intensity.low);
     const double bandwidth = roofline_.bytes_per_s();
+    double previous_y = 0;
     for (const v1::ComputeCeiling& ceiling : roofline_.ceilings()) {
       const std::string_view colour = colour_of(ceiling.precision());
       if (ceiling.has_peak_flops_per_s() && roofline_.has_peak_bytes_per_s()) {
@@ -140,8 +142,9 @@ class SvgPanel {
       }
       const double x = x_of(ceiling.ridge_flops_per_byte());
       const double y = y_of(ceiling.flops_per_s());
-      add(R"(<path d="M{:.1f} {:.1f}H{}" stroke="{}" stroke-width="1.8"/>)", x, y, plot_right,
-          colour);
+      const bool would_hide_another = y - std::exchange(previous_y, y) < 2;
+      add(R"(<path d="M{:.1f} {:.1f}H{}" stroke="{}" stroke-width="1.8" stroke-dasharray="{}"/>)",
+          x, y, plot_right, colour, would_hide_another ? "9" : "none");
       occupy(x, y, plot_right, y);
     }
 

@@ -1,4 +1,4 @@
 benchd_kernel_test(mixbench_test
   SOURCES conformance_test.cpp transfer_test.cpp validation_test.cpp
   LIBRARIES benchd_mixbench benchd_transfer)
-set_target_properties(mixbench_test PROPERTIES UNITY_BUILD ON)
+benchd_unity(mixbench_test)
