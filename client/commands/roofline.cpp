@@ -19,7 +19,7 @@ void keep_points_of(const std::vector<std::string>& workloads, v1::Roofline& roo
   const auto is_unwanted = [&](const v1::RooflinePoint& point) {
     return !workloads.empty() && std::ranges::count(workloads, point.workload()) == 0;
   };
-  points.erase(std::remove_if(points.begin(), points.end(), is_unwanted), points.end());
+  points.erase(std::ranges::remove_if(points, is_unwanted).begin(), points.end());
 }
 
 void print_ceilings_as_csv(const std::vector<v1::Roofline>& rooflines, Console& console) {

@@ -14,6 +14,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace benchd::mixbench::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -151,6 +152,7 @@ std::uint32_t mix(Precision precision, const void* tiles, const Traversal& trave
                                       : mix_tiles<float>(tiles, traversal);
 }
 
+}  // namespace
 }  // namespace benchd::mixbench::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -103,7 +103,7 @@ std::vector<To> same_bits(const std::vector<From>& from) {
 template <typename Arithmetic>
 std::vector<std::uint32_t> column_sums(const std::vector<std::uint32_t>& pattern,
                                        std::uint32_t iterations, Rounding rounding) {
-  using Stored = typename Arithmetic::Stored;
+  using Stored = Arithmetic::Stored;
   const std::vector<Stored> elements = same_bits<Stored>(pattern);
   std::vector<typename Arithmetic::Value> values(elements.size());
   std::ranges::transform(elements, values.begin(), Arithmetic::load);
@@ -137,7 +137,7 @@ std::size_t element_bytes(Precision precision) {
 
 std::vector<std::uint32_t> make_pattern(Precision precision, std::uint64_t seed) {
   return in_arithmetic(precision, [&]<typename Arithmetic>(Arithmetic) {
-    using Stored = typename Arithmetic::Stored;
+    using Stored = Arithmetic::Stored;
     harness::Random random(seed);
     std::vector<Stored> elements(pattern_tiles * tile_bytes / sizeof(Stored));
     std::ranges::generate(elements, [&] { return Arithmetic::store(Arithmetic::draw(random)); });

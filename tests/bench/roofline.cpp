@@ -20,6 +20,7 @@ using Ceilings = std::map<std::string, double>;
 
 std::string output_of_clpeak(const std::string& options) {
   const std::string command = "clpeak " + options + " 2>/dev/null";
+  // NOLINTNEXTLINE(bugprone-command-processor): the options are this file's own
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(popen(command.c_str(), "r"), pclose);
   std::string output;
   for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) {
