@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
 #include <numeric>
@@ -74,6 +75,19 @@ bool resembles_data(const Fields& fields, std::size_t quantity_count) {
              : 2 * numerals > fields.size();
 }
 
+// A word before a number makes blanks look like the separators.
+bool is_data(std::string_view line, const Fields& fields, std::size_t quantity_count) {
+  const Fields cells = split_at(line, ",;");
+  return resembles_data(fields, quantity_count) ||
+         (cells.size() >= quantity_count && resembles_data(cells, quantity_count));
+}
+
+// It begins like a comment, and its row would vanish with it.
+bool is_spreadsheet_error(std::string_view line) {
+  constexpr std::array errors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return std::ranges::any_of(errors, [&](const char* error) { return line.starts_with(error); });
+}
+
 // "V_x [km/s]" is "vx".
 std::string quantity_named_by(std::string_view heading) {
   std::string name =
@@ -97,6 +111,10 @@ TableReader::TableReader(const InputFile& file, TableFormat format)
 
 std::optional<std::vector<double>> TableReader::next_row() {
   while (const auto line = reader_.next_line()) {
+    if (is_spreadsheet_error(*line)) {
+      reader_.reject(
+          fmt::format("{} begins with a spreadsheet's error, not a number", quote(*line)));
+    }
     // Headers are often written as comments.
     const bool is_comment = line->starts_with('#') || line->starts_with("\"#");
     const Fields fields = split_fields(is_comment ? line->substr(line->starts_with('#') ? 1 : 0)
@@ -105,7 +123,7 @@ std::optional<std::vector<double>> TableReader::next_row() {
     if (fields.empty() || (is_comment && !is_above_data)) {
       continue;
     }
-    if (is_above_data && (is_comment || !resembles_data(fields, format_.quantities.size()))) {
+    if (is_above_data && (is_comment || !is_data(*line, fields, format_.quantities.size()))) {
       note_header(fields);
       continue;
     }
