@@ -4,8 +4,7 @@ benchd_library(benchd_bem
   LIBRARIES benchd_harness)
 # Fused multiply-adds would make the generated points differ between processors.
 target_compile_options(benchd_bem PRIVATE -ffp-contract=off)
-# Most of these files are smaller than the standard headers that they share.
-set_target_properties(benchd_bem PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+benchd_unity(benchd_bem)
 
 benchd_library(benchd_bem_cpu SOURCES cpu.cpp cpu_kernels.cpp LIBRARIES benchd_bem benchd_cpu)
 benchd_highway_sources(cpu_kernels.cpp)

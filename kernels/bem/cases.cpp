@@ -48,6 +48,28 @@ void output_complex(harness::CaseRun& run, const std::string& name, Complex valu
   run.output(name + "_im", value.imag());
 }
 
+// The four points are fixed, so a user's surface may be too far from them to give these outputs.
+void output_probes(harness::CaseRun& run, Engine& engine, const Space& space, const Setup& setup,
+                   const Reference& reference) {
+  const Frame& frame = space.surface().frame;
+  for (const Vec3& point : probe_points()) {
+    const double reach = norm(point - frame.centre);
+    if (reach > longest_reach * frame.unit || setup.wavenumber * reach > longest_phase(setup)) {
+      return;
+    }
+  }
+  const std::vector<double> v = v_coefficients(space);
+  Potential probe(engine, space, setup, v, probe_points());
+  probe.launch();
+  const std::vector<Complex> probed = probe.read();
+  run.check("output_points", field_error(reference, v, probe_points(), probed),
+            tolerance(setup.is_fp64));
+  const std::size_t components = setup.op.components();
+  for (std::size_t i = 0; i < probed.size(); ++i) {
+    output_complex(run, fmt::format("field_{}_{}", i / components, i % components), probed[i]);
+  }
+}
+
 void save_field(harness::CaseRun& run, const std::vector<Vec3>& points,
                 std::span<const Complex> field) {
   constexpr std::size_t batch_bytes = std::size_t{1} << 20;
@@ -91,16 +113,7 @@ void run_potential(harness::CaseRun& run, Engine& engine, const Space& space, co
   run.check("sampled_points", field_error(reference, ones, points, field),
             tolerance(setup.is_fp64));
 
-  const std::vector<double> v = v_coefficients(space);
-  Potential probe(engine, space, setup, v, probe_points());
-  probe.launch();
-  const std::vector<Complex> probed = probe.read();
-  run.check("output_points", field_error(reference, v, probe_points(), probed),
-            tolerance(setup.is_fp64));
-  const std::size_t components = setup.op.components();
-  for (std::size_t i = 0; i < probed.size(); ++i) {
-    output_complex(run, fmt::format("field_{}_{}", i / components, i % components), probed[i]);
-  }
+  output_probes(run, engine, space, setup, reference);
   report_potential_work(run, space, setup, static_cast<double>(points.size()));
   if (run.params().boolean("save")) {
     save_field(run, points, field);

@@ -2,6 +2,7 @@
 
 #include "kernels/bem/cpu_kernels.h"
 
+#include <algorithm>
 #include <cstddef>
 
 #undef HWY_TARGET_INCLUDE
@@ -17,12 +18,13 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace benchd::bem::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <typename Form>
 struct Kernels {
-  using real = typename Form::real;
+  using real = Form::real;
   using Tag = hn::ScalableTag<real>;
   using lanes = hn::Vec<Tag>;
   static constexpr bool oscillates = Form::oscillates;
@@ -34,7 +36,9 @@ struct Kernels {
 
   // Only x86's estimates have 12 bits or more.
   static constexpr bool has_estimate = HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4;
-  static constexpr int terms_after_estimate = sizeof(real) == sizeof(float) ? 1 : 3;
+  // Two terms take AVX-512's 14 bits to within 4e-12, which is enough unless it enters a phase.
+  static constexpr int terms_in_fp64 = HWY_TARGET == HWY_AVX3 && !oscillates ? 2 : 3;
+  static constexpr int terms_after_estimate = sizeof(real) == sizeof(float) ? 1 : terms_in_fp64;
   static constexpr int root_terms = has_estimate ? terms_after_estimate : 0;
 
   BEM_INLINE lanes rough_inverse_root(lanes r2) {
@@ -75,8 +79,31 @@ struct Kernels {
 #include "kernels/bem/portable/matrix.h"
 #include "kernels/bem/portable/potential.h"
 
+  // A chunk walks along more rows than the hardware's prefetcher follows.
+  BEM_INLINE void prefetch_entries(const MatrixArguments& arguments, int chunk, int vector) {
+    constexpr int lanes_per_line = std::min(lane_count, 4);
+    const int begin = 3 * chunk * arguments.chunk_length;
+    const int end = std::min(begin + 3 * arguments.chunk_length, 3 * arguments.triangle_count);
+    const int* unknowns = arguments.unknowns;
+    for (int i = begin; i < end; ++i) {
+      if (i >= begin + 3 && unknowns[i] == unknowns[i - 3]) {
+        continue;
+      }
+      const auto* row = reinterpret_cast<const Entry*>(matrix_row(&arguments, unknowns[i]));
+      BEM_UNROLL for (int j = 0; j < 3 * lane_count / lanes_per_line; ++j) {
+        const int trial = vector * lane_count + (j / 3 + 1) * lanes_per_line - 1;
+        __builtin_prefetch(row + unknowns[3 * trial + j % 3], 0, 2);
+      }
+    }
+  }
+
   static void regular(const MatrixArguments& arguments, double wavenumber, int chunk) {
-    for (int vector = 0; vector * lane_count < arguments.triangle_count; ++vector) {
+    const int vectors = (arguments.triangle_count + lane_count - 1) / lane_count;
+    const int first = is_double_layer() ? 0 : chunk * arguments.chunk_length / lane_count;
+    for (int vector = first; vector < vectors; ++vector) {
+      if (vector + 1 < vectors) {
+        prefetch_entries(arguments, chunk, vector + 1);
+      }
       add_regular(&arguments, static_cast<real>(wavenumber), chunk, vector);
     }
   }
@@ -102,6 +129,7 @@ void find_kernels(const Operator& op, bool is_fp64, CpuKernels& found) {
   });
 }
 
+}  // namespace
 }  // namespace benchd::bem::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -87,11 +87,10 @@ Element element_of(const Space& space, bool uses_rwg, int triangle, const Corner
 }
 
 // The order of a triangle's corners that leaves in place those it shares with the one before.
-Corners follow(const Corners& vertices_before, const Corners& vertices) {
+Corners follow(const Corners& before, const Corners& stored) {
   Corners order{0, 1, 2};
   for (int place = 0; place < 3; ++place) {
-    auto* const shared =
-        std::ranges::find(order, vertices_before[place], [&](int c) { return vertices[c]; });
+    auto* const shared = std::ranges::find(order, before[place], [&](int c) { return stored[c]; });
     if (shared != order.end()) {
       std::swap(order[place], *shared);
     }

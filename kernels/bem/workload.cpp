@@ -74,7 +74,7 @@ void resolve_vector_width(harness::Parameters& params, const v1::WorkerDevice& d
 
 // `reach` is the distance from the surface's centre to the farthest point involved.
 void require_computable(const Setup& setup, const Frame& frame, double reach) {
-  if (reach > 1e9 * frame.unit) {
+  if (reach > longest_reach * frame.unit) {
     fail(ErrorKind::invalid_input,
          "a point is {:.3g} from a surface only about {:.3g} wide; are both in the same units?",
          reach, 2 * frame.unit);
@@ -84,9 +84,7 @@ void require_computable(const Setup& setup, const Frame& frame, double reach) {
          "Maxwell's operators need a --wavenumber of at least {:.3g} on this surface",
          1e-9 / frame.unit);
   }
-  // Beyond this, rounding a distance moves its phase by a thousandth of a radian.
-  const double longest_phase = setup.is_fp64 ? 1e12 : 1e4;
-  if (setup.wavenumber * reach > longest_phase) {
+  if (setup.wavenumber * reach > longest_phase(setup)) {
     fail(ErrorKind::unsupported,
          "a wavenumber of {} over a distance of {:.3g} is too many waves for {}", setup.wavenumber,
          reach, setup.is_fp64 ? "fp64" : "fp32; use --precision fp64");

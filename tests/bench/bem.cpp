@@ -50,8 +50,8 @@ BemResults run_level_5(const Contest& contest, const char* max_time) {
       }
       results[name][p] = result;
     }
-    print_at_most(fmt::format("{}, worst distance from Bempp-cl's values", bem_precisions[p]),
-                  100 * worst, 100, "% of tolerance");
+    print_at_most(fmt::format("{}, share of tolerance against Bempp-cl", bem_precisions[p]),
+                  100 * worst, 100, "%");
   }
   return results;
 }
@@ -70,15 +70,16 @@ void race_bempp(const test::Place& place, double target) {
   if (!contest) {
     return;
   }
-  for (const auto& [name, results] : run_level_5(*contest, "0.3")) {
+  const BemResults all = run_level_5(*contest, "0.3");
+  print_heading("set-up and one evaluation, against Bempp-cl's scaled time (indicative)");
+  for (const auto& [name, results] : all) {
     for (std::size_t p = 0; p < results.size(); ++p) {
       const v1::Result& result = results[p];
       const double ours = result.phases().setup_s() + result.timing().median_s();
       const double theirs = bempp_seconds.at(
           result.params().at("operator"))[p + (name.starts_with("potential") ? 2 : 0)];
       print_at_least(fmt::format("{} {}, {:.3f} s", name, bem_precisions[p], ours),
-                     theirs * bempp_ceiling_flops / ceiling / ours, target,
-                     "x Bempp-cl (indicative)");
+                     theirs * bempp_ceiling_flops / ceiling / ours, target, "x");
     }
   }
 }

@@ -14,8 +14,8 @@
 //   BEM_INLINE, BEM_SHARED      what begins a function; a CPU keeps one copy of a shared one
 //   BEM_UNROLL, BEM_UNROLL_ON_GPU, BEM_UNROLL_4_ON_GPU
 
-// NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
-// modernize-use-auto)
+// This is C as well.
+// NOLINTBEGIN(modernize-*)
 
 typedef struct __attribute__((aligned(16))) {
   real at[4];
@@ -77,6 +77,40 @@ BEM_INLINE lanes refine_inverse_root(lanes r2, lanes y, int terms) {
   return y * e * horner(tail, e, 0.5) + y;
 }
 
+// Of e^n in (1 - e)^(-1/2), or in its cube for the gradient.
+BEM_INLINE real binomial(int n) {
+  const real first = uses_gradient ? 1.5 : 0.5;
+  const real second = first * (first + 1) / 2;
+  const real coefficients[4] = {1, first, second, second * (first + 2) / 3};
+  return coefficients[n];
+}
+
+// What `green` leaves out besides 1/(4 pi), for its callers to apply once to a whole sum.
+BEM_INLINE real deferred_factor() { return oscillates ? 1 : binomial(root_terms); }
+
+// 1/r, or 1/r^3 for the gradient, over deferred_factor. Refining is half of Laplace's work, and
+// a series whose last coefficient is 1 is shorter.
+BEM_INLINE lanes laplace_power(lanes r2) {
+  const lanes y = rough_inverse_root(r2);
+  const lanes left = uses_gradient ? r2 : r2 * y;
+  const lanes right = uses_gradient ? y * y : y;
+  const lanes power = uses_gradient ? right * y : y;
+  const real last = deferred_factor();
+  if (root_terms == 0) {
+    return power;
+  }
+  if (root_terms == 1) {
+    return power * (splat(1 + 1 / last) - left * right);
+  }
+  if (root_terms == 2) {
+    const real shift = binomial(1) / (2 * last);
+    const lanes shifted = splat(1 + shift) - left * right;
+    return power * horner(shifted, shifted, 1 / last - shift * shift);
+  }
+  const lanes e = splat(1) - left * right;
+  return power * horner(horner(e + splat(binomial(2) / last), e, binomial(1) / last), e, 1 / last);
+}
+
 // sqrt(2) sin(pi f) / f and sqrt(2) cos(pi f) for |f| <= 1/2, in z = f^2. They interpolate at
 // Chebyshev nodes, within 7e-8 in fp32 and 3e-13 in fp64.
 BEM_INLINE lanes sine_series(lanes z) {
@@ -121,17 +155,19 @@ BEM_INLINE Complex wave(lanes r, real k) {
   return doubled;
 }
 
-// At the offset d = x - y. The compiler drops what an operator does not use.
+// At the offset d = x - y. Of Laplace's value and slope, only the one that the operator uses is
+// meaningful. The compiler drops what is not used.
 BEM_INLINE Green green(Triple d, real k) {
   // Touching triangles pass through the regular rule too, and must come out finite to be masked.
   // The surface is scaled to about 1, so no real distance is changed.
   const lanes least = splat(sizeof(real) == 4 ? (real)1e-22 : (real)1e-36);
   const lanes r2 = d.at[0] * d.at[0] + (d.at[1] * d.at[1] + (d.at[2] * d.at[2] + least));
-  const lanes inverse = refine_inverse_root(r2, rough_inverse_root(r2), root_terms);
   if (!oscillates) {
-    const Green laplace = {{{inverse, splat(0)}}, {{inverse * inverse * inverse, splat(0)}}};
+    const lanes power = laplace_power(r2);
+    const Green laplace = {{{power, splat(0)}}, {{power, splat(0)}}};
     return laplace;
   }
+  const lanes inverse = refine_inverse_root(r2, rough_inverse_root(r2), root_terms);
   const lanes r = r2 * inverse;
   const Complex phase = wave(r, k);
   const lanes re = phase.part[0] * inverse;
@@ -142,5 +178,4 @@ BEM_INLINE Green green(Triple d, real k) {
   return helmholtz;
 }
 
-// NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
-// modernize-use-auto)
+// NOLINTEND(modernize-*)

@@ -6,7 +6,7 @@
 #define BEM_GLOBAL
 namespace benchd::bem {
 #endif
-// NOLINTBEGIN(modernize-use-using, performance-enum-size)
+// NOLINTBEGIN(modernize-use-using, performance-enum-size, readability-enum-initial-value)
 
 // The regular rule has two orbits of three points. Point c of an orbit has the barycentric
 // coordinate OWN at corner c, and OTHER at the other two.
@@ -100,7 +100,7 @@ enum Blocking {
   gpu_mirror_rows = 32
 };
 
-// NOLINTEND(modernize-use-using, performance-enum-size)
+// NOLINTEND(modernize-use-using, performance-enum-size, readability-enum-initial-value)
 #ifndef __OPENCL_VERSION__
 }  // namespace benchd::bem
 #endif

@@ -6,8 +6,8 @@
 // sums for a row stay in registers until its unknown leaves the path. All but the double layers
 // are symmetric in their regular part: half of it is computed, and then mirrored.
 
-// NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
-// modernize-use-auto)
+// This is C as well.
+// NOLINTBEGIN(modernize-*)
 
 // By part, test corner and trial corner.
 typedef struct {
@@ -200,7 +200,7 @@ BEM_INLINE void store_corner(const Block* sums, int corner, real* values) {
 }
 
 BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const int* columns, const real* values) {
-  BEM_UNROLL_ON_GPU for (int i = 0; i < 3 * lane_count; ++i) {
+  BEM_UNROLL for (int i = 0; i < 3 * lane_count; ++i) {
     add_to_entry(row + (size_t)columns[i] * parts, values[i],
                  values[(parts - 1) * 3 * lane_count + i], is_gpu);
   }
@@ -208,7 +208,7 @@ BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const int* columns, const real*
 
 // The trial triangle's scales, or zeros where the pair is left to its mirror image or touches.
 BEM_INLINE Triple masked_scales(BEM_GLOBAL const Quad* test, const Triple* trial) {
-  lanes mask = splat(1);
+  lanes mask = splat(deferred_factor());
   if (!is_double_layer()) {
     mask = zero_unless_less(splat(test[triangle_place].at[0]), trial[triangle_place].at[0], mask);
   }
@@ -300,7 +300,8 @@ BEM_INLINE Block singular_moments(BEM_GLOBAL const Quad* rule, int begin, int en
                                   const Shape* shape, Triple normal, real k) {
   Block moments = zero_block();
   for (int point = begin; point < end; ++point) {
-    const Quad test = rule[2 * point];
+    Quad test = rule[2 * point];
+    test.at[3] *= deferred_factor();
     const Triple x = splat3(test);
     const Triple y = splat3(rule[2 * point + 1]);
     Triple d;
@@ -346,5 +347,4 @@ BEM_INLINE void add_singular(const MatrixArguments* a, real k, int vector) {
   }
 }
 
-// NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
-// modernize-use-auto)
+// NOLINTEND(modernize-*)

@@ -2,8 +2,8 @@
 // quadrature point, once for all of them. Arithmetic bounds it; on a GPU in fp32, the unit for
 // roots and sines does for the scalar potentials.
 
-// NOLINTBEGIN(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
-// modernize-use-auto, performance-enum-size)
+// This is C as well.
+// NOLINTBEGIN(modernize-*, performance-enum-size)
 
 enum {
   point_vectors = uses_rwg ? rwg_point_vectors : p1_point_vectors,
@@ -73,11 +73,10 @@ BEM_INLINE void add_potential(const PotentialArguments* a, real k, int item, int
     const int j = i % field_reals;
     // The electric field is i times its sum.
     const bool is_turned = uses_rwg && !uses_gradient;
-    const lanes sum = sums[v].at[is_turned ? j ^ 1 : j];
+    const real factor = is_turned && j % 2 == 0 ? -deferred_factor() : deferred_factor();
     add_to_field((BEM_GLOBAL real*)a->field + j * count + first + v * spacing,
-                 is_turned && j % 2 == 0 ? splat(-1) * sum : sum);
+                 splat(factor) * sums[v].at[is_turned ? j ^ 1 : j]);
   }
 }
 
-// NOLINTEND(modernize-use-using, modernize-avoid-c-arrays, modernize-loop-convert,
-// modernize-use-auto, performance-enum-size)
+// NOLINTEND(modernize-*, performance-enum-size)

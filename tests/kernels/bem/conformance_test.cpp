@@ -142,6 +142,16 @@ TEST_P(BemConformance, TheSavedFieldIsAtTheUsersPoints) {
                    6 * 32 * 3 / outcome.result.timing().median_s());
 }
 
+TEST_P(BemConformance, OutputsTooManyWavesAwayAreLeftOut) {
+  const v1::Result result = run_bem({.params = {{"kind", "potential"}, {"wavenumber", "1e6"}},
+                                     .input = as_gmsh(open_shell(1e-6)),
+                                     .files = {{"points-file", "3e-6 0 0"}}},
+                                    false)
+                                .at(0)
+                                .result;
+  EXPECT_TRUE(result.outputs().empty());
+}
+
 TEST_P(BemConformance, PublishedMeshesAreValid) {
   for (const char* name : {"cuboid_triangle.msh", "sphere.msh", "torus.msh"}) {
     const auto mesh = test::read_test_data(std::string("bem/meshes/") + name);
