@@ -41,9 +41,9 @@ class RealWriter {
     set(4 * index + 3, last);
   }
   void set_in_lanes(std::size_t index, std::size_t lanes, std::span<const Vec3> record) const {
+    const std::size_t first = index / lanes * record.size() * 3 * lanes + index % lanes;
     for (std::size_t field = 0; field < record.size(); ++field) {
-      set((index / lanes * record.size() + field) * 3 * lanes + index % lanes, lanes,
-          record[field]);
+      set(first + field * 3 * lanes, lanes, record[field]);
     }
   }
 
@@ -52,37 +52,42 @@ class RealWriter {
   bool is_fp64_;
 };
 
-// A triangle in the frame's units, with its corners in a chosen order.
+// A triangle in the frame's units.
 struct Element {
   std::array<Vec3, 3> corners;
   Vec3 normal;
   // See triangle_scales.
-  Vec3 scales;
+  std::array<double, 3> scales{};
   Corners unknowns{};
 
   [[nodiscard]] Vec3 edge(int to) const { return corners[to] - corners[0]; }
   [[nodiscard]] Vec3 point(const Barycentric& at) const {
     return corners[0] + at[1] * edge(1) + at[2] * edge(2);
   }
+  [[nodiscard]] Vec3 scale_triple() const { return {scales[0], scales[1], scales[2]}; }
+  [[nodiscard]] Element reordered(const Corners& order) const {
+    const auto [a, b, c] = order;
+    return {{corners[a], corners[b], corners[c]},
+            normal,
+            {scales[a], scales[b], scales[c]},
+            {unknowns[a], unknowns[b], unknowns[c]}};
+  }
 };
 
-Element element_of(const Space& space, bool uses_rwg, int triangle, const Corners& order) {
+Element element_of(const Space& space, bool uses_rwg, int triangle) {
   const Mesh& mesh = space.mesh();
   const Frame& frame = space.surface().frame;
   const Vec3 area_vector = mesh.area_vector(triangle);
   const double area = norm(area_vector);
   Element element{.normal = (1 / area) * area_vector};
-  std::array<double, 3> scales{};
-  for (int i = 0; i < 3; ++i) {
-    const int c = order[i];
-    element.corners[i] = frame.local(mesh.corner(triangle, c));
-    element.unknowns[i] =
-        space.unknown(triangle, c) == none ? space.size() : space.unknown(triangle, c);
-    scales[i] = uses_rwg
-                    ? space.sign(triangle, c) * mesh.edge_length(triangle, c) / (2 * frame.unit)
-                    : area / (frame.unit * frame.unit);
+  for (int c = 0; c < 3; ++c) {
+    element.corners[c] = frame.local(mesh.corner(triangle, c));
+    const int unknown = space.unknown(triangle, c);
+    element.unknowns[c] = unknown == none ? space.size() : unknown;
+    element.scales[c] =
+        uses_rwg ? space.sign(triangle, c) * mesh.edge_length(triangle, c) / (2 * frame.unit)
+                 : area / (frame.unit * frame.unit);
   }
-  element.scales = {scales[0], scales[1], scales[2]};
   return element;
 }
 
@@ -109,7 +114,7 @@ void pack_triangles(PackedMatrix& packed, const Space& space, const Setup& setup
     const Corners& stored = space.mesh().triangles[path[place]];
     const Corners order = follow(vertices, stored);
     vertices = {stored[order[0]], stored[order[1]], stored[order[2]]};
-    const Element element = element_of(space, setup.op.uses_rwg, path[place], order);
+    const Element element = element_of(space, setup.op.uses_rwg, path[place]).reordered(order);
 
     std::array<Vec3, triangle_fields> record;
     std::ranges::transform(regular_rule(), record.begin(),
@@ -117,13 +122,13 @@ void pack_triangles(PackedMatrix& packed, const Space& space, const Setup& setup
     record[triangle_corner] = element.corners[0];
     record[triangle_edges] = element.edge(1);
     record[triangle_edges + 1] = element.edge(2);
-    record[triangle_scales] = element.scales;
+    record[triangle_scales] = element.scale_triple();
     record[triangle_normal] = element.normal;
     // fp32 holds these exactly for any matrix that fits in memory.
     record[triangle_vertices] = {1.0 * vertices[0], 1.0 * vertices[1], 1.0 * vertices[2]};
     record[triangle_place] = {static_cast<double>(place)};
     trials.set_in_lanes(place, lanes, record);
-    record[triangle_scales] = green_factor * element.scales;
+    record[triangle_scales] = green_factor * element.scale_triple();
     for (std::size_t field = 0; field < record.size(); ++field) {
       tests.set_quad(place * record.size() + field, record[field]);
     }
@@ -141,7 +146,10 @@ std::array<std::vector<Pair>, 4> touching_pairs(const Surface& surface) {
       around[vertex].push_back(t);
     }
   }
+  const Census census = take_census(surface);
   std::array<std::vector<Pair>, 4> pairs;
+  pairs[static_cast<std::size_t>(Contact::vertex)].reserve(census.vertex_pairs);
+  pairs[static_cast<std::size_t>(Contact::edge)].reserve(2 * census.inner_edges);
   std::vector<int> last_met(mesh.triangles.size(), none);
   for (const int test : surface.path) {
     for (const int vertex : mesh.triangles[test]) {
@@ -175,6 +183,10 @@ void pack_pairs(PackedMatrix& packed, const Space& space, const Setup& setup, st
   packed.pair_index.assign(pair_count * pair_indices, space.size());
   packed.sizes.pair_count = static_cast<int>(pair_count);
 
+  std::vector<Element> elements(space.mesh().triangles.size());
+  for (int t = 0; t < space.mesh().size(); ++t) {
+    elements[t] = element_of(space, setup.op.uses_rwg, t);
+  }
   std::size_t place = 0;
   std::size_t point = 0;
   for (const Contact contact : contacts) {
@@ -185,11 +197,12 @@ void pack_pairs(PackedMatrix& packed, const Space& space, const Setup& setup, st
       ++point;
     }
     for (const Pair& pair : by_contact[static_cast<std::size_t>(contact)]) {
-      const Element x = element_of(space, setup.op.uses_rwg, pair.test, pair.test_corners);
-      const Element y = element_of(space, setup.op.uses_rwg, pair.trial, pair.trial_corners);
-      records.set_in_lanes(place, lanes,
-                           std::array<Vec3, pair_fields>{x.edge(1), x.edge(2), y.edge(1), y.edge(2),
-                                                         x.scales, y.scales, y.normal});
+      const Element x = elements[pair.test].reordered(pair.test_corners);
+      const Element y = elements[pair.trial].reordered(pair.trial_corners);
+      records.set_in_lanes(
+          place, lanes,
+          std::array<Vec3, pair_fields>{x.edge(1), x.edge(2), y.edge(1), y.edge(2),
+                                        x.scale_triple(), y.scale_triple(), y.normal});
       int* index = &packed.pair_index[place++ * pair_indices];
       std::ranges::copy(x.unknowns, index + pair_rows);
       std::ranges::copy(y.unknowns, index + pair_columns);
@@ -234,8 +247,8 @@ std::vector<std::vector<int>> deal_into_rounds(const PackedMatrix& packed, int u
 std::pair<double, Vec3> density_at(const Element& element,
                                    const std::array<double, 3>& coefficients, const Barycentric& at,
                                    const Operator& op, double k) {
-  const std::array scaled{coefficients[0] * element.scales.x, coefficients[1] * element.scales.y,
-                          coefficients[2] * element.scales.z};
+  const std::array scaled{coefficients[0] * element.scales[0], coefficients[1] * element.scales[1],
+                          coefficients[2] * element.scales[2]};
   if (!op.uses_rwg) {
     const double density = scaled[0] * at[0] + scaled[1] * at[1] + scaled[2] * at[2];
     return {density, density * element.normal};
@@ -296,7 +309,7 @@ PackedPotential pack_potential(const Space& space, const Setup& setup, Tiling ti
   const RealWriter densities(packed.densities, setup, 4 * source_count);
   std::size_t place = 0;
   for (int t = 0; t < space.mesh().size(); ++t) {
-    const Element element = element_of(space, setup.op.uses_rwg, t, {0, 1, 2});
+    const Element element = element_of(space, setup.op.uses_rwg, t);
     std::array<double, 3> own{};
     std::ranges::transform(element.unknowns, own.begin(),
                            [&](int i) { return i < space.size() ? coefficients[i] : 0; });
