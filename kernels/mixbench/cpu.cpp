@@ -1,6 +1,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "kernels/backends/cpu/device.h"
 #include "kernels/mixbench/cpu_kernel.h"
@@ -27,33 +28,71 @@ class CpuMixer final : public Mixer {
     partials_.assign(threads_, ~std::uint32_t{0});
   }
 
-  // Each thread takes the share of the buffer that it touched first.
   void launch() override {
+    for (std::size_t owner = 0; owner < threads_; ++owner) {
+      cursors_[owner].next_tile = share_start(owner);
+    }
 #pragma omp parallel
     {
       const std::size_t thread = omp_get_thread_num();
-      const std::size_t first = thread * traversal_.tiles / threads_;
-      Traversal share = traversal_;
-      share.tiles = static_cast<std::uint32_t>((thread + 1) * traversal_.tiles / threads_ - first);
-      partials_[thread] =
-          mix_on_cpu(precision_, &words_[first * tile_bytes / sizeof(std::uint32_t)], share);
+      // A buffer that is read many times must stay in each thread's own caches.
+      partials_[thread] = traversal_.passes > 1
+                              ? mix_range(share_start(thread), share_start(thread + 1))
+                              : mix_chunks(thread);
     }
   }
 
   std::vector<std::uint32_t> partial_checksums() override { return partials_; }
 
  private:
+  // Long enough for the prefetchers, and under 2% of a thread's share of an automatic buffer.
+  static constexpr std::size_t chunk_tiles = 1024;
+
+  // A cache line each.
+  struct alignas(64) Cursor {
+    std::atomic<std::size_t> next_tile;
+  };
+
+  // A thread's share is the part of the buffer that it touched first.
+  [[nodiscard]] std::size_t share_start(std::size_t thread) const {
+    return thread * traversal_.tiles / threads_;
+  }
+
+  [[nodiscard]] std::uint32_t mix_range(std::size_t first, std::size_t end) const {
+    Traversal range = traversal_;
+    range.tiles = static_cast<std::uint32_t>(end - first);
+    return mix_on_cpu(precision_, &words_[first * tile_bytes / sizeof(std::uint32_t)], range);
+  }
+
+  // Its own share first, then what slower threads have left of theirs: cores are seldom equal.
+  std::uint32_t mix_chunks(std::size_t thread) {
+    std::uint32_t checksum = 0;
+    for (std::size_t turn = 0; turn < threads_; ++turn) {
+      const std::size_t owner = (thread + turn) % threads_;
+      const std::size_t end = share_start(owner + 1);
+      std::atomic<std::size_t>& next = cursors_[owner].next_tile;
+      while (next < end) {
+        const std::size_t first = next.fetch_add(chunk_tiles);
+        checksum += first < end ? mix_range(first, std::min(end, first + chunk_tiles)) : 0;
+      }
+    }
+    return checksum;
+  }
+
   Precision precision_;
   std::size_t threads_;
   cpu::Buffer<std::uint32_t> words_;
   Traversal traversal_{};
+  std::vector<Cursor> cursors_ = std::vector<Cursor>(threads_);
   std::vector<std::uint32_t> partials_;
 };
 
 }  // namespace
 
 Variants cpu_variants() {
-  return {{{.name = "tuned", .description = "Several streams a thread, in explicit vectors"},
+  return {{{.name = "tuned",
+            .description = "Several streams a thread, in explicit vectors",
+            .revision = 2},
            prepare<CpuMixer, cpu::Device>}};
 }
 

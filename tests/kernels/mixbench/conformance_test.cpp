@@ -14,7 +14,7 @@ class MixbenchConformance : public test::Conformance {};
 TEST_P(MixbenchConformance, EveryPrecisionIsRightToTheBitAtAwkwardSizes) {
   std::vector<test::CaseRequest> requests;
   for (const auto& [size, iterations] : std::vector<std::pair<std::string, std::string>>{
-           {"4096", "0"}, {"4096", "1024"}, {"11776", "5"}, {"1000000", "10"}, {"1000000", "47"}}) {
+           {"4096", "0"}, {"4096", "1024"}, {"11776", "5"}, {"3000000", "10"}, {"1000000", "47"}}) {
     std::ranges::move(
         test::in_every_instruction_set(
             GetParam(), {{{"buffer-size", size}, {"iterations", iterations}, {"max-time", "0"}}}),
