@@ -94,6 +94,23 @@ void compare_with_clpeak(const std::string& name, const Ceilings& ours, const Ce
                  ours.at(name) / clpeak.at(name), target, "x");
 }
 
+// clpeak's figure is the best of ten kernels. Ours is the best of the points that memory bounds, as
+// in a roofline; they run before and after it, since a shared machine's bandwidth drifts.
+void compare_bandwidth_with_clpeak(const Contest& contest) {
+  std::vector<Contestant> points;
+  for (const char* iterations : {"0", "1", "2"}) {
+    points.push_back({"tuned", {{{"precision", "fp32"}, {"iterations", iterations}}}});
+  }
+  const auto best = [&] {
+    return std::ranges::max(contest.medians("bytes_per_s", points, 1)) / 1e9;
+  };
+  const double before = best();
+  const Ceilings clpeak = run_clpeak(test::opencl_cpu, "--global-bandwidth");
+  const Ceilings ours{{"memory", (before + best()) / 2}};
+  print_figure("memory", ours.at("memory"), "GB/s");
+  compare_with_clpeak("memory", ours, clpeak, 1);
+}
+
 void compare_with_openblas(const Contest& mixbench, const std::string& precision) {
   auto targets = test::find_targets(test::native_cpu);
   std::erase_if(targets, [](const test::WorkerTarget& target) {
@@ -157,12 +174,12 @@ void bench_roofline_cpu() {
   if (!cpu) {
     return;
   }
-  const Ceilings clpeak = run_clpeak(test::opencl_cpu, "--compute-sp --global-bandwidth");
-  compare_with_clpeak("memory", measure_ceilings(*cpu, {"memory", "fp32", "fp64", "int32"}), clpeak,
-                      1);
+  compare_bandwidth_with_clpeak(*cpu);
+  measure_ceilings(*cpu, {"fp32", "fp64", "int32"});
   compare_with_openblas(*cpu, "fp32");
   compare_with_openblas(*cpu, "fp64");
   if (const auto pocl = Contest::open("mixbench", test::opencl_cpu)) {
+    const Ceilings clpeak = run_clpeak(test::opencl_cpu, "--compute-sp");
     compare_with_clpeak("fp32", measure_ceilings(*pocl, {"memory", "fp32"}), clpeak, 2);
   }
 }
