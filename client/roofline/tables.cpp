@@ -14,7 +14,7 @@ std::string share_of_peak(double measured, double peak) {
 
 std::string intensity_figure(double flops_per_byte) {
   return flops_per_byte < 99.5 ? fmt::format("{:#.3g}", flops_per_byte)
-                              : fmt::format("{:.0f}", flops_per_byte);
+                               : fmt::format("{:.0f}", flops_per_byte);
 }
 
 void print_ceilings(const v1::Roofline& roofline, Console& console) {
