@@ -14,6 +14,21 @@ constexpr std::size_t longest_line = std::size_t{1} << 20;
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
 
+// Looking for one character is vectorised, and for either of two is not. Short stretches keep the
+// search for a character that the file never uses from running on.
+std::size_t line_length(std::string_view text) {
+  constexpr std::size_t stretch = 256;
+  for (std::size_t start = 0; start < text.size(); start += stretch) {
+    const std::string_view part = text.substr(start, stretch);
+    const std::size_t feed = part.find('\n');
+    if (const std::size_t end = std::min(feed, part.substr(0, feed).find('\r'));
+        end != std::string_view::npos) {
+      return start + end;
+    }
+  }
+  return text.size();
+}
+
 std::string replaced(std::string_view field, std::string_view characters, char replacement) {
   std::string text(field);
   std::ranges::replace_if(
@@ -67,10 +82,7 @@ TextReader::TextReader(const InputFile& file) : name_(file.name), rest_(file.byt
 std::optional<std::string_view> TextReader::next_line() {
   while (!rest_.empty()) {
     ++line_number_;
-    const std::string_view window = rest_.substr(0, longest_line);
-    const auto length = static_cast<std::size_t>(
-        std::ranges::find_if(window, [](char c) { return c == '\n' || c == '\r'; }) -
-        window.begin());
+    const std::size_t length = line_length(rest_.substr(0, longest_line));
     if (length == longest_line) {
       reject(fmt::format("the line is longer than {}", format_bytes(longest_line)));
     }
