@@ -36,7 +36,7 @@ if(BENCHD_HAS_CUDA)
     SOURCES cuda.cpp cuda_cusparse.cpp cuda_jit.cpp cuda_solver.cu cuda_study.cu cuda_tuned.cu
     LIBRARIES benchd_spmv benchd_cuda)
   benchd_embed(benchd_spmv_cuda cuda_study.cuh)
-  set_target_properties(benchd_spmv_cuda PROPERTIES UNITY_BUILD ON)
+  benchd_unity(benchd_spmv_cuda)
   set_property(SOURCE cuda_solver.cu cuda_study.cu cuda_tuned.cu
     PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endif()

@@ -44,6 +44,13 @@ LooseRows group_by_row(const Shape& shape, Symmetry symmetry, const Triplets& tr
   const std::array<double, 2> mirror_signs{symmetry == Symmetry::skew_symmetric ? -1.0 : 1.0,
                                            symmetry == Symmetry::symmetric ? 1.0 : -1.0};
   for (std::size_t k = 0; k < triplets.row.size(); ++k) {
+    // Files are mostly in the order of their columns, so every entry may go to a distant row.
+    if (constexpr std::size_t ahead = 16; k + 2 * ahead < triplets.row.size()) {
+      __builtin_prefetch(&next[triplets.row[k + 2 * ahead] + 1]);
+      const std::size_t soon = next[triplets.row[k + ahead] + 1];
+      __builtin_prefetch(&rows.pattern.column[soon]);
+      __builtin_prefetch(&rows.values[soon * parts]);
+    }
     place(triplets.row[k], triplets.column[k], k, {1, 1});
     if (is_mirrored(k)) {
       place(triplets.column[k], triplets.row[k], k, mirror_signs);

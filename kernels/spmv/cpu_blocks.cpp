@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "kernels/spmv/cpu_kernels.h"
 
@@ -21,18 +22,23 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace benchd::spmv::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t line_bytes = 64;
 constexpr std::size_t prefetch_bytes = 8192;
 
-template <typename Real, std::size_t height, bool is_exact>
+// Larger blocks gain nothing from a size known at compile time.
+constexpr std::size_t largest_known_size = 8;
+
+template <typename Real, std::size_t most_size>
 void multiply_block_rows(const Operands& a, Index first_row, Index end_row) {
+  constexpr std::size_t height = std::bit_ceil(most_size);
   constexpr hn::CappedTag<Real, height> tag;
   constexpr std::size_t lanes = hn::MaxLanes(tag);
   using Column = std::array<hn::Vec<decltype(tag)>, height / lanes>;
-  const std::size_t size = is_exact ? height : a.block_size;
+  const std::size_t size = most_size <= largest_known_size ? most_size : a.block_size;
   const Index* column = a.column;
   const auto* all_x = static_cast<const Real*>(a.x);
   const Real* values = static_cast<const Real*>(a.values) + a.row_start[first_row] * size * size;
@@ -71,31 +77,25 @@ void multiply_block_rows(const Operands& a, Index first_row, Index end_row) {
   }
 }
 
-template <typename Real, std::size_t height = 2>
-void multiply_at_height(const Operands& a, Index first_row, Index end_row) {
-  const auto size = static_cast<std::size_t>(a.block_size);
-  if constexpr (height < 32) {
-    if (size > height) {
-      multiply_at_height<Real, 2 * height>(a, first_row, end_row);
-      return;
-    }
-  }
-  // Tall blocks gain nothing from a known size, and would be the slowest to compile.
-  if (size == height && height <= 8) {
-    multiply_block_rows<Real, height, height <= 8>(a, first_row, end_row);
-  } else {
-    multiply_block_rows<Real, height, height == 2>(a, first_row, end_row);
+template <typename Real, std::size_t most_size = 2>
+void multiply_at_size(const Operands& a, Index first_row, Index end_row) {
+  if (std::cmp_less_equal(a.block_size, most_size)) {
+    multiply_block_rows<Real, most_size>(a, first_row, end_row);
+  } else if constexpr (most_size < 32) {
+    constexpr std::size_t next = most_size < largest_known_size ? most_size + 1 : 2 * most_size;
+    multiply_at_size<Real, next>(a, first_row, end_row);
   }
 }
 
 void multiply_share(const Operands& a, Index first_row, Index end_row) {
   if (a.type.is_fp64) {
-    multiply_at_height<double>(a, first_row, end_row);
+    multiply_at_size<double>(a, first_row, end_row);
   } else {
-    multiply_at_height<float>(a, first_row, end_row);
+    multiply_at_size<float>(a, first_row, end_row);
   }
 }
 
+}  // namespace
 }  // namespace benchd::spmv::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

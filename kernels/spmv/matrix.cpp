@@ -32,6 +32,7 @@ void CsrMatrix::visit_blocks(int block_size, const OnBlock& on_block,
   std::vector<Index> last_seen_in(divide_up<std::size_t>(shape().columns, block_size), -1);
   for (std::size_t row = 0; row < rows; row += block_size) {
     const std::size_t end = entries_before(std::min(rows, row + block_size));
+    const auto marker = static_cast<Index>(row);
     Index block_start = -block_size;
     for (std::size_t entry = entries_before(row); entry < end; ++entry) {
       const Index column = pattern_.column[entry];
@@ -41,8 +42,8 @@ void CsrMatrix::visit_blocks(int block_size, const OnBlock& on_block,
       }
       const Index block = column / block_size;
       block_start = block * block_size;
-      if (last_seen_in[block] != static_cast<Index>(row)) {
-        last_seen_in[block] = static_cast<Index>(row);
+      if (last_seen_in[block] != marker) {
+        last_seen_in[block] = marker;
         on_block(block);
       }
     }

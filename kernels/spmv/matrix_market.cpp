@@ -22,7 +22,7 @@ struct Fields {
 Fields split_fields(std::string_view line) {
   const auto is_gap = [](char c) { return c == ' ' || c == '\t'; };
   Fields fields;
-  const char* at = std::find_if_not(line.begin(), line.end(), is_gap);
+  const char* at = std::ranges::find_if_not(line, is_gap);
   while (at != line.end() && *at != '%') {
     const char* end = std::find_if(at, line.end(), is_gap);
     if (fields.count < fields.words.size()) {
@@ -160,7 +160,7 @@ class MatrixReader {
 
   void read_size() {
     const auto [words, count] = split_fields(lines_.next_data().value_or(""));
-    if (count != (is_array_ ? 2 : 3)) {
+    if (count != (is_array_ ? 2U : 3U)) {
       reject("expected the size line: {}", is_array_ ? "rows columns" : "rows columns entries");
     }
     shape_.rows = whole_number(words[0], "the number of rows", max_dimension);

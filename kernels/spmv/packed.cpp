@@ -149,7 +149,8 @@ Vector widen(std::span<const std::byte> bytes, ScalarType type) {
   Vector values;
   with_real(type, [&]<typename Real>(Real /*zero*/) {
     const auto* first = reinterpret_cast<const Real*>(bytes.data());
-    values.assign(first, first + bytes.size() / sizeof(Real));
+    const std::size_t count = bytes.size() / sizeof(Real);
+    values.assign(first, first + count);
   });
   return values;
 }

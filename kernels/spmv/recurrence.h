@@ -84,18 +84,18 @@ struct Recurrence {
   // A breakdown divides by zero, which the host then sees in the residual.
   template <Pass pass>
   BENCHD_ANYWHERE void conclude(const Sums<T>& sums) const {
-    Coefficients<T>& c = *coefficients;
     if constexpr (pass == Pass::project) {
-      c.alpha = c.rho / sums.first;
+      coefficients->alpha = coefficients->rho / sums.first;
     } else if constexpr (pass == Pass::stabilise) {
       // The half step may already have solved the system.
-      c.omega = sums.second == T{} ? T{} : sums.first / sums.second;
-      c.half_residual_squared = sums.third;
+      coefficients->omega = sums.second == T{} ? T{} : sums.first / sums.second;
+      coefficients->half_residual_squared = sums.third;
     } else if constexpr (pass == Pass::update) {
-      c.beta = (sums.first / c.rho) * (c.alpha / c.omega);
-      c.rho = sums.first;
-      c.residual_squared = sums.second;
-      c.solution_squared = sums.third;
+      coefficients->beta =
+          (sums.first / coefficients->rho) * (coefficients->alpha / coefficients->omega);
+      coefficients->rho = sums.first;
+      coefficients->residual_squared = sums.second;
+      coefficients->solution_squared = sums.third;
     }
   }
 

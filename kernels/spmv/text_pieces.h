@@ -8,7 +8,7 @@
 
 #include "kernels/harness/input_file.h"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace benchd::spmv {
 

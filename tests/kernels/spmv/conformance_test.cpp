@@ -122,7 +122,7 @@ class SpmvConformance : public test::Conformance {
       return {{2, "fp32"}, {3, "fp64"}, {6, "fp32"}, {8, "fp32"}, {31, "fp32"}, {32, "fp64"}};
     }
     std::vector<std::pair<int, std::string>> cases;
-    for (const int size : {1, 2, 3, 4, 5, 6, 8, 12, 16, 31, 32}) {
+    for (const int size : {1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 31, 32}) {
       cases.insert(cases.end(), {{size, "fp32"}, {size, "fp64"}});
     }
     return cases;
