@@ -77,7 +77,7 @@ std::vector<SpmvRace> race_spmv(const test::Place& place, std::vector<std::strin
   return races;
 }
 
-void bench_spmv_on_cpu(const Contest& roofline, int block_size) {
+void bench_spmv_on_cpu(int block_size) {
   constexpr int rounds = 3;
   const test::CaseRequest memory{{{"precision", "fp32"}, {"iterations", "0"}, {"max-time", "0.5"}}};
   std::vector<double> rates;
@@ -87,10 +87,10 @@ void bench_spmv_on_cpu(const Contest& roofline, int block_size) {
     const SpmvRace race = race_spmv(test::native_cpu, {"eigen"}, {banded_case(block_size)}).at(0);
     rates.push_back(race.tuned_bytes_per_s);
     over_eigen.push_back(race.rival_s.value_or(0) / race.tuned_s);
-    shares.push_back(race.tuned_bytes_per_s /
-                     roofline.medians("bytes_per_s", {{"tuned", memory}}, 1).at(0));
+    const auto roofline = spmv_worker(test::native_cpu).run("mixbench", {"tuned"}, {memory});
+    shares.push_back(race.tuned_bytes_per_s / roofline.at(0).result.metrics().at("bytes_per_s"));
   }
-  const std::string name = fmt::format("spmv, block size {}, tuned", block_size);
+  const std::string name = fmt::format("block size {}, tuned", block_size);
   print_figure(name, summarise(rates).median / 1e9, "GB/s");
   print_at_least(name + " over Eigen", summarise(over_eigen).median, 1.8, "x");
   print_at_least(name + " of the bandwidth", 100 * summarise(shares).median, 85, "%");
@@ -114,16 +114,16 @@ void bench_matrix_reading() {
     fail(ErrorKind::internal, "the file was not accepted: {}", plan.rejected);
   }
   const double seconds = harness::steady_seconds() - start_s;
-  print_at_least("spmv, reading Matrix Market",
-                 static_cast<double>(request.input.size()) / seconds / 1e6, 100, "MB/s");
+  print_at_least("reading Matrix Market", static_cast<double>(request.input.size()) / seconds / 1e6,
+                 100, "MB/s");
 }
 
 }  // namespace
 
 void bench_spmv_cpu() {
-  if (const auto roofline = Contest::open("mixbench", test::native_cpu)) {
+  if (Contest::open("spmv", test::native_cpu)) {
     for (const int block_size : {8, 16, 32}) {
-      bench_spmv_on_cpu(*roofline, block_size);
+      bench_spmv_on_cpu(block_size);
     }
     bench_matrix_reading();
   }
