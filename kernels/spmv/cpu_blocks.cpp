@@ -41,9 +41,12 @@ void multiply_block_rows(const Operands& a, Index first_row, Index end_row) {
   const std::size_t size = most_size <= largest_known_size ? most_size : a.block_size;
   const Index* column = a.column;
   const auto* all_x = static_cast<const Real*>(a.x);
-  const Real* values = static_cast<const Real*>(a.values) + a.row_start[first_row] * size * size;
+  const Index half = divide_up(end_row - first_row, 2);
 
-  for (Index row = first_row; row < end_row; ++row) {
+  for (Index turn = 0; turn < end_row - first_row; ++turn) {
+    // The two halves take turns, since two streams keep more reads in flight than one.
+    const Index row = first_row + turn / 2 + turn % 2 * half;
+    const Real* values = static_cast<const Real*>(a.values) + a.row_start[row] * size * size;
     Column sums;
     sums.fill(hn::Zero(tag));
     for (Index block = a.row_start[row], end = a.row_start[row + 1]; block < end; ++block) {

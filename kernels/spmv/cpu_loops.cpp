@@ -21,23 +21,6 @@ T sum_entries(const Operands& a, Index first, Index end) {
   return sum;
 }
 
-// For columns too short to be worth a vector loop.
-template <typename T>
-void multiply_small_block_row(const Operands& a, Index block_row) {
-  const std::size_t size = a.block_size;
-  for (std::size_t r = 0; r < size; ++r) {
-    T sum = 0;
-    for (Index block = a.row_start[block_row]; block < a.row_start[block_row + 1]; ++block) {
-      const T* values = static_cast<const T*>(a.values) + block * size * size;
-      const T* x = static_cast<const T*>(a.x) + a.column[block] * size;
-      for (std::size_t c = 0; c < size; ++c) {
-        sum += values[c * size + r] * x[c];
-      }
-    }
-    static_cast<T*>(a.y)[block_row * size + r] = sum;
-  }
-}
-
 template <typename T>
 void multiply_block_row(const Operands& a, Index block_row) {
   const std::size_t size = a.block_size;
@@ -115,11 +98,7 @@ void bcsr_product(const Operands& a) {
   with_real(a.type, [&]<typename T>(T /*zero*/) {
 #pragma omp parallel for schedule(static)
     for (Index block_row = 0; block_row < a.block_rows; ++block_row) {
-      if (a.block_size < 8) {
-        multiply_small_block_row<T>(a, block_row);
-      } else {
-        multiply_block_row<T>(a, block_row);
-      }
+      multiply_block_row<T>(a, block_row);
     }
   });
 }
