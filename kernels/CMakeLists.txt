@@ -8,6 +8,7 @@ endif()
 
 add_subdirectory(mixbench)
 add_subdirectory(bem)
+add_subdirectory(gemm)
 add_subdirectory(nbody)
 add_subdirectory(spmv)
 add_subdirectory(transfer)

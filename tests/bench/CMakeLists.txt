@@ -1,6 +1,7 @@
 benchd_test_program(benchd-bench
   SOURCES contest.cpp main.cpp report.cpp
           bem.cpp ../kernels/bem/bempp.cpp
+          gemm.cpp
           nbody.cpp
           roofline.cpp
           spmv.cpp

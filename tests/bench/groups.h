@@ -6,6 +6,9 @@ namespace benchd::bench {
 void bench_bem_cpu();
 void bench_bem_gpu();
 void bench_bem_pocl();
+void bench_gemm_cpu();
+void bench_gemm_gpu();
+void bench_gemm_pocl();
 void bench_nbody();
 void bench_roofline_cpu();
 void bench_roofline_gpu();

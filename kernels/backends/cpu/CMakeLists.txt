@@ -21,4 +21,5 @@ benchd_program(benchd-worker-cpu DESTINATION ${BENCHD_WORKER_DIR}
             benchd_mixbench_cpu
             benchd_spmv_cpu
             benchd_bem_cpu
+            benchd_gemm_cpu
             benchd_nbody_cpu)

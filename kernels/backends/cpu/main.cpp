@@ -1,5 +1,6 @@
 #include "kernels/backends/cpu/backend.h"
 #include "kernels/bem/workload.h"
+#include "kernels/gemm/workload.h"
 #include "kernels/harness/worker.h"
 #include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
@@ -14,5 +15,6 @@ int main(int argc, char** argv) {
                                  nbody::make_workload(nbody::cpu_variants()),
                                  spmv::make_workload(spmv::cpu_variants()),
                                  spmv::make_bicgstab_workload(spmv::cpu_variants()),
+                                 gemm::make_workload(gemm::cpu_variants()),
                              });
 }

@@ -10,4 +10,5 @@ benchd_program(benchd-worker-cuda DESTINATION ${BENCHD_WORKER_DIR}
             benchd_transfer_cuda
             benchd_spmv_cuda
             benchd_bem_cuda
+            benchd_gemm_cuda
             benchd_nbody_cuda)

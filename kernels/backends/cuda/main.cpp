@@ -1,5 +1,6 @@
 #include "kernels/backends/cuda/backend.h"
 #include "kernels/bem/workload.h"
+#include "kernels/gemm/workload.h"
 #include "kernels/harness/worker.h"
 #include "kernels/mixbench/workload.h"
 #include "kernels/nbody/workload.h"
@@ -16,5 +17,6 @@ int main(int argc, char** argv) {
                                  nbody::make_workload(nbody::cuda_variants()),
                                  spmv::make_workload(spmv::cuda_variants()),
                                  spmv::make_bicgstab_workload(spmv::cuda_variants()),
+                                 gemm::make_workload(gemm::cuda_variants()),
                              });
 }

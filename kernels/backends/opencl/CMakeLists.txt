@@ -13,4 +13,5 @@ benchd_program(benchd-worker-opencl DESTINATION ${BENCHD_WORKER_DIR}
             benchd_transfer_opencl
             benchd_spmv_opencl
             benchd_bem_opencl
+            benchd_gemm_opencl
             benchd_nbody_opencl)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace benchd::gemm {
+
+// C (m x n) = A (m x k) B (k x n), all row-major with no gaps between rows.
+struct Shape {
+  std::size_t m;
+  std::size_t n;
+  std::size_t k;
+};
+
+// tf32 is stored as fp32. It and the 16-bit formats accumulate in fp32.
+enum class Precision : std::uint8_t { fp32, fp64, tf32, fp16, bf16 };
+
+constexpr std::size_t entry_bytes(Precision precision) {
+  if (precision == Precision::fp16 || precision == Precision::bf16) {
+    return 2;
+  }
+  return precision == Precision::fp64 ? 8 : 4;
+}
+
+struct Problem {
+  Shape shape;
+  Precision precision;
+
+  [[nodiscard]] bool is_fp64() const { return precision == Precision::fp64; }
+  [[nodiscard]] std::size_t a_bytes() const { return shape.m * shape.k * entry_bytes(precision); }
+  [[nodiscard]] std::size_t b_bytes() const { return shape.k * shape.n * entry_bytes(precision); }
+  [[nodiscard]] std::size_t c_bytes() const { return shape.m * shape.n * entry_bytes(precision); }
+};
+
+template <typename Real>
+struct Operands {
+  Shape shape;
+  const Real* a;
+  const Real* b;
+  Real* c;
+};
+
+// The same for a library that takes its matrices untyped.
+struct Matrices {
+  const void* a;
+  const void* b;
+  void* c;
+
+  template <typename Real>
+  [[nodiscard]] Operands<Real> as(const Shape& shape) const {
+    return {shape, static_cast<const Real*>(a), static_cast<const Real*>(b), static_cast<Real*>(c)};
+  }
+};
+
+constexpr std::size_t divide_up(std::size_t total, std::size_t part) {
+  return (total + part - 1) / part;
+}
+
+}  // namespace benchd::gemm

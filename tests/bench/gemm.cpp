@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tests/bench/contest.h"
+#include "tests/bench/groups.h"
+#include "tests/bench/report.h"
+
+namespace benchd::bench {
+namespace {
+
+struct GemmRace {
+  std::string precision;
+  std::string size;
+  // Empty for the back end's default.
+  std::string threads;
+  std::vector<std::string> variants;
+  int rounds = 1;
+  std::string max_time = "0.3";
+};
+
+class GemmRates {
+ public:
+  // Measures and prints those of the variants that are installed.
+  GemmRates(const Contest& contest, const GemmRace& race)
+      : name_(fmt::format("{}, {}^3", race.precision, race.size)) {
+    test::CaseRequest request{
+        {{"precision", race.precision}, {"size", race.size}, {"max-time", race.max_time}}};
+    if (!race.threads.empty()) {
+      request.params["threads"] = race.threads;
+      name_ += ", threads " + race.threads;
+    }
+    std::vector<Contestant> contestants;
+    for (const std::string& variant : race.variants) {
+      if (contest.offers(variant)) {
+        contestants.push_back({variant, request});
+      } else {
+        print_skipped(name_ + ", " + variant, "its library is not installed");
+      }
+    }
+    const std::vector<double> rates = contest.medians("flops_per_s", contestants, race.rounds);
+    for (std::size_t i = 0; i < rates.size(); ++i) {
+      rates_[contestants[i].variant] = rates[i];
+      print_figure(name_ + ", " + contestants[i].variant, rates[i] / 1e9, "GFLOP/s");
+    }
+  }
+
+  // Against the fastest of the rivals.
+  void print_ratio(const std::string& variant, const std::vector<std::string>& rivals,
+                   std::optional<double> target) const {
+    const std::string& best =
+        *std::ranges::max_element(rivals, {}, [&](const std::string& one) { return rate(one); });
+    if (rate(variant) > 0 && rate(best) > 0) {
+      print_at_least(fmt::format("{}, {} over {}", name_, variant, best),
+                     rate(variant) / rate(best), target, "x");
+    }
+  }
+
+ private:
+  [[nodiscard]] double rate(const std::string& variant) const {
+    return rates_.contains(variant) ? rates_.at(variant) : 0;
+  }
+
+  std::string name_;
+  std::map<std::string, double> rates_;
+};
+
+void bench_gemm_on_cpu(const Contest& cpu) {
+  const std::string cores = std::to_string(cpu.device().spec().compute_units());
+  for (const char* precision : {"fp32", "fp64"}) {
+    for (const std::string& threads : {std::string("1"), cores}) {
+      GemmRates(cpu, {precision, "2000", threads, {"tuned", "openblas", "mkl"}, 3})
+          .print_ratio("tuned", {"openblas", "mkl"}, 1.0);
+    }
+  }
+  const GemmRates small(
+      cpu, {"fp32", "20", "1", {"tuned", "libxsmm", "openblas", "mkl-jit"}, 5, "0.05"});
+  small.print_ratio("tuned", {"libxsmm"}, 1.0);
+  small.print_ratio("tuned", {"openblas"}, 3.0);
+  GemmRates(cpu, {"fp32", "2000", "1", {"llvm-polly", "openblas"}, 3})
+      .print_ratio("llvm-polly", {"openblas"}, 0.55);
+}
+
+void bench_gemm_on_cuda(const Contest& cuda) {
+  GemmRates(cuda, {"fp32", "2000", "", {"naive", "tuned", "cublas"}})
+      .print_ratio("tuned", {"cublas"}, cuda.on_h100(1.0));
+  GemmRates(cuda, {"fp32", "8192", "", {"tuned", "cublas"}})
+      .print_ratio("tuned", {"cublas"}, cuda.on_h100(0.95));
+  GemmRates(cuda, {"fp64", "2000", "", {"tuned", "cublas"}})
+      .print_ratio("tuned", {"cublas"}, cuda.on_h100(0.8));
+  const auto& offered = cuda.device().backend().precisions();
+  for (const char* precision : {"tf32", "fp16", "bf16"}) {
+    if (std::ranges::count(offered, precision) > 0) {
+      const GemmRates printed(cuda, {precision, "2000", "", {"cublas"}});
+    }
+  }
+}
+
+}  // namespace
+
+void bench_gemm_gpu() {
+  if (const auto cuda = Contest::open("gemm", test::cuda_gpu)) {
+    bench_gemm_on_cuda(*cuda);
+  }
+  if (const auto opencl = Contest::open("gemm", test::opencl_gpu)) {
+    GemmRates(*opencl, {"fp32", "2000", "", {"tuned", "clblast"}})
+        .print_ratio("tuned", {"clblast"}, opencl->on_h100(1.1));
+  }
+}
+
+void bench_gemm_cpu() {
+  if (const auto cpu = Contest::open("gemm", test::native_cpu)) {
+    bench_gemm_on_cpu(*cpu);
+  }
+}
+
+void bench_gemm_pocl() {
+  if (const auto pocl = Contest::open("gemm", test::opencl_cpu)) {
+    GemmRates(*pocl, {"fp32", "2000", "", {"tuned", "clblast"}})
+        .print_ratio("tuned", {"clblast"}, 1.1);
+  }
+}
+
+}  // namespace benchd::bench
