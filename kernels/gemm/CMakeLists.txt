@@ -6,7 +6,7 @@ benchd_library(benchd_gemm_cpu
 benchd_highway_sources(cpu_variants.cpp)
 # GCC would otherwise gather each sum's unrolled multiply-adds together, and run out of registers.
 set_property(SOURCE cpu_variants.cpp APPEND PROPERTY COMPILE_OPTIONS
-  $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
+  $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter> -Wno-ignored-optimization-argument)
 
 benchd_library(benchd_gemm_opencl SOURCES opencl.cpp LIBRARIES benchd_gemm benchd_opencl)
 benchd_embed(benchd_gemm_opencl opencl.cl)

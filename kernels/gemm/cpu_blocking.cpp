@@ -60,10 +60,10 @@ std::size_t even_piece(std::size_t total, std::size_t limit, std::size_t unit) {
   return divide_up(units, pieces) * unit;
 }
 
-std::size_t packed_block_bytes() { return std::atoi(knob) << 10; }
-// The rest is for A and C on their way through. The system reports 0 if it does not know.
-const long cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-return static_cast<std::size_t>(std::clamp(cache_bytes, 256L << 10, 2L << 20)) * 2 / 3;
+std::size_t packed_block_bytes() {
+  // The rest is for A and C on their way through. The system reports 0 if it does not know.
+  const long cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return static_cast<std::size_t>(std::clamp(cache_bytes, 256L << 10, 2L << 20)) * 2 / 3;
 }
 
 }  // namespace benchd::gemm

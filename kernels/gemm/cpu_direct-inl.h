@@ -173,18 +173,26 @@ HWY_NOINLINE inline void multiply_last_four_columns(const Operands<float>& opera
 }
 #endif
 
+// Computes the columns that overhang the last whole vector, where there is a quicker way for them.
+// Returns how many columns remain.
 template <typename Real>
-HWY_NOINLINE void multiply_directly(const Operands<Real>& operands) {
-  constexpr std::size_t lanes = hn::MaxLanes(hn::ScalableTag<Real>());
-  std::size_t n = operands.shape.n;
+HWY_INLINE std::size_t multiply_overhang(const Operands<Real>& operands) {
 #if HWY_TARGET == HWY_AVX3
   if constexpr (sizeof(Real) == sizeof(float)) {
-    if (n % lanes > 0 && n % lanes <= 4 && operands.shape.k >= 4) {
+    const std::size_t overhang = operands.shape.n % hn::MaxLanes(hn::Full512<float>());
+    if (overhang > 0 && overhang <= 4 && operands.shape.k >= 4) {
       multiply_last_four_columns(operands);
-      n -= n % lanes;
+      return operands.shape.n - overhang;
     }
   }
 #endif
+  return operands.shape.n;
+}
+
+template <typename Real>
+HWY_NOINLINE void multiply_directly(const Operands<Real>& operands) {
+  constexpr std::size_t lanes = hn::MaxLanes(hn::ScalableTag<Real>());
+  const std::size_t n = multiply_overhang(operands);
   for (std::size_t j = 0; j < n;) {
     const std::size_t vectors = divide_up(n - j, lanes);
     // One vector alone needs a load for every multiply-add, so four go as two and two.

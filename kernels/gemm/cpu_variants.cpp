@@ -17,6 +17,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace benchd::gemm::HWY_NAMESPACE {
+namespace {
 
 template <typename Real>
 HWY_NOINLINE void naive_row(const Operands<Real>& operands, std::size_t i) {
@@ -57,6 +58,7 @@ Routine bind_tuned(const Problem& problem, const Matrices& matrices, int threads
                            : tuned_routine(matrices.as<float>(problem.shape), threads);
 }
 
+}  // namespace
 }  // namespace benchd::gemm::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
