@@ -7,7 +7,7 @@ benchd_library(benchd_client
     commands/jobs.cpp commands/results.cpp commands/show.cpp commands/submit.cpp commands/wait.cpp
     commands/watch.cpp commands/workloads.cpp
     connection/client.cpp connection/server.cpp connection/unix_socket.cpp
-    connection/user_daemon.cpp connection/user_paths.cpp
+    connection/surroundings.cpp connection/user_daemon.cpp connection/user_paths.cpp
     output/console.cpp output/csv.cpp output/csv_printer.cpp output/details.cpp
     output/grid.cpp output/json_printer.cpp output/labels.cpp output/progress.cpp output/summary.cpp
     output/table.cpp output/table_printer.cpp output/text.cpp

@@ -1,7 +1,5 @@
 #include "client/benchctl.h"
 
-#include <cstring>
-
 #include "client/commands/command.h"
 #include "client/output/table.h"
 #include "common/error.h"
@@ -98,7 +96,7 @@ ExitStatus run_benchctl(const std::vector<std::string>& words, Console& out, Con
   try {
     const ExitStatus status = dispatch(words, out, err);
     if (!out.raw().flush()) {
-      fail(ErrorKind::internal, "cannot write the output: {}", std::strerror(errno));
+      fail(ErrorKind::internal, "cannot write the output; is its disk full?");
     }
     return status;
   } catch (const std::exception& failure) {

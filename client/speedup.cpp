@@ -72,6 +72,10 @@ void Baseline::check(const v1::Workload& workload) const {
   if (!backend.empty()) {
     choose("relative-to", backend, backend_names(workload));
   }
+  const bool may_be_id = device.find_first_not_of("0123456789abcdef-") == std::string::npos;
+  if (!may_be_id && !device.starts_with("gpu:")) {
+    choose("relative-to", device, {"cpu", "gpu"});
+  }
 }
 
 bool Baseline::matches(const v1::Result& result) const {

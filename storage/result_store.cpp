@@ -40,10 +40,14 @@ LabelChoice find_labels(Connection& connection, const std::string& kind, const s
                         const std::vector<std::string>& values) {
   LabelChoice choice;
   for (const std::string& value : values) {
+    // A parameter that names a file is a SHA-256, which people give the start of.
+    const bool may_be_hash = kind == "param" && value.size() >= 8;
     Row row =
-        query(connection, "SELECT id, uses FROM labels WHERE kind = ? AND name = ? AND value = ?",
-              {kind, name, value});
-    if (row.executeStep()) {
+        query(connection,
+              "SELECT id, uses FROM labels WHERE kind = ?1 AND name = ?2 AND value BETWEEN ?3 "
+              "AND ?4 AND (value = ?3 OR length(value) = 64)",
+              {kind, name, value, may_be_hash ? value + "g" : value});
+    while (row.executeStep()) {
       choice.ids.push_back(row.getColumn(0).getInt64());
       choice.uses += row.getColumn(1).getInt64();
     }

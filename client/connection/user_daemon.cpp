@@ -1,6 +1,7 @@
 #include "client/connection/user_daemon.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/file.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 #include <fstream>
 #include <thread>
 
+#include "client/connection/surroundings.h"
 #include "client/connection/unix_socket.h"
 #include "client/connection/user_paths.h"
 #include "common/error.h"
@@ -122,11 +124,22 @@ FileDescriptor start_daemon(const fs::path& state, const Notify& notify) {
        (state / log_name).string(), std::string(std::istreambuf_iterator<char>(log), {}));
 }
 
+void warn_of_other_surroundings(const FileDescriptor& socket, const Notify& notify) {
+  const auto [daemon, differences] = compare_surroundings(socket);
+  if (!differences.empty()) {
+    notify(
+        fmt::format("Warning: your benchd was started with another {}, which its jobs keep. "
+                    "'kill {}' stops it, and the next command starts a new one.",
+                    fmt::join(differences, " and "), daemon));
+  }
+}
+
 }  // namespace
 
 FileDescriptor connect_to_user_daemon(const Notify& notify) {
   const fs::path state = user_state_directory();
   if (FileDescriptor socket = connect_if_running(state)) {
+    warn_of_other_surroundings(socket, notify);
     return socket;
   }
   const FileDescriptor lock = take_start_lock(state);

@@ -111,7 +111,9 @@ class WorkloadSummary {
     if (distinct.size() > 1) {
       columns_.push_back(std::move(values));
     } else if (parameter.role() != v1::PARAMETER_ROLE_MEASUREMENT) {
-      shared_.push_back(fmt::format("{}={}", name, *distinct.begin()));
+      const std::string only_on = fmt::format("({})", fmt::join(parameter.backends(), ","));
+      shared_.push_back(
+          fmt::format("{}={}{}", name, *distinct.begin(), values.varies ? only_on : ""));
     }
   }
 

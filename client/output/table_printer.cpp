@@ -22,7 +22,9 @@ std::string notable_parameters(const v1::Result& result, const v1::Workload& wor
     const auto& defaults = parameter.default_values();
     if (parameter.role() != v1::PARAMETER_ROLE_MEASUREMENT &&
         (defaults.size() != 1 || defaults[0] != value)) {
-      notable[name] = parameter_value(parameter, value);
+      const bool has_file_name =
+          parameter.type() == v1::PARAMETER_TYPE_FILE && result.details().contains(name);
+      notable[name] = has_file_name ? result.details().at(name) : parameter_value(parameter, value);
     }
   }
   return join_pairs(notable);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <memory>
 
@@ -71,6 +72,26 @@ std::map<std::string, std::size_t> cache_bytes_of(const Topology& topology) {
   return levels;
 }
 
+// A container or a Slurm job may be allowed less than the machine has, at any level of its cgroup.
+std::size_t allowed_memory_bytes() {
+  auto allowed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  std::ifstream memberships("/proc/self/cgroup");
+  for (std::string line; std::getline(memberships, line);) {
+    if (!line.starts_with("0::")) {
+      continue;
+    }
+    std::string group = "/sys/fs/cgroup";
+    for (const std::filesystem::path& level : std::filesystem::path(line.substr(3))) {
+      group += "/" + level.string();
+      // Without a limit the file says "max".
+      if (std::size_t limit = 0; std::ifstream(group + "/memory.max") >> limit) {
+        allowed = std::min(allowed, limit);
+      }
+    }
+  }
+  return allowed;
+}
+
 unsigned rank_in_core(const hwloc_obj* cpu) {
   return cpu->parent->type == HWLOC_OBJ_CORE ? cpu->sibling_rank : 0;
 }
@@ -79,10 +100,9 @@ unsigned rank_in_core(const hwloc_obj* cpu) {
 
 Host inspect_host() {
   const Topology topology = load_allowed_topology();
-  Host host{
-      .cpu_model = cpu_model_of(topology),
-      .cache_bytes = cache_bytes_of(topology),
-      .memory_bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+  Host host{.cpu_model = cpu_model_of(topology),
+            .cache_bytes = cache_bytes_of(topology),
+            .memory_bytes = allowed_memory_bytes()};
   // Whichever level holds the most: on some processors the private caches outweigh the shared one.
   for (const auto& [level, bytes] : host.cache_bytes) {
     host.last_level_cache_bytes = std::max(host.last_level_cache_bytes, bytes);

@@ -49,12 +49,16 @@ Measurement Sampler::measure(const Launch& launch) {
 }
 
 Measurement Sampler::measure(const Steps& steps) {
+  // Each of these may take as long as a step, and a worker that is silent for long is taken to
+  // hang.
   steps.reset();
+  listener_({}, 0);
   warm_up(steps.step);
+  listener_({}, 0);
   start_s_ = host_clock_();
   run_all_steps(steps);
 
-  // Further samples run the same stretch of steps again, so that they time the same problem.
+  // Further samples start from the beginning again, so that they time the same problem.
   const std::uint64_t batch = measurement_.batch_size;
   const std::uint64_t batches_per_run = std::max<std::uint64_t>(1, steps.count / batch);
   for (std::uint64_t taken = 0; !should_stop(); ++taken) {
@@ -69,23 +73,31 @@ Measurement Sampler::measure(const Steps& steps) {
 
 void Sampler::run_all_steps(const Steps& steps) {
   steps.reset();
+  listener_({}, 0);
   steps.observe(0);
+  listener_({}, 0);
   if (steps.count == 0) {
     return;
   }
   const std::uint64_t stretch = divide_up(steps.count, observations);
   // Every step is timed and no sample is dropped, so a long run needs longer batches. Equal
-  // batches within a stretch keep a short remainder from standing out.
-  const std::uint64_t batches_per_stretch = std::min(divide_up(stretch, measurement_.batch_size),
-                                                     worker_protocol::max_samples / observations);
-  measurement_.batch_size = divide_up(stretch, batches_per_stretch);
+  // batches within a stretch keep a short remainder from standing out. A stretch too short for
+  // even one batch gives no sample, since the timer's own cost would show in it.
+  const std::uint64_t batches_per_stretch =
+      std::min(stretch / measurement_.batch_size, worker_protocol::max_samples / observations);
+  const bool gives_samples = batches_per_stretch > 0;
+  if (gives_samples) {
+    measurement_.batch_size = divide_up(stretch, batches_per_stretch);
+  }
 
   double run_s = 0;
   for (std::uint64_t done = 0; done < steps.count;) {
     const std::uint64_t next_observation = std::min(steps.count, (done / stretch + 1) * stretch);
     const std::uint64_t launches = std::min(measurement_.batch_size, next_observation - done);
     const Elapsed elapsed = time_batch(steps.step, launches);
-    record(elapsed, launches);
+    if (gives_samples) {
+      record(elapsed, launches);
+    }
     run_s += elapsed.device_s;
     done += launches;
     listener_(measurement_.samples_s, static_cast<double>(done) / static_cast<double>(steps.count));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 #include <numeric>
 
@@ -50,7 +51,11 @@ bool has_blank_before_number(std::string_view field) {
 // Commas separate only where blanks do not, so that "0,5 1,5" is seen to have decimal commas.
 Fields split_fields(std::string_view line) {
   Fields fields = split_at(line, line.find(';') == std::string_view::npos ? "," : ";");
-  if (fields.size() == 1 || std::ranges::any_of(fields, has_blank_before_number)) {
+  const auto numbers = static_cast<std::size_t>(
+      std::ranges::count_if(fields, [](auto field) { return parse_real(field).has_value(); }));
+  const bool is_spreadsheet_row = fields.size() > 2 && 2 * numbers > fields.size();
+  if (fields.size() == 1 ||
+      (!is_spreadsheet_row && std::ranges::any_of(fields, has_blank_before_number))) {
     fields = split_at(line, blanks);
     // In a header, a unit in brackets is no column.
     std::erase_if(fields, [](auto field) { return field.empty() || is_unit(field); });
@@ -149,16 +154,27 @@ void TableReader::note_header(const Fields& fields) {
 void TableReader::choose_columns() {
   const Fields& quantities = format_.quantities;
   std::vector<std::string> names;
-  if (header_.size() == column_count_) {
-    std::ranges::transform(header_, std::back_inserter(names), quantity_named_by);
+  std::ranges::transform(header_, std::back_inserter(names), quantity_named_by);
+  // "# columns: id mass ..." has a word in front.
+  if (names.size() > column_count_ && names.front().ends_with(':')) {
+    names.erase(names.begin());
   }
   const auto column_of = [&](std::string_view name) {
     return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
   };
   const auto is_named = [&](std::string_view name) { return column_of(name) < names.size(); };
 
+  const bool names_all = std::ranges::all_of(quantities, is_named);
+  if (names.size() != column_count_) {
+    if (names_all) {
+      reader_.reject(fmt::format("the header names {} columns, but this line has {} values",
+                                 names.size(), column_count_));
+    }
+    names.clear();
+  }
+
   columns_.resize(quantities.size());
-  if (std::ranges::all_of(quantities, is_named)) {
+  if (names_all) {
     std::ranges::transform(quantities, columns_.begin(), column_of);
     id_column_ =
         format_.may_have_id && is_named("id") ? std::optional(column_of("id")) : std::nullopt;
@@ -197,6 +213,12 @@ std::vector<double> TableReader::read_row(const Fields& fields) {
     reader_.reject(fmt::format(
         "the id {} is not a whole number; the columns must be {}, or be named in a header",
         quote(id_), usual_columns()));
+  }
+  for (const std::string_view summary : {"total", "sum", "mean", "average"}) {
+    if (boost::istarts_with(id_, summary) && id_.size() <= summary.size() + 1) {
+      reader_.reject(
+          fmt::format("{} looks like a summary of the rows above; remove it", quote(id_)));
+    }
   }
   return values;
 }

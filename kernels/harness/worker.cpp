@@ -96,12 +96,44 @@ void serve_plan(const Backend& backend, const Workloads& workloads, const EventS
   }
 }
 
+// What the daemon learned at its start may be out of date: a driver or this worker may be newer.
+std::map<std::string, std::string> current_versions(const Backend& backend,
+                                                    const v1::WorkerDevice& wanted) {
+  std::map<std::string, std::string> versions;
+  for (const v1::WorkerDevice& device : backend.find_devices()) {
+    if (device.locator() == wanted.locator() &&
+        device.backend().platform() == wanted.backend().platform()) {
+      versions = {{"driver_version", device.backend().driver_version()},
+                  {"runtime_version", device.backend().runtime_version()}};
+    }
+  }
+  std::erase_if(versions, [](const auto& entry) { return entry.second.empty(); });
+  return versions;
+}
+
+void add_provenance(const v1::Workload& workload, const v1::Case& ran, const InputFiles& inputs,
+                    v1::Result& result) {
+  result.set_harness_revision(harness_revision);
+  result.set_problem_version(workload.problem_version());
+  const auto variant = std::ranges::find(workload.variants(), ran.variant(), &v1::Variant::name);
+  if (variant != workload.variants().end()) {
+    result.set_variant_revision(variant->revision());
+  }
+  for (const auto& [name, value] : ran.params()) {
+    if (const auto input = inputs.find(value); input != inputs.end()) {
+      (*result.mutable_details())[name] = input->second.name;
+    }
+  }
+}
+
 void serve_run(const Backend& backend, const Workloads& workloads, const EventSink& emit) {
   const v1::WorkerRequest request = read_request();
   Workload& workload = find_workload(workloads, request.workload());
   const InputFiles inputs = map_inputs(request);
   const Host host = inspect_host();
+  const v1::Workload description = workload.describe();
   std::unique_ptr<Device> device;
+  std::map<std::string, std::string> versions;
 
   for (int index = 0; index < request.cases_size(); ++index) {
     v1::WorkerEvent event;
@@ -113,9 +145,11 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
     v1::Result& result = *event.mutable_result();
     try {
       if (!device) {
+        versions = current_versions(backend, request.device());
         device = backend.open(request.device());
         device->set_description(request.device());
       }
+      environment.insert(versions.begin(), versions.end());
       CaseRun run({.variant = requested.variant(),
                    .params = Parameters({requested.params().begin(), requested.params().end()})},
                   *device, inputs, emit);
@@ -126,6 +160,7 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
       result.set_status(v1::RESULT_STATUS_FAILED);
       result.set_error(error.what());
     }
+    add_provenance(description, requested, inputs, result);
     result.mutable_environment()->insert(environment.begin(), environment.end());
     emit(event);
     if (result.status() == v1::RESULT_STATUS_FAILED) {

@@ -54,16 +54,24 @@ void require_computable(const BodyFile& file, double softening) {
            file.name, file.lines[i], precision, farthest,
            precision == "fp32" ? " or --precision fp64" : "");
     }
+    if (mass > 0 && mass < std::numeric_limits<Real>::min()) {
+      fail(ErrorKind::invalid_input, "{}:{}: the mass is too small for {}; use smaller units",
+           file.name, file.lines[i], precision);
+    }
     points.push_back({{static_cast<Real>(position.x), static_cast<Real>(position.y),
                        static_cast<Real>(position.z)},
                       file.lines[i]});
   }
-  if (static_cast<Real>(softening * softening) >= std::numeric_limits<Real>::min()) {
+  // Within this, the inverse cube overflows.
+  const double nearest = std::cbrt(1 / static_cast<double>(std::numeric_limits<Real>::max()));
+  if (softening > nearest) {
     return;
   }
   std::ranges::sort(points);
-  const auto twin = std::ranges::adjacent_find(
-      points, [](const auto& one, const auto& next) { return one.first == next.first; });
+  const auto twin = std::ranges::adjacent_find(points, [&](const auto& one, const auto& next) {
+    const auto& [x, y, z] = one.first;
+    return std::hypot(x - next.first[0], y - next.first[1], z - next.first[2]) <= nearest;
+  });
   if (twin != points.end()) {
     fail(ErrorKind::invalid_input,
          "{}: the bodies on lines {} and {} are at the same point in {}; move one or set "

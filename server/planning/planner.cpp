@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "common/error.h"
@@ -100,6 +101,7 @@ class Planner {
   }
 
  private:
+  using Values = std::map<std::string, std::string>;
   struct DeviceRoutes {
     const NodeDevice* device;
     std::vector<std::vector<Route>> by_worker;
@@ -214,8 +216,13 @@ class Planner {
                !shortage.empty()) {
       selection_.leave_out(what, shortage + describe_given(requested));
     } else {
-      job.cases.push_back({backend, event.planned().resolved(), access.platform()});
-      job.cases.back().resolved.set_variant(requested.variant());
+      // Different requests, such as "auto" and what it stands for, may resolve to one case.
+      const auto& params = event.planned().resolved().params();
+      if (planned_.emplace(access.view, requested.variant(), Values(params.begin(), params.end()))
+              .second) {
+        job.cases.push_back({backend, event.planned().resolved(), access.platform()});
+        job.cases.back().resolved.set_variant(requested.variant());
+      }
       kept_.push_back(what);
     }
   }
@@ -236,6 +243,7 @@ class Planner {
   Selection selection_;
   Sweep sweep_;
   std::vector<Combination> kept_;
+  std::set<std::tuple<const v1::WorkerDevice*, std::string, Values>> planned_;
 };
 
 }  // namespace

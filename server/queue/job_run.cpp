@@ -118,6 +118,9 @@ void JobRun::start_worker(const Route& route) {
     batch.push_back(case_at(batch_end_++).resolved);
   } while (batch_end_ % cases_.size() != 0 && same_worker(route_of(batch_end_)));
 
+  // A long time-out says that launches may be long too.
+  const Duration silence_limit =
+      std::max(context_.config.worker_silence_limit, to_duration(job_.spec().timeout_s() / 4));
   const auto self = shared_from_this();
   worker_ = WorkerProcess::start(
       context_.loop, context_.workers,
@@ -125,7 +128,7 @@ void JobRun::start_worker(const Route& route) {
        .verb = "run",
        .request = worker_request(route, job_.spec(), batch),
        .locks = locks_,
-       .silence_limit = context_.config.worker_silence_limit},
+       .silence_limit = silence_limit},
       {.on_event = [self](const v1::WorkerEvent& event) { self->on_event(event); },
        .on_output = [self](std::string_view bytes) { self->output_.append(bytes); },
        .on_end = [self](const WorkerEnd& end) { self->on_worker_end(end); },

@@ -75,14 +75,15 @@ void add_circumstances(const Route* route, v1::Result& result) {
   ::uname(&system);
   const v1::DeviceBackend& backend =
       route ? route->access.view->backend() : v1::DeviceBackend::default_instance();
-  const std::map<std::string, std::string> known{{"host", host_name()},
-                                                 {"kernel", valid_utf8(system.release)},
-                                                 {"benchd_version", std::string(version())},
-                                                 {"driver_version", backend.driver_version()},
-                                                 {"runtime_version", backend.runtime_version()}};
-  for (const auto& [name, value] : known) {
-    if (!value.empty()) {
-      (*result.mutable_environment())[name] = value;
+  auto& environment = *result.mutable_environment();
+  environment["host"] = host_name();
+  environment["kernel"] = valid_utf8(system.release);
+  environment["benchd_version"] = std::string(version());
+  // The worker's own word is newer than the probe's.
+  for (const auto& [name, probed] : {std::pair("driver_version", backend.driver_version()),
+                                     std::pair("runtime_version", backend.runtime_version())}) {
+    if (!probed.empty()) {
+      environment.insert({name, probed});
     }
   }
 }
@@ -102,6 +103,9 @@ v1::Result accept_result(const v1::Result& reported) {
   if (result.status() == v1::RESULT_STATUS_OK) {
     accept_measurements(reported, result);
   }
+  result.set_problem_version(reported.problem_version());
+  result.set_variant_revision(reported.variant_revision());
+  result.set_harness_revision(reported.harness_revision());
   *result.mutable_flags() = reported.flags();
   *result.mutable_environment() = reported.environment();
   *result.mutable_details() = reported.details();
@@ -165,9 +169,12 @@ void identify_result(const v1::Job& job, const std::string& backend, const v1::C
   add_circumstances(route, result);
   if (route != nullptr) {
     result.set_platform(route->access.view->backend().platform());
-    result.set_problem_version(route->workload->problem_version());
-    result.set_variant_revision(route->variant->revision());
-    result.set_harness_revision(route->access.worker->description.harness_revision());
+    // A worker that gives its revisions may have been upgraded since it was probed.
+    if (result.harness_revision() == 0) {
+      result.set_problem_version(route->workload->problem_version());
+      result.set_variant_revision(route->variant->revision());
+      result.set_harness_revision(route->access.worker->description.harness_revision());
+    }
     set_keys(*route->workload, result);
   }
 }

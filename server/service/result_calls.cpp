@@ -14,8 +14,8 @@ namespace {
 // Stored results outlive the workers that declared their parameters, so every type is tried.
 std::vector<std::string> possible_spellings(const std::string& text) {
   std::set<std::string> spellings{text};
-  for (const v1::ParameterType type :
-       {v1::PARAMETER_TYPE_SIZE, v1::PARAMETER_TYPE_DURATION, v1::PARAMETER_TYPE_BOOLEAN}) {
+  for (const v1::ParameterType type : {v1::PARAMETER_TYPE_REAL, v1::PARAMETER_TYPE_SIZE,
+                                       v1::PARAMETER_TYPE_DURATION, v1::PARAMETER_TYPE_BOOLEAN}) {
     v1::Parameter parameter;
     parameter.set_type(type);
     try {

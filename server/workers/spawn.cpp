@@ -31,6 +31,20 @@ Channel make_channel(bool two_way) {
   return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
 }
 
+// Workers place their own threads. OpenMP's variables, which many shells on clusters set, would
+// pin a worker to one core before it has even counted them.
+std::vector<char*> worker_environment() {
+  std::vector<char*> kept;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    if (!variable.starts_with("OMP_") && !variable.starts_with("GOMP_")) {
+      kept.push_back(*entry);
+    }
+  }
+  kept.push_back(nullptr);
+  return kept;
+}
+
 // Unlike a pipe, a file takes the whole request at once, whether or not the worker reads it.
 FileDescriptor memory_file(std::string_view content) {
   FileDescriptor file(::memfd_create("request", MFD_CLOEXEC));
@@ -68,7 +82,8 @@ pid_t spawn_process(std::array<std::string, 3> arguments, const std::vector<int>
 
   const std::array<char*, 4> argv{arguments[0].data(), arguments[1].data(), arguments[2].data()};
   pid_t child = 0;
-  const int error = ::posix_spawn(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  const int error = ::posix_spawn(&child, argv[0], &actions, &attributes, argv.data(),
+                                  worker_environment().data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {

@@ -1,5 +1,5 @@
 benchd_test_program(benchd-bench
-  SOURCES contest.cpp main.cpp report.cpp
+  SOURCES contest.cpp main.cpp report.cpp daemon.cpp
           bem.cpp ../kernels/bem/bempp.cpp
           gemm.cpp
           nbody.cpp
@@ -7,4 +7,6 @@ benchd_test_program(benchd-bench
           spmv.cpp
   LIBRARIES benchd_worker_client
   PRECOMPILE <benchd/v1/worker.pb.h> <fmt/core.h>)
+target_link_libraries(benchd-bench PRIVATE benchd_e2e_support)
+add_dependencies(benchd-bench benchctl benchd)
 benchd_portable_test(benchd-bench)

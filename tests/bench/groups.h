@@ -9,6 +9,7 @@ void bench_bem_pocl();
 void bench_gemm_cpu();
 void bench_gemm_gpu();
 void bench_gemm_pocl();
+void bench_daemon();
 void bench_nbody();
 void bench_roofline_cpu();
 void bench_roofline_gpu();

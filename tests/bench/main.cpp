@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
       {"gemm-cpu", bench_gemm_cpu},
       {"gemm-gpu", bench_gemm_gpu},
       {"gemm-pocl", bench_gemm_pocl},
+      {"daemon", bench_daemon},
       {"nbody", bench_nbody},
       {"roofline-cpu", bench_roofline_cpu},
       {"roofline-gpu", bench_roofline_gpu},

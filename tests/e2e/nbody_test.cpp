@@ -50,6 +50,27 @@ TEST_F(Nbody, AFileAndStandardInputGiveTheSameAnswer) {
   EXPECT_EQ(piped.results[0].problem_key(), named.results[0].problem_key());
 }
 
+TEST_F(Nbody, AResultKeepsItsFilesNameAndIsFoundByTheStartOfItsHash) {
+  // The seed does not apply to a file, so the sweep over it is one case.
+  const Reply reply = submit({"--seed", "1,2", "--input", write_file(scratch / "two", two_bodies)});
+  ASSERT_EQ(reply.results.size(), 1U);
+  const std::string start = reply.results[0].params().at("input").substr(0, 8);
+  EXPECT_THAT(daemon.benchctl({"results", "--param", "input=" + start}).out,
+              HasSubstr("input=two"));
+}
+
+TEST(NbodyUnderOpenMpSettings, TheCpuKeepsAllItsCores) {
+  const auto cores = [] {
+    const Reply reply =
+        Daemon().ask({"submit", "nbody", "--backend", "cpu", "--n", "2", "--max-time", "0"});
+    return reply.results.at(0).params().at("threads");
+  };
+  const std::string usual = cores();
+  setenv("OMP_PROC_BIND", "true", 1);
+  EXPECT_EQ(cores(), usual);
+  unsetenv("OMP_PROC_BIND");
+}
+
 TEST_F(Nbody, ABrokenFileIsRefusedWithItsNameAndLine) {
   const std::string broken = std::string(two_bodies) + "2 1 nan 0 0 0 0 0\n";
   const Reply reply = submit({"--input", write_file(scratch / "cluster.txt", broken)});

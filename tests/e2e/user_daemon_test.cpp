@@ -65,6 +65,13 @@ TEST_F(UserDaemon, ItStartsDetachedAndIsFoundAgainFromAnotherKindOfLogin) {
   EXPECT_THAT(started, SizeIs(1));
 }
 
+TEST_F(UserDaemon, ALoginThatWouldSeeOtherGpusIsWarned) {
+  ASSERT_TRUE(exited(finish(start_benchctl()), 0, "Started"));
+  EXPECT_EQ(finish(start_benchctl()).err.find("Warning"), std::string::npos);
+  EXPECT_TRUE(exited(finish(start_benchctl({{"CUDA_VISIBLE_DEVICES", "77"}})), 0,
+                     "another CUDA_VISIBLE_DEVICES"));
+}
+
 TEST_F(UserDaemon, ClientsThatStartTogetherShareOne) {
   std::vector<Process> clients;
   while (clients.size() < 6) {

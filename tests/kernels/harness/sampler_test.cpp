@@ -110,6 +110,14 @@ TEST_F(SamplerTest, FewStepsAreRepeatedForMoreSamplesButObservedOnce) {
   EXPECT_LE(state, 2);
 }
 
+TEST_F(SamplerTest, StepsTooShortToTimeBetweenObservationsAreSampledInWholeBatches) {
+  const Measurement measurement = sampler(10).measure(stepping(20, {1e-5}));
+  EXPECT_EQ(observed.size(), 11);
+  EXPECT_NEAR(measurement.run_s.value_or(0), 20e-5, 1e-12);
+  EXPECT_EQ(measurement.batch_size, 128);
+  EXPECT_EQ(measurement.samples_s.size(), 10);
+}
+
 TEST_F(SamplerTest, ZeroStepsStillGiveATiming) {
   const Measurement measurement = sampler(10).measure(stepping(0, {0.01}));
   EXPECT_THAT(observed, ElementsAre(0));

@@ -59,6 +59,9 @@ TEST(BodyFile, EachFaultIsNamedWithItsLine) {
       {"1,0,0,0,0,0,0\n1,,0,0,0,0,0\n", "in:2: a value is missing"},
       {"1 0 0 0 0 0 0\n-2 1 0 0 0 0 0\n", "in:2: the mass -2 is negative"},
       {"0 0 0 0 0 0 0\n0 1 0 0 0 0 0\n", "in: every mass is zero"},
+      {"1,about 1,0,0,0,0,0,0\n2,1,1,0,0,0,0,0\n", "in:1: 'about 1' is not a number"},
+      {"id,m,x,y,z,vx,vy,vz\n1,1,0,0,0,0,0,\n", "in:2: the header names 8 columns"},
+      {"1,1,0,0,0,0,0,0\nTotal,1,0,0,0,0,0,0\n", "in:2: 'Total' looks like a summary"},
       {"0.5 1 2 3 0 0 0 9\n", "in:1: the id '0.5' is not a whole number"},
       {"x y z u v w mass\n1 2 3 0 0 0 1\n", "in:2: the header puts mass in column 7"},
   };
@@ -78,6 +81,14 @@ TEST(BodyFile, ValuesBeyondThePrecisionAreRefused) {
   const BodyFile file = read_text("1 0 0 0 0 0 0\n1 3e19 0 0 0 0 0\n");
   EXPECT_THAT([&] { require_computable<float>(file, 0); }, throws_saying("in:2: a value is too"));
   EXPECT_NO_THROW(require_computable<double>(file, 0));
+}
+
+TEST(BodyFile, ValuesBelowThePrecisionAreRefused) {
+  const BodyFile light = read_text("1 0 0 0 0 0 0\n1e-40 1 0 0 0 0 0\n");
+  EXPECT_THAT([&] { require_computable<float>(light, 0); }, throws_saying("in:2: the mass is too"));
+  const BodyFile close = read_text("1 0 0 0 0 0 0\n1 1e-14 0 0 0 0 0\n");
+  EXPECT_THAT([&] { require_computable<float>(close, 0); }, throws_saying("lines 1 and 2"));
+  EXPECT_NO_THROW(require_computable<double>(close, 0));
 }
 
 RC_GTEST_PROP(BodyFile, WrittenBodiesReadBackToTheBitWithAnySeparator, ()) {
