@@ -59,6 +59,9 @@ Measurement Sampler::measure(const Steps& steps) {
   run_all_steps(steps);
 
   // Further samples start from the beginning again, so that they time the same problem.
+  if (steps.count > 0) {
+    measurement_.batch_size = std::min(measurement_.batch_size, steps.count);
+  }
   const std::uint64_t batch = measurement_.batch_size;
   const std::uint64_t batches_per_run = std::max<std::uint64_t>(1, steps.count / batch);
   for (std::uint64_t taken = 0; !should_stop(); ++taken) {

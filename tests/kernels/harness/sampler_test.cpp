@@ -111,11 +111,12 @@ TEST_F(SamplerTest, FewStepsAreRepeatedForMoreSamplesButObservedOnce) {
 }
 
 TEST_F(SamplerTest, StepsTooShortToTimeBetweenObservationsAreSampledInWholeBatches) {
-  const Measurement measurement = sampler(10).measure(stepping(20, {1e-5}));
+  const Measurement measurement = sampler(10).measure(stepping(200, {1e-5}));
   EXPECT_EQ(observed.size(), 11);
-  EXPECT_NEAR(measurement.run_s.value_or(0), 20e-5, 1e-12);
+  EXPECT_NEAR(measurement.run_s.value_or(0), 200e-5, 1e-12);
   EXPECT_EQ(measurement.batch_size, 128);
   EXPECT_EQ(measurement.samples_s.size(), 10);
+  EXPECT_EQ(sampler(10).measure(stepping(20, {1e-5})).batch_size, 20);
 }
 
 TEST_F(SamplerTest, ZeroStepsStillGiveATiming) {
