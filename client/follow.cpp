@@ -7,6 +7,7 @@
 #include "client/interrupt.h"
 #include "client/output/labels.h"
 #include "client/output/progress.h"
+#include "client/queries.h"
 #include "common/json.h"
 
 namespace benchd::client {
@@ -51,7 +52,13 @@ void collect_events(Context& context, WhileRunning mode, Report& report) {
     }
   });
   for (const std::string& id : ids) {
-    std::ranges::move(results_by_job[id], std::back_inserter(report.results));
+    std::vector<v1::Result>& results = results_by_job[id];
+    // Such results move the roofline, so they have their place under it only once all are in.
+    if (std::ranges::any_of(results,
+                            [](const auto& one) { return one.work().probes_ceilings(); })) {
+      results = find_job_or_result(context.client(), id, context.format() == Format::json).results;
+    }
+    std::ranges::move(results, std::back_inserter(report.results));
   }
 }
 

@@ -19,10 +19,11 @@ TEST(Roofline, OnceADeviceIsSweptItsResultsArePlacedOldAndNew) {
   EXPECT_TRUE(exited(daemon.benchctl(draw), 2, "submit mixbench --device cpu"));
 
   // The two points differ a thousandfold in intensity, so no noise can hide which roof each is on.
-  ASSERT_TRUE(exited(daemon.ask(Words{"submit", "mixbench", "--precision", "fp32", "--iterations",
-                                      "0,2048", "--buffer-size", "1MiB"} +
-                                on_cpu),
-                     0));
+  const Reply sweep = daemon.ask(Words{"submit", "mixbench", "--precision", "fp32", "--iterations",
+                                       "0,2048", "--buffer-size", "1MiB"} +
+                                 on_cpu);
+  ASSERT_TRUE(exited(sweep, 0));
+  EXPECT_EQ(sweep.results.at(0).roofline().bound(), v1::BOUND_MEMORY);
   const Reply after = daemon.ask(nbody);
   EXPECT_EQ(after.results.at(0).roofline().bound(), v1::BOUND_COMPUTE);
   EXPECT_GT(daemon.ask({"show", before.results[0].id()}).results.at(0).roofline().share(), 0);
