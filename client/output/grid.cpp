@@ -114,6 +114,9 @@ class Grid {
         line[cell_of(column)] = {axis->values[columns_.first_results[column]], Style::bold};
       }
     }
+    if (lines.empty()) {
+      lines.emplace_back(width());
+    }
     for (std::size_t label = 0; label < rows_.axes.size(); ++label) {
       lines.back()[label] = {rows_.axes[label]->name, Style::faint};
     }
@@ -181,9 +184,10 @@ bool suits_grid(const Sweep& sweep) {
   for (std::size_t index = 0; index < sweep.results.size(); ++index) {
     cells.emplace(rows.place_of[index], columns.place_of[index]);
   }
+  const bool is_wide = sweep.results.size() > most_listed && !columns.axes.empty();
+  const bool is_contest = !rows.axes.empty() && !winning_times(sweep).empty();
   // The same case from two jobs would hide one result behind the other.
-  return sweep.results.size() > most_listed && !columns.axes.empty() &&
-         cells.size() == sweep.results.size();
+  return (is_wide || is_contest) && cells.size() == sweep.results.size();
 }
 
 void print_grid(const Sweep& sweep, Console& console) { Grid(sweep).print(console); }

@@ -203,10 +203,27 @@ class WorkloadSummary {
     }
   }
 
+  // Those that describe the problem, such as a matrix's fill, are the same in every result.
+  void print_common_outputs(Console& console) const {
+    std::vector<std::string> pairs;
+    for (const auto& output : sorted(results_.front()->outputs())) {
+      if (std::ranges::all_of(results_, [&](const v1::Result* result) {
+            const auto& outputs = result->outputs();
+            return outputs.contains(output.first) && outputs.at(output.first) == output.second;
+          })) {
+        pairs.push_back(fmt::format("{}={:.9g}", output.first, output.second));
+      }
+    }
+    if (!pairs.empty()) {
+      console.print({{fmt::format("{}", fmt::join(pairs, " ")), Style::faint}});
+    }
+  }
+
   // A column for each result, so only for a few.
   void print_outputs(Console& console) const {
     constexpr std::size_t most_results = 4;
     if (results_.size() > most_results) {
+      print_common_outputs(console);
       return;
     }
     std::vector<Table::Column> titles(1);

@@ -161,7 +161,9 @@ void BicgstabWorkload::run(harness::CaseRun& run) {
   const Course course = solve_and_trace(run, solver);
   const Audit audit = time_course(run, solver, course);
   report_outcome(run, course, audit);
-  report_work(run, prepared);
+  if (course.iterations > 0) {
+    report_work(run, prepared);
+  }
   if (run.params().boolean("save")) {
     save(run, matrix, audit.solution);
   }

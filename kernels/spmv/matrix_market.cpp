@@ -240,9 +240,14 @@ class MatrixReader {
     }
     for (const std::string_view part : value) {
       triplets_.values.push_back(lines_.reader().real(part));
-      if (symmetry_ == Symmetry::skew_symmetric && row == column && triplets_.values.back() != 0) {
-        reject("a skew-symmetric matrix has only zeros on its diagonal");
-      }
+    }
+    const auto entry = std::span(triplets_.values).last(std::max<std::size_t>(1, value.size()));
+    if (row == column && symmetry_ == Symmetry::skew_symmetric &&
+        (entry.front() != 0 || entry.back() != 0)) {
+      reject("a skew-symmetric matrix has only zeros on its diagonal");
+    }
+    if (row == column && symmetry_ == Symmetry::hermitian && entry.size() == 2 && entry[1] != 0) {
+      reject("a hermitian matrix has only real numbers on its diagonal");
     }
     add_position(row, column);
   }

@@ -116,7 +116,8 @@ harness::MemoryNeed SparseWorkload::plan_memory(const harness::Case& planned,
   harness::require_buffer(context.device,
                           (in_blocks ? block_values : shape.entries) * type.bytes());
 
-  const std::size_t packed_bytes = in_blocks ? block_bytes : csr_bytes;
+  // A variant that chooses its own format may yet fall back on CSR.
+  const std::size_t packed_bytes = method.storage == Storage::blocks ? block_bytes : csr_bytes;
   const std::size_t length = std::max(shape.rows, shape.columns) + block_size;
   // The reference, its magnitudes, and what is read back and compared with them.
   const std::size_t host_vector_bytes = (vectors + 3) * length * shape.parts() * sizeof(double);
