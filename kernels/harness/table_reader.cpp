@@ -80,13 +80,6 @@ bool resembles_data(const Fields& fields, std::size_t quantity_count) {
              : 2 * numerals > fields.size();
 }
 
-// A word before a number makes blanks look like the separators.
-bool is_data(std::string_view line, const Fields& fields, std::size_t quantity_count) {
-  const Fields cells = split_at(line, ",;");
-  return resembles_data(fields, quantity_count) ||
-         (cells.size() >= quantity_count && resembles_data(cells, quantity_count));
-}
-
 // It begins like a comment, and its row would vanish with it.
 bool is_spreadsheet_error(std::string_view line) {
   constexpr std::array errors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
@@ -128,7 +121,7 @@ std::optional<std::vector<double>> TableReader::next_row() {
     if (fields.empty() || (is_comment && !is_above_data)) {
       continue;
     }
-    if (is_above_data && (is_comment || !is_data(*line, fields, format_.quantities.size()))) {
+    if (is_above_data && (is_comment || !resembles_data(fields, format_.quantities.size()))) {
       note_header(fields);
       continue;
     }

@@ -163,7 +163,7 @@ TEST(PointFile, BrokenFilesAreRefusedWithTheLineAndTheCause) {
       {"nan 1 2\n3 4 5\n", "f:1: 'nan' is not a finite"},
       {"1 oops 2\n3 4 5\n", "f:1: 'oops' is not a number"},
       {"1,2,3\n#DIV/0!,4,5\n", "f:2: '#DIV/0!,4,5' begins with a spreadsheet's error"},
-      {"x,y,z\nabout 1,2,3\n4,5,6\n", "f:2: expected 3 columns"},
+      {"x,y,z\nabout 1,2,3\n4,5,6\n", "f:2: 'about 1' is not a number"},
       {"1 2 3 4\n", "f:1: expected 3 columns (x y z), found 4"},
       {"1 2 3\n4 5", "f:2: expected 3 columns as above, found 2; is the file truncated?"}};
   for (const auto& [text, message] : cases) {

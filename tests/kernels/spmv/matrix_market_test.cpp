@@ -88,6 +88,8 @@ TEST(MatrixMarket, ABrokenFileIsRefusedWithItsLineAndCause) {
       {banner("coordinate real symmetric") + "2 3 1\n", "cannot have a symmetry"},
       {banner("coordinate real symmetric") + "2 2 2\n2 1 5\n1 2 5\n", "a.mtx:4: the banner prom"},
       {banner("coordinate real skew-symmetric") + "2 2 1\n1 1 5\n", "only zeros on its diagonal"},
+      {banner("coordinate pattern skew-symmetric") + "2 2 1\n1 1\n", "only zeros on its diagonal"},
+      {banner("coordinate complex hermitian") + "2 2 1\n1 1 1 5\n", "only real numbers on its"},
       {packed.substr(0, packed.size() - 4), "a.mtx: the gzip file is cut short"},
       {packed.substr(0, packed.size() - 4) + "long", "a.mtx: the gzip file is damaged"},
       {gzip(std::string(257, '\0') + "ustar"), "a tar archive"},
