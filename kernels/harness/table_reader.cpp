@@ -67,17 +67,20 @@ Fields split_fields(std::string_view line) {
   return fields;
 }
 
+bool resembles_number(std::string_view field) {
+  const std::string lower = boost::to_lower_copy(std::string(field));
+  // The last three bytes are those of a typographer's minus sign.
+  return lower.ends_with("nan") || lower.ends_with("inf") ||
+         (lower.find_first_not_of("0123456789+-.,ed()[]\xe2\x88\x92") == std::string::npos &&
+          lower.find_first_of("0123456789") != std::string::npos);
+}
+
 // Generous, so that a damaged first row is reported and not skipped as a title.
 bool resembles_data(const Fields& fields, std::size_t quantity_count) {
-  const auto numerals = static_cast<std::size_t>(std::ranges::count_if(fields, [](auto field) {
-    const std::string lower = boost::to_lower_copy(std::string(field));
-    return lower.ends_with("nan") || lower.ends_with("inf") ||
-           (lower.find_first_not_of("0123456789+-.,ed") == std::string::npos &&
-            lower.find_first_of("0123456789") != std::string::npos);
-  }));
+  const auto numerals = static_cast<std::size_t>(std::ranges::count_if(fields, resembles_number));
   return fields.size() < std::min<std::size_t>(4, quantity_count)
              ? numerals == fields.size() && parse_real(fields[0])
-             : 2 * numerals > fields.size();
+             : 2 * numerals > fields.size() || numerals >= quantity_count;
 }
 
 // It begins like a comment, and its row would vanish with it.

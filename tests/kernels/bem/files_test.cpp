@@ -164,6 +164,8 @@ TEST(PointFile, BrokenFilesAreRefusedWithTheLineAndTheCause) {
       {"1 oops 2\n3 4 5\n", "f:1: 'oops' is not a number"},
       {"1,2,3\n#DIV/0!,4,5\n", "f:2: '#DIV/0!,4,5' begins with a spreadsheet's error"},
       {"x,y,z\nabout 1,2,3\n4,5,6\n", "f:2: 'about 1' is not a number"},
+      {"1 2 3 mic near door\n4 5 6\n", "f:1: expected 3 columns"},
+      {"(1, 2, 3)\n4 5 6\n", "f:1: '(1"},
       {"1 2 3 4\n", "f:1: expected 3 columns (x y z), found 4"},
       {"1 2 3\n4 5", "f:2: expected 3 columns as above, found 2; is the file truncated?"}};
   for (const auto& [text, message] : cases) {
