@@ -177,9 +177,11 @@ TEST_F(PlannerTest, WhatOnlyADefaultAskedForMayBeLeftOut) {
   context.ask = [](const Worker&, const v1::WorkerRequest&) {
     return std::vector{
         message<v1::WorkerEvent>("unsupported { reason: 'no fp64' from_default: true }"),
-        message<v1::WorkerEvent>("planned {}"), message<v1::WorkerEvent>("planned {}")};
+        message<v1::WorkerEvent>("planned {}"), message<v1::WorkerEvent>("planned {}"),
+        message<v1::WorkerEvent>("planned { resolved { params { key: 'n' value: '4' } } }")};
   };
-  EXPECT_THAT(cases(""), ElementsAre("gpu:0 cuda tuned", "gpu:0 cuda tuned"));
+  // A case that is planned twice runs once.
+  EXPECT_THAT(cases(""), ElementsAre("gpu:0 cuda tuned", "gpu:0 cuda tuned 4"));
   EXPECT_THAT(notes, ElementsAre(HasSubstr("no fp64")));
   EXPECT_THAT(refusal(ErrorKind::over_limit, "repeat: 7"), HasSubstr("14 cases"));
   EXPECT_THAT(refusal(ErrorKind::internal, param("n", {"2", "3"})), HasSubstr("only 1 of 2"));

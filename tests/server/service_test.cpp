@@ -25,7 +25,7 @@ describe)
   say '{"description":{"protocol_version":1,"backend":"cpu","devices":[{"kind":"DEVICE_KIND_CPU",'\
 '"model":"'"$(cat model 2>/dev/null)"'"}],"workloads":[{"name":"w","variants":[{"name":"v"}]}]}}'
   exit;;
-plan) say '{"planned":{}}'; say '{"planned":{}}'; exit;;
+plan) say '{"planned":{}}'; say '{"planned":{"resolved":{"params":{"n":"2"}}}}'; exit;;
 esac
 )sh";
 
