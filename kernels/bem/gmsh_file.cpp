@@ -262,10 +262,17 @@ void require_areas(const ReadMesh& read) {
 
 // Triangles that met there would get the regular rule, which is wrong for them.
 void require_distinct_vertices(const ReadMesh& read) {
+  // The nodes along an unmerged seam often differ by rounding.
+  const Vec3& first = read.mesh.vertices.front();
+  double cell = 0;
+  for (const Vec3& vertex : read.mesh.vertices) {
+    cell = std::max(cell, 1e-10 * norm(vertex - first));
+  }
   std::map<std::array<double, 3>, std::size_t> lines;
   for (std::size_t v = 0; v < read.mesh.vertices.size(); ++v) {
-    const auto& [x, y, z] = read.mesh.vertices[v];
-    if (const auto [twin, is_new] = lines.emplace(std::array{x, y, z}, read.vertex_lines[v]);
+    const auto [x, y, z] = (1 / cell) * (read.mesh.vertices[v] - first);
+    if (const auto [twin, is_new] = lines.emplace(
+            std::array{std::round(x), std::round(y), std::round(z)}, read.vertex_lines[v]);
         !is_new) {
       read.reject(read.vertex_lines[v], fmt::format("this node is at the same point as that on "
                                                     "line {}; merge them (in Gmsh: Coherence Mesh)",

@@ -8,9 +8,12 @@ namespace {
 
 constexpr Complex imaginary_unit{0, 1};
 
-Vec3 point_in(const Mesh& mesh, int triangle, const Corners& order, const Barycentric& at) {
-  return at[0] * mesh.corner(triangle, order[0]) + at[1] * mesh.corner(triangle, order[1]) +
-         at[2] * mesh.corner(triangle, order[2]);
+// Seen from a nearby origin, since a mesh may lie so far out that absolute coordinates lose digits.
+Vec3 point_in(const Mesh& mesh, int triangle, const Corners& order, const Barycentric& at,
+              const Vec3& origin) {
+  return at[0] * (mesh.corner(triangle, order[0]) - origin) +
+         at[1] * (mesh.corner(triangle, order[1]) - origin) +
+         at[2] * (mesh.corner(triangle, order[2]) - origin);
 }
 
 double least_altitude(const Mesh& mesh, int t) {
@@ -98,15 +101,16 @@ Expected Reference::integral(Piece test, Piece trial) const {
   const double altitude =
       std::min(least_altitude(mesh_, test.triangle), least_altitude(mesh_, trial.triangle));
 
+  const Vec3& origin = space_.surface().frame.centre;
   Expected sum;
   for (const PairPoint& point : pair_rule(pair.contact)) {
-    const Vec3 x = point_in(mesh_, test.triangle, pair.test_corners, point.test);
-    const Vec3 y = point_in(mesh_, trial.triangle, pair.trial_corners, point.trial);
+    const Vec3 x = point_in(mesh_, test.triangle, pair.test_corners, point.test, origin);
+    const Vec3 y = point_in(mesh_, trial.triangle, pair.trial_corners, point.trial, origin);
     const double r = norm(x - y);
     const auto [value, slope] = green(r);
     const double hats = point.test[test_place] * point.trial[trial_place];
-    const Vec3 f = (div_f / 2) * (x - mesh_.corner(test.triangle, test.corner));
-    const Vec3 g = (div_g / 2) * (y - mesh_.corner(trial.triangle, trial.corner));
+    const Vec3 f = (div_f / 2) * (x - (mesh_.corner(test.triangle, test.corner) - origin));
+    const Vec3 g = (div_g / 2) * (y - (mesh_.corner(trial.triangle, trial.corner) - origin));
     Expected term;
     if (op_.uses_rwg && op_.uses_gradient) {
       term = {-slope * dot(f, cross(x - y, g)), magnitude(slope) * r * norm(f) * norm(g)};
@@ -127,9 +131,10 @@ Expected Reference::integral(Piece test, Piece trial) const {
 }
 
 std::array<Expected, 3> Reference::field(const std::vector<double>& coefficients,
-                                         const Vec3& x) const {
+                                         const Vec3& point) const {
   const Frame& frame = space_.surface().frame;
-  const double reach = std::max(frame.unit, norm(x - frame.centre));
+  const Vec3 x = point - frame.centre;
+  const double reach = std::max(frame.unit, norm(x));
   // Long sums would lose the last digits that fp64 is checked to.
   std::array<std::complex<long double>, 3> sums{};
   double scale = 0;
@@ -144,11 +149,11 @@ std::array<Expected, 3> Reference::field(const std::vector<double>& coefficients
     }
     const double divergence = divergences[0] + divergences[1] + divergences[2];
     for (const auto& [at, weight] : regular_rule()) {
-      const Vec3 y = point_in(mesh_, t, {0, 1, 2}, at);
+      const Vec3 y = point_in(mesh_, t, {0, 1, 2}, at, frame.centre);
       const double density = own[0] * at[0] + own[1] * at[1] + own[2] * at[2];
       Vec3 current;
       for (int c = 0; c < 3; ++c) {
-        current += (divergences[c] / 2) * (y - mesh_.corner(t, c));
+        current += (divergences[c] / 2) * (y - (mesh_.corner(t, c) - frame.centre));
       }
       const double r = norm(x - y);
       const auto [value, slope] = green(r);

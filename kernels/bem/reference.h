@@ -27,7 +27,7 @@ class Reference {
   [[nodiscard]] Expected entry(int row, int column) const;
   // The first component alone, unless the operator is Maxwell's.
   [[nodiscard]] std::array<Expected, 3> field(const std::vector<double>& coefficients,
-                                              const Vec3& x) const;
+                                              const Vec3& point) const;
 
   struct Piece {
     int triangle;

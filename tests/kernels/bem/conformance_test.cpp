@@ -114,6 +114,12 @@ TEST_P(BemConformance, ATinySurfaceFarFromTheOriginKeepsItsDigitsInFp32) {
   }
 }
 
+TEST_P(BemConformance, ASurfaceAtMapCoordinatesIsValidInFp64) {
+  const CaseRequest distant{{{"kind", "boundary"}, {"precision", "fp64"}},
+                            as_gmsh(open_shell(1, {5e5, 4e6, 0}))};
+  EXPECT_EQ(run_bem(distant).size(), 6);
+}
+
 TEST_P(BemConformance, OneTriangleHasScalarOperatorsOnly) {
   const Mesh triangle{{{0, 0, 1}, {1, 0, 1}, {0, 1, 1}}, {{0, 1, 2}}};
   EXPECT_EQ(run_bem({{{"points", "1"}}, as_gmsh(triangle)}).size(), 8);

@@ -116,6 +116,7 @@ TEST(GmshFile, BrokenFilesAreRefusedWithTheLineAndTheCause) {
       {edited(square_22, "4 0 1 0", "4 2 2 0"), "f:21: the triangle is degenerate"},
       {edited(square_22, "4 0 1 0", "4 1 0 0"),
        "f:14: this node is at the same point as that on line 13"},
+      {edited(square_22, "4 0 1 0", "4 1 0 1e-16"), "f:14: this node is at the same point"},
       {edited(square_22, "7 30 4", "30 7 4"), "f:21: mixed orientation"},
       {edited(square_22, "7 30 4", "30 12 7"), "f:21: this triangle has the same nodes"},
       {edited(square_22, "5 4 2 0 1 7 12 30 99", "5 2 0 7 30 99"),
