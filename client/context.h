@@ -17,6 +17,7 @@ enum class ExitStatus : std::uint8_t {
   job_failed = 1,
   bad_usage = 2,
   no_access = 3,
+  finding = 4,
   interrupted = 130,
 };
 

@@ -1,4 +1,4 @@
 benchd_library(benchd_common
-  SOURCES json.cpp parameters.cpp statistics.cpp suggest.cpp units.cpp version.cpp
+  SOURCES json.cpp methods.cpp parameters.cpp statistics.cpp suggest.cpp units.cpp version.cpp
   LIBRARIES benchd_messages fmt::fmt Boost::headers)
 target_compile_definitions(benchd_common PRIVATE BENCHD_VERSION="${PROJECT_VERSION}")

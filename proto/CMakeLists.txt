@@ -2,7 +2,14 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
 set(message_files device job result roofline worker workload)
-set(service_files service)
+set(service_files
+  access
+  check
+  compare
+  fleet
+  import
+  role
+  service)
 
 foreach(name IN LISTS message_files service_files)
   set(proto ${CMAKE_CURRENT_SOURCE_DIR}/benchd/v1/${name}.proto)
@@ -13,6 +20,7 @@ foreach(name IN LISTS message_files service_files)
     list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
     set(grpc_arguments --grpc_out=${generated} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
     list(APPEND service_sources ${outputs})
+    set_source_files_properties(${stem}.grpc.pb.cc PROPERTIES UNITY_GROUP stubs)
   else()
     list(APPEND message_sources ${outputs})
   endif()
@@ -35,5 +43,7 @@ target_link_libraries(benchd_service PUBLIC benchd_messages PkgConfig::GRPC)
 foreach(target benchd_messages benchd_service)
   add_dependencies(${target} benchd_generate)
   target_compile_options(${target} PRIVATE -O1)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  # The messages' files define the same static names, so only the stubs can be compiled as one.
+  set_target_properties(${target} PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
 endforeach()

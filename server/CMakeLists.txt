@@ -32,7 +32,8 @@ add_subdirectory(rpc/grpc)
 benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES supervisor/main.cpp)
 
 benchd_program(benchd DESTINATION bin
-  SOURCES daemon.cpp main.cpp rpc/bench_adapter.cpp rpc/grpc_server.cpp rpc/health.cpp
+  SOURCES daemon.cpp main.cpp rpc/bench_adapter.cpp rpc/calls.cpp
+          rpc/grpc_server.cpp rpc/health.cpp
   LIBRARIES benchd_server benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
 benchd_unity(benchd)
 add_dependencies(benchd benchd-supervisor)

@@ -4,6 +4,7 @@
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/create_channel_posix.h>
+#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
 
 #include <map>
@@ -11,11 +12,14 @@
 
 #include "benchd/v1/service.grpc.pb.h"
 #include "common/error.h"
+#include "common/methods.h"
 #include "common/units.h"
 
 namespace benchd::client {
 namespace {
 
+using Channel = std::shared_ptr<grpc::Channel>;
+using Message = google::protobuf::Message;
 using Stub = v1::BenchService::Stub;
 
 ErrorKind error_kind(grpc::StatusCode code) {
@@ -43,7 +47,7 @@ ErrorKind error_kind(grpc::StatusCode code) {
   }
 }
 
-std::shared_ptr<grpc::Channel> open_channel(const Server& server) {
+Channel open_channel(const Server& server) {
   grpc::ChannelArguments settings;
   settings.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // A new channel must not inherit the back-off of the one it replaces.
@@ -60,12 +64,25 @@ std::shared_ptr<grpc::Channel> open_channel(const Server& server) {
 }
 
 // Protobuf would send such a request with a warning, and the daemon could not read it.
-template <typename Request>
-void require_utf8(const Request& request) {
+void require_utf8(const Message& request) {
   const google::protobuf::LogSilencer quiet;
-  if (!Request().ParseFromString(request.SerializeAsString())) {
+  if (!std::unique_ptr<Message>(request.New())->ParseFromString(request.SerializeAsString())) {
     fail(ErrorKind::invalid_input, "names, tags and values must be UTF-8, and one of them is not");
   }
+}
+
+grpc::Status unary_call(const Channel& channel, grpc::ClientContext& context,
+                        const Message& request, Message& response) {
+  grpc::CompletionQueue queue;
+  const auto call = grpc::TemplatedGenericStub<Message, Message>(channel).PrepareUnaryCall(
+      &context, method_path(method_taking(*request.GetDescriptor())), request, &queue);
+  grpc::Status status;
+  call->StartCall();
+  call->Finish(&response, &status, &status);
+  void* tag = nullptr;
+  bool finished = false;
+  queue.Next(&tag, &finished);
+  return status;
 }
 
 }  // namespace
@@ -78,19 +95,19 @@ class Client::Connection {
   // For a call that cannot be repeated.
   template <typename Call>
   void once(const Call& call) {
-    if (!stub_) {
-      stub_ = v1::BenchService::NewStub(open_channel(server_));
+    if (!channel_) {
+      channel_ = open_channel(server_);
       // A daemon that starts on demand may be exiting just now; the next try starts another.
       worth_retrying_ = worth_retrying_ || server_.starts_on_demand;
     }
     grpc::ClientContext context;
-    const grpc::Status status = call(*stub_, context);
+    const grpc::Status status = call(channel_, context);
     if (status.ok()) {
       return;
     }
     const ErrorKind kind = error_kind(status.error_code());
     if (kind == ErrorKind::unavailable) {
-      stub_.reset();
+      channel_.reset();
       fail(kind, "cannot reach benchd at {}: {}", server_.address, status.error_message());
     }
     if (status.error_code() == grpc::UNIMPLEMENTED) {
@@ -113,17 +130,6 @@ class Client::Connection {
         }
       }
     }
-  }
-
-  template <typename Request, typename Response>
-  Response unary(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                 const Request& request) {
-    require_utf8(request);
-    Response response;
-    with_retries([&](Stub& stub, grpc::ClientContext& context) {
-      return (stub.*method)(&context, request, &response);
-    });
-    return response;
   }
 
   void note_contact() {
@@ -153,7 +159,7 @@ class Client::Connection {
   Server server_;
   Notify notify_;
   std::chrono::milliseconds patience_;
-  std::unique_ptr<Stub> stub_;
+  Channel channel_;
   bool worth_retrying_ = false;
   bool has_answered_ = false;
   std::optional<std::chrono::steady_clock::time_point> lost_at_;
@@ -164,20 +170,28 @@ Client::Client(Server server, Notify notify, std::chrono::milliseconds patience)
 
 Client::~Client() = default;
 
-v1::Node Client::node() { return connection_->unary(&Stub::GetNode, {}).node(); }
+void Client::call(const Message& request, Message& response) {
+  require_utf8(request);
+  connection_->with_retries([&](const Channel& channel, grpc::ClientContext& context) {
+    return unary_call(channel, context, request, response);
+  });
+}
+
+v1::Node Client::node() { return call<v1::GetNodeResponse>(v1::GetNodeRequest()).node(); }
 
 v1::ListDevicesResponse Client::list_devices() {
-  return connection_->unary(&Stub::ListDevices, {});
+  return call<v1::ListDevicesResponse>(v1::ListDevicesRequest());
 }
 
 v1::ListWorkloadsResponse Client::list_workloads() {
-  return connection_->unary(&Stub::ListWorkloads, {});
+  return call<v1::ListWorkloadsResponse>(v1::ListWorkloadsRequest());
 }
 
 std::string Client::upload_input(std::optional<std::uint64_t> size_bytes,
                                  const std::function<std::string()>& next_chunk) {
   v1::UploadInputResponse response;
-  connection_->once([&](Stub& stub, grpc::ClientContext& context) {
+  connection_->once([&](const Channel& channel, grpc::ClientContext& context) {
+    Stub stub(channel);
     const auto writer = stub.UploadInput(&context, &response);
     v1::UploadInputRequest request;
     if (size_bytes) {
@@ -198,13 +212,14 @@ std::string Client::upload_input(std::optional<std::uint64_t> size_bytes,
 }
 
 v1::SubmitJobsResponse Client::submit_jobs(const v1::SubmitJobsRequest& request) {
-  return connection_->unary(&Stub::SubmitJobs, request);
+  return call<v1::SubmitJobsResponse>(request);
 }
 
 void Client::watch_jobs(const std::vector<std::string>& job_ids,
                         const std::function<void(const v1::JobEvent&)>& on_event) {
   std::map<std::string, std::uint32_t> last_sequence;
-  connection_->with_retries([&](Stub& stub, grpc::ClientContext& context) {
+  connection_->with_retries([&](const Channel& channel, grpc::ClientContext& context) {
+    Stub stub(channel);
     v1::WatchJobsRequest request;
     for (const std::string& id : job_ids) {
       v1::WatchedJob& job = *request.add_jobs();
@@ -226,34 +241,34 @@ void Client::watch_jobs(const std::vector<std::string>& job_ids,
 v1::Job Client::cancel_job(const std::string& id) {
   v1::CancelJobRequest request;
   request.set_job_id(id);
-  return connection_->unary(&Stub::CancelJob, request).job();
+  return call<v1::CancelJobResponse>(request).job();
 }
 
 v1::Job Client::get_job(const std::string& id) {
   v1::GetJobRequest request;
   request.set_job_id(id);
-  return connection_->unary(&Stub::GetJob, request).job();
+  return call<v1::GetJobResponse>(request).job();
 }
 
 v1::GetJobResponse Client::get_job_with_log(const std::string& id) {
   v1::GetJobRequest request;
   request.set_job_id(id);
   request.set_include_log(true);
-  return connection_->unary(&Stub::GetJob, request);
+  return call<v1::GetJobResponse>(request);
 }
 
 v1::ListJobsResponse Client::list_jobs(const v1::ListJobsRequest& request) {
-  return connection_->unary(&Stub::ListJobs, request);
+  return call<v1::ListJobsResponse>(request);
 }
 
 v1::Result Client::get_result(const std::string& id) {
   v1::GetResultRequest request;
   request.set_result_id(id);
-  return connection_->unary(&Stub::GetResult, request).result();
+  return call<v1::GetResultResponse>(request).result();
 }
 
 v1::QueryResultsResponse Client::query_results(const v1::QueryResultsRequest& request) {
-  return connection_->unary(&Stub::QueryResults, request);
+  return call<v1::QueryResultsResponse>(request);
 }
 
 void Client::read_artifact(const std::string& result_id, const std::string& name,
@@ -261,7 +276,8 @@ void Client::read_artifact(const std::string& result_id, const std::string& name
   v1::ReadArtifactRequest request;
   request.set_result_id(result_id);
   request.set_name(name);
-  connection_->once([&](Stub& stub, grpc::ClientContext& context) {
+  connection_->once([&](const Channel& channel, grpc::ClientContext& context) {
+    Stub stub(channel);
     const auto reader = stub.ReadArtifact(&context, request);
     for (v1::ReadArtifactResponse chunk; reader->Read(&chunk);) {
       on_chunk(chunk.data());
@@ -271,7 +287,7 @@ void Client::read_artifact(const std::string& result_id, const std::string& name
 }
 
 v1::GetRooflineResponse Client::get_roofline(const v1::GetRooflineRequest& request) {
-  return connection_->unary(&Stub::GetRoofline, request);
+  return call<v1::GetRooflineResponse>(request);
 }
 
 }  // namespace benchd::client

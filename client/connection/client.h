@@ -46,7 +46,17 @@ class Client {
 
   v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request);
 
+  // Any call with one request and one reply. It is sent again if the connection drops.
+  template <typename Response>
+  Response call(const google::protobuf::Message& request) {
+    Response response;
+    call(request, response);
+    return response;
+  }
+
  private:
+  void call(const google::protobuf::Message& request, google::protobuf::Message& response);
+
   class Connection;
   std::unique_ptr<Connection> connection_;
 };

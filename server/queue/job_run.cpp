@@ -156,6 +156,9 @@ void JobRun::on_event(const v1::WorkerEvent& event) {
     case v1::WorkerEvent::kTracePoint:
       *live.mutable_trace_point() = accept_trace_point(event.trace_point());
       break;
+    case v1::WorkerEvent::kTimelinePoint:
+      *live.mutable_timeline_point() = event.timeline_point();
+      break;
     case v1::WorkerEvent::kArtifact:
       artifacts_.append(event.artifact());
       return;

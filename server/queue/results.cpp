@@ -88,6 +88,18 @@ void add_circumstances(const Route* route, v1::Result& result) {
   }
 }
 
+void add_headline(const v1::Workload& workload, v1::Result& result) {
+  if (workload.metrics().empty() || !result.metrics().contains(workload.metrics(0).name())) {
+    return;
+  }
+  const v1::Metric& metric = workload.metrics(0);
+  v1::Headline& headline = *result.mutable_headline();
+  headline.set_metric(metric.name());
+  headline.set_unit(metric.unit());
+  headline.set_direction(metric.direction());
+  headline.set_value(result.metrics().at(metric.name()));
+}
+
 }  // namespace
 
 v1::Result accept_result(const v1::Result& reported) {
@@ -166,8 +178,10 @@ void identify_result(const v1::Job& job, const std::string& backend, const v1::C
   *result.mutable_params() = resolved.params();
   result.set_submitted_by(job.submitted_by());
   *result.mutable_tags() = job.spec().tags();
+  result.set_request_id(job.request_id());
   add_circumstances(route, result);
   if (route != nullptr) {
+    add_headline(*route->workload, result);
     result.set_platform(route->access.view->backend().platform());
     // A worker that gives its revisions may have been upgraded since it was probed.
     if (result.harness_revision() == 0) {

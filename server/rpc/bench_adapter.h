@@ -1,14 +1,14 @@
 #pragma once
 
 #include "benchd/v1/service.grpc.pb.h"
-#include "server/service/service.h"
+#include "server/rpc/calls.h"
 
 namespace benchd::server {
 
-// Passes each RPC to the service, and turns its errors into statuses.
+// Passes each RPC to the service.
 class BenchAdapter final : public v1::BenchService::Service {
  public:
-  explicit BenchAdapter(server::Service& service) : service_(service) {}
+  BenchAdapter(const Calls& calls, server::Service& service) : calls_(calls), service_(service) {}
 
  private:
   using Context = grpc::ServerContext;
@@ -41,9 +41,7 @@ class BenchAdapter final : public v1::BenchService::Service {
   Status GetRoofline(Context* context, const v1::GetRooflineRequest* request,
                      v1::GetRooflineResponse* response) override;
 
-  // Every RPC goes through this.
-  Status serve(const Context& context, const std::function<void(const Caller&)>& call) const;
-
+  const Calls& calls_;
   server::Service& service_;
 };
 

@@ -29,8 +29,9 @@ void configure_transport(grpc::ServerBuilder& builder) {
 }  // namespace
 
 struct GrpcServer::Parts {
-  explicit Parts(Service& service) : bench(service) {}
+  explicit Parts(Service& service) : calls(service), bench(calls, service) {}
 
+  Calls calls;
   BenchAdapter bench;
   HealthService health;
   std::unique_ptr<grpc::Server> server;

@@ -169,7 +169,7 @@ v1::CancelJobResponse Service::cancel_job(const Caller& caller,
   const storage::JobStore& jobs = engine_.storage.jobs;
   const std::string id = jobs.resolve(request.job_id());
   v1::Job job = jobs.get(id).job;
-  if (!caller.is_admin && caller.name != job.submitted_by()) {
+  if (!caller.is_admin() && caller.name != job.submitted_by()) {
     fail(ErrorKind::denied, "job {:.8} belongs to {}; only they or an admin can cancel it", id,
          job.submitted_by());
   }

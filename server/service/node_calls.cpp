@@ -9,6 +9,7 @@ v1::GetNodeResponse Service::get_node(const Caller& caller) const {
   v1::GetNodeResponse response;
   *response.mutable_node() = engine_.node;
   response.set_caller(caller.name);
+  response.set_role(caller.role);
   return response;
 }
 

@@ -90,7 +90,7 @@ class ServiceTest : public testing::Test {
   Config config{.state_dir = directory / "state",
                 .worker_dirs = {directory.path()},
                 .lock_dir = directory / "locks"};
-  Caller ann{"ann"};
+  Caller ann{"ann", v1::ROLE_SUBMIT};
   std::unique_ptr<Engine> engine;
 };
 
@@ -165,9 +165,9 @@ TEST_F(ServiceTest, AWorkerThatWillNotDieKeepsItsDeviceUnavailableUntilItIsGone)
 TEST_F(ServiceTest, OnlyItsSubmitterOrAnAdminCancelsAJob) {
   start("sleep 100");
   const std::string id = submit();
-  EXPECT_THAT(error_from(ErrorKind::denied, [&] { cancel({"bob"}, id); }),
+  EXPECT_THAT(error_from(ErrorKind::denied, [&] { cancel({"bob", v1::ROLE_SUBMIT}, id); }),
               HasSubstr("belongs to ann"));
-  EXPECT_EQ(cancel({"root", true}, id).error(), "cancelled by root");
+  EXPECT_EQ(cancel({"root", v1::ROLE_ADMIN}, id).error(), "cancelled by root");
   EXPECT_EQ(cancel(ann, id).error(), "cancelled by root");
 }
 
