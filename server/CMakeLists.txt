@@ -14,7 +14,7 @@ set(records
 set(running
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
-  service/roofline_calls.cpp workers/worker_process.cpp)
+  service/roofline_calls.cpp service/submit_calls.cpp workers/worker_process.cpp)
 
 benchd_library(benchd_server
   SOURCES ${settings} ${planning} ${records} ${running}

@@ -42,6 +42,9 @@ class Service {
   [[nodiscard]] v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request) const;
 
  private:
+  // Queues the jobs on this node, whatever nodes the request names.
+  v1::SubmitJobsResponse submit_here(const Caller& caller, const v1::SubmitJobsRequest& request);
+
   Engine& engine_;
 };
 
