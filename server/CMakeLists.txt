@@ -28,6 +28,7 @@ if(NOT CMAKE_UNITY_BUILD)
 endif()
 
 add_subdirectory(rpc/grpc)
+add_subdirectory(web)
 
 benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES supervisor/main.cpp)
 
