@@ -13,13 +13,13 @@ grpc::Status BenchAdapter::GetNode(Context* context, const v1::GetNodeRequest* r
 grpc::Status BenchAdapter::ListDevices(Context* context, const v1::ListDevicesRequest* request,
                                        v1::ListDevicesResponse* response) {
   return calls_.serve(context, request,
-                      [&](const Caller&) { *response = service_.list_devices(); });
+                      [&](const Caller&) { *response = service_.list_devices(*request); });
 }
 
 grpc::Status BenchAdapter::ListWorkloads(Context* context, const v1::ListWorkloadsRequest* request,
                                          v1::ListWorkloadsResponse* response) {
   return calls_.serve(context, request,
-                      [&](const Caller&) { *response = service_.list_workloads(); });
+                      [&](const Caller&) { *response = service_.list_workloads(*request); });
 }
 
 grpc::Status BenchAdapter::UploadInput(Context* context,

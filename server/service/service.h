@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "benchd/v1/fleet.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/service/caller.h"
 #include "server/service/stream.h"
@@ -24,8 +25,17 @@ class Service {
   [[nodiscard]] std::shared_ptr<void> hold_open() const;
 
   [[nodiscard]] v1::GetNodeResponse get_node(const Caller& caller) const;
-  [[nodiscard]] v1::ListDevicesResponse list_devices() const;
-  [[nodiscard]] v1::ListWorkloadsResponse list_workloads() const;
+  [[nodiscard]] v1::ListDevicesResponse list_devices(const v1::ListDevicesRequest& request) const;
+  [[nodiscard]] v1::ListWorkloadsResponse list_workloads(
+      const v1::ListWorkloadsRequest& request) const;
+
+  [[nodiscard]] v1::ListNodesResponse list_nodes(const v1::ListNodesRequest& request) const;
+  v1::AddNodeResponse add_node(const v1::AddNodeRequest& request);
+  v1::LabelNodeResponse label_node(const v1::LabelNodeRequest& request);
+  v1::RemoveNodeResponse remove_node(const v1::RemoveNodeRequest& request);
+  void read_log(const v1::ReadLogRequest& request, const Stream<v1::ReadLogResponse>& stream) const;
+  [[nodiscard]] v1::FindMissingInputsResponse find_missing_inputs(
+      const v1::FindMissingInputsRequest& request) const;
 
   v1::UploadInputResponse upload_input(const UploadSource& next) const;
   v1::SubmitJobsResponse submit_jobs(const Caller& caller, const v1::SubmitJobsRequest& request);

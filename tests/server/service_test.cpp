@@ -84,7 +84,7 @@ class ServiceTest : public testing::Test {
     return std::stoi(file_content(directory / "pid"));
   }
 
-  v1::Device cpu() const { return service().list_devices().devices(0); }
+  v1::Device cpu() const { return service().list_devices({}).devices(0); }
 
   TemporaryDirectory directory;
   Config config{.state_dir = directory / "state",
@@ -99,7 +99,7 @@ TEST_F(ServiceTest, AWorkerThatCannotDescribeItselfIsListedWithTheCause) {
   install("benchd-worker-opencl", "#!/bin/sh\nsleep 100");
   config.probe_timeout = 2s;
   start("");
-  const v1::ListDevicesResponse listed = service().list_devices();
+  const v1::ListDevicesResponse listed = service().list_devices({});
   ASSERT_EQ(listed.unavailable_backends_size(), 2);
   EXPECT_THAT(listed.unavailable_backends(0).reason(), HasSubstr("127: libcuda.so.1: not found"));
   EXPECT_THAT(listed.unavailable_backends(1).reason(), HasSubstr("silent for 2.00 s"));
