@@ -11,16 +11,6 @@
 #include "common/units.h"
 
 namespace benchd::client {
-namespace {
-
-// A newer daemon may send an enumerator that has no name here.
-std::string last_word(const std::string& enumerator) {
-  std::string word = enumerator.empty() ? "unknown" : enumerator.substr(enumerator.rfind('_') + 1);
-  std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
-  return word;
-}
-
-}  // namespace
 
 std::string short_id(const std::string& id) { return id.substr(0, 8); }
 
@@ -36,14 +26,6 @@ std::string local_time(const google::protobuf::Timestamp& time) {
   }
   std::array<char, 32> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%F %R", &fields)};
-}
-
-std::string join_pairs(const google::protobuf::Map<std::string, std::string>& pairs) {
-  std::string text;
-  for (const auto& [name, value] : sorted(pairs)) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
-  }
-  return text;
 }
 
 std::string word_for(v1::JobState state) { return last_word(v1::JobState_Name(state)); }

@@ -9,6 +9,7 @@
 #include "benchd/v1/job.pb.h"
 #include "benchd/v1/workload.pb.h"
 #include "client/output/console.h"
+#include "common/words.h"
 
 // How single values of the data model read to people.
 namespace benchd::client {
@@ -22,7 +23,6 @@ std::map<std::string, Value> sorted(const google::protobuf::Map<std::string, Val
 std::string short_id(const std::string& id);
 std::string count_of(std::size_t count, const std::string& noun);  // "1 job", "2 jobs"
 std::string local_time(const google::protobuf::Timestamp& time);
-std::string join_pairs(const google::protobuf::Map<std::string, std::string>& pairs);
 
 // The enumerator without its prefix, in lower case: "succeeded".
 std::string word_for(v1::JobState state);
