@@ -13,7 +13,8 @@ constexpr int busy_timeout_ms = 5000;
 constexpr int reader_count = 4;
 
 std::unique_ptr<Connection> connect(const std::filesystem::path& file, int flags) {
-  return std::make_unique<Connection>(file.c_str(), flags, busy_timeout_ms);
+  // One thread at a time uses a connection, so it needs no lock of its own.
+  return std::make_unique<Connection>(file.c_str(), flags | SQLite::OPEN_NOMUTEX, busy_timeout_ms);
 }
 
 std::size_t schema_version(Connection& connection) {
@@ -48,6 +49,10 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
     writer_->exec(journal == Journal::write_ahead ? "PRAGMA journal_mode = WAL"
                                                   : "PRAGMA journal_mode = DELETE");
     writer_->exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+    // A batch of copied results fits in the cache, and several share one checkpoint.
+    writer_->exec(
+        "PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 16000; "
+        "PRAGMA journal_size_limit = 100000000");
     migrate(migrations);
     for (int i = 0; journal == Journal::write_ahead && i < reader_count; ++i) {
       idle_readers_.push_back(connect(file_, SQLite::OPEN_READONLY));
@@ -71,6 +76,7 @@ void Database::migrate(Migrations migrations) {
 
 void Database::transact(Connection& connection, const Work& work) const {
   try {
+    connection.trim_statements();
     SQLite::Transaction transaction(connection);
     work(connection);
     transaction.commit();

@@ -11,13 +11,9 @@
 
 #include "storage/migrations.h"
 
-namespace SQLite {
-class Database;
-}
-
 namespace benchd::storage {
 
-using Connection = SQLite::Database;
+class Connection;
 
 enum class Journal : std::uint8_t {
   write_ahead,  // readers and the writer do not wait for each other

@@ -13,6 +13,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/002_ceiling_probes.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/003_series.sql.inc"
+      },
   };
   return scripts;
 }

@@ -12,17 +12,28 @@ namespace benchd::storage {
 
 // The canonical values that the text of a parameter filter may stand for.
 using Spellings = std::function<std::vector<std::string>(const std::string&)>;
+inline std::vector<std::string> literal_spelling(const std::string& text) { return {text}; }
 
-// Appends a result to the log and indexes it, inside the caller's transaction. Returns its place.
+// These three work inside the caller's transaction.
+
+// Appends a result of any node to the log and indexes it. Its id must be new; its job need not be
+// known. Returns its place.
 std::int64_t append_result(Connection& connection, v1::Result result);
+// Whether the log holds a result or a finished job with this whole id.
+bool is_logged(Connection& connection, const std::string& id);
 v1::Result load_result(Connection& connection, std::int64_t seq, bool with_samples);
 
 class ResultStore {
  public:
-  explicit ResultStore(Database& database) : database_(database) {}
+  // Indexes the results that an earlier release stored.
+  explicit ResultStore(Database& database);
 
-  // With its samples and trace.
+  // With its samples, trace and timeline.
   [[nodiscard]] v1::Result get(const std::string& id_or_prefix) const;
+  // By its place in the log, and without them.
+  [[nodiscard]] v1::Result at(std::int64_t seq) const;
+  // The whole id of a job of this node, or of any job that has results here.
+  [[nodiscard]] std::string resolve_job(const std::string& id_or_prefix) const;
   // The filter's job_id must be whole.
   [[nodiscard]] v1::QueryResultsResponse find(const v1::QueryResultsRequest& request,
                                               const Spellings& spellings) const;

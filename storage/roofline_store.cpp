@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <set>
 
+#include "storage/result_search.h"
 #include "storage/result_store.h"
 #include "storage/sql.h"
 
@@ -34,12 +37,32 @@ void index_ceiling_probe(Connection& connection, const v1::Result& result) {
   if (!point || point->unit() != v1::COMPUTE_UNIT_VECTOR || is_doubtful) {
     return;
   }
-  Row insert = query(connection, "REPLACE INTO ceiling_probes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                     {result.device().id(), result.series_key(), result.id(), result.workload(),
-                      result.backend(), result.variant(), point->precision()});
-  insert.bind(8, point->flops_per_byte());
-  insert.bind(9, point->flops_per_s());
-  insert.exec();
+  execute(
+      connection, "REPLACE INTO ceiling_probes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {result.device().id(), result.series_key(), result.id(), result.workload(), result.backend(),
+       result.variant(), point->precision(), point->flops_per_byte(), point->flops_per_s()});
+  execute(connection, "REPLACE INTO newest_probes VALUES (?, ?)",
+          {result.device().id(), result.id()});
+}
+
+v1::Roofline RooflineStore::ceilings(const std::string& device_id, FindCeilings find) const {
+  std::string newest_probe;
+  database_.read([&](Connection& connection) {
+    Row row =
+        query(connection, "SELECT result_id FROM newest_probes WHERE device_id = ?", {device_id});
+    if (row.executeStep()) {
+      newest_probe = row.getColumn(0).getString();
+    }
+  });
+  const std::scoped_lock lock(mutex_);
+  auto known = known_.find(device_id);
+  if (known == known_.end() || known->second.newest_probe != newest_probe) {
+    known = known_
+                .insert_or_assign(device_id, KnownCeilings{.newest_probe = newest_probe,
+                                                           .roofline = find(probes(device_id))})
+                .first;
+  }
+  return known->second.roofline;
 }
 
 std::vector<v1::RooflinePoint> RooflineStore::probes(const std::string& device_id) const {
@@ -68,14 +91,22 @@ std::vector<v1::RooflinePoint> RooflineStore::other_points(const std::string& de
                                                            std::size_t limit) const {
   std::vector<v1::RooflinePoint> points;
   database_.read([&](Connection& connection) {
+    v1::ResultFilter valid;
+    valid.set_status(v1::RESULT_STATUS_OK);
+    const ResultSearch search(connection, valid, literal_spelling);
     Row row = query(connection,
-                    "SELECT max(seq) FROM results WHERE device_id = ?1 AND status = ?2 AND "
-                    "workload NOT IN (SELECT workload FROM ceiling_probes WHERE device_id = ?1) "
-                    "GROUP BY series_key ORDER BY 1 DESC",
-                    {device_id, std::int64_t{v1::RESULT_STATUS_OK}});
-    while (points.size() < limit && row.executeStep()) {
-      if (auto point =
-              roofline_point(load_result(connection, row.getColumn(0).getInt64(), false))) {
+                    "SELECT id FROM series WHERE device_id = ?1 AND "
+                    "workload NOT IN (SELECT workload FROM ceiling_probes WHERE device_id = ?1)",
+                    {device_id});
+    std::set<std::int64_t, std::greater<>> newest;
+    while (row.executeStep()) {
+      search.walk_history(row.getColumn(0).getInt64(), {}, [&](const Run& run) {
+        newest.insert(run.seq);
+        return false;
+      });
+    }
+    for (auto seq = newest.begin(); seq != newest.end() && points.size() < limit; ++seq) {
+      if (auto point = roofline_point(load_result(connection, *seq, false))) {
         points.push_back(*std::move(point));
       }
     }

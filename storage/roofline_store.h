@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,8 +29,19 @@ class RooflineStore {
   [[nodiscard]] std::vector<v1::RooflinePoint> other_points(const std::string& device_id,
                                                             std::size_t limit) const;
 
+  // What `find` makes of the device's probes. It is remembered until they change.
+  using FindCeilings = v1::Roofline (*)(std::span<const v1::RooflinePoint>);
+  [[nodiscard]] v1::Roofline ceilings(const std::string& device_id, FindCeilings find) const;
+
  private:
+  struct KnownCeilings {
+    std::string newest_probe;
+    v1::Roofline roofline;
+  };
+
   Database& database_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, KnownCeilings> known_;
 };
 
 }  // namespace benchd::storage

@@ -1,8 +1,11 @@
 #include "storage/sql.h"
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
+#include <utility>
 
 #include "common/error.h"
 
@@ -15,6 +18,10 @@ constexpr std::uint32_t max_page_size = 1000;
 void bind_value(Row& statement, int index, const Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) {
     statement.bind(index, *number);
+  } else if (const auto* real = std::get_if<double>(&value)) {
+    statement.bind(index, *real);
+  } else if (const auto* blob = std::get_if<Blob>(&value)) {
+    statement.bind(index, blob->data, static_cast<int>(blob->size));
   } else if (const auto* text = std::get_if<std::string>(&value)) {
     statement.bind(index, *text);
   } else if (const Message* message = std::get<const Message*>(value)) {
@@ -23,7 +30,54 @@ void bind_value(Row& statement, int index, const Value& value) {
   }
 }
 
-std::int64_t parse_page_token(std::string_view token) {
+SQLite::Statement reuse_or_prepare(Connection& connection, const std::string& sql,
+                                   std::vector<SQLite::Statement>& idle) {
+  if (idle.empty()) {
+    // Room for its return, so that a destructor never allocates.
+    idle.reserve(idle.capacity() + 1);
+    return {connection, sql};
+  }
+  SQLite::Statement statement = std::move(idle.back());
+  idle.pop_back();
+  return statement;
+}
+
+}  // namespace
+
+void Connection::trim_statements() {
+  constexpr std::size_t most_kept = 256;
+  if (idle_.size() > most_kept) {
+    idle_.clear();
+  }
+}
+
+Row::Row(Connection& connection, const std::string& sql)
+    : Row(connection, sql, connection.idle_[sql]) {}
+
+Row::Row(Connection& connection, const std::string& sql, Connection::Statements& home)
+    : Statement(reuse_or_prepare(connection, sql, home)), home_(&home) {
+  clearBindings();
+}
+
+Row::Row(Row&& other) noexcept
+    : Statement(std::move(static_cast<Statement&>(other))),
+      home_(std::exchange(other.home_, nullptr)) {}
+
+Row::~Row() {
+  if (home_ != nullptr) {
+    tryReset();
+    home_->push_back(std::move(static_cast<Statement&>(*this)));
+  }
+}
+
+std::uint32_t page_size(std::uint32_t requested) {
+  return requested == 0 ? default_page_size : std::min(requested, max_page_size);
+}
+
+std::optional<std::int64_t> parse_page_token(std::string_view token) {
+  if (token.empty()) {
+    return std::nullopt;
+  }
   std::int64_t position = 0;
   const auto [end, error] = std::from_chars(token.begin(), token.end(), position);
   if (error != std::errc{} || end != token.end()) {
@@ -31,8 +85,6 @@ std::int64_t parse_page_token(std::string_view token) {
   }
   return position;
 }
-
-}  // namespace
 
 Row query(Connection& connection, const std::string& sql, const Values& values) {
   Row statement(connection, sql);
@@ -48,7 +100,10 @@ void execute(Connection& connection, const std::string& sql, const Values& value
 }
 
 void merge_column(const Row& row, int column, Message& message) {
-  if (!message.MergeFromString(row.getColumn(column).getString())) {
+  const SQLite::Column blob = row.getColumn(column);
+  google::protobuf::io::CodedInputStream bytes(static_cast<const std::uint8_t*>(blob.getBlob()),
+                                               blob.getBytes());
+  if (!message.MergeFromCodedStream(&bytes) || !bytes.ConsumedEntireMessage()) {
     fail(ErrorKind::internal, "the database holds a damaged {}", message.GetTypeName());
   }
 }
@@ -100,12 +155,10 @@ void Conditions::add_prefix(std::string_view column, const std::string& prefix) 
 std::string read_page(Connection& connection, const std::string& select, Conditions conditions,
                       std::string_view order_column, const PageRequest& page,
                       const std::function<std::size_t(const Row&)>& take) {
-  if (!page.token.empty()) {
-    conditions.add(fmt::format("{} {} ?", order_column, page.ascending ? ">=" : "<="),
-                   {parse_page_token(page.token)});
+  if (const auto position = parse_page_token(page.token)) {
+    conditions.add(fmt::format("{} {} ?", order_column, page.ascending ? ">=" : "<="), {*position});
   }
-  const std::uint32_t size =
-      page.size == 0 ? default_page_size : std::min(page.size, max_page_size);
+  const std::uint32_t size = page_size(page.size);
   Row row = query(connection,
                   fmt::format("{} WHERE {} ORDER BY {} {} LIMIT {}", select, conditions.sql(),
                               order_column, page.ascending ? "ASC" : "DESC", size + 1),

@@ -9,8 +9,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -19,10 +21,42 @@
 namespace benchd::storage {
 
 using Message = google::protobuf::MessageLite;
+struct Blob {
+  const void* data;
+  std::size_t size;
+};
 // A message is stored as its serialised bytes; a null one as NULL.
-using Value = std::variant<std::int64_t, std::string, const Message*>;
+using Value = std::variant<std::int64_t, double, std::string, Blob, const Message*>;
 using Values = std::vector<Value>;
-using Row = SQLite::Statement;
+
+// Keeps its statements, since preparing one costs several times as much as running it.
+class Connection : public SQLite::Database {
+ public:
+  using SQLite::Database::Database;
+
+  // Bounds what is kept. No Row may be alive.
+  void trim_statements();
+
+ private:
+  friend class Row;
+  using Statements = std::vector<SQLite::Statement>;
+
+  std::unordered_map<std::string, Statements> idle_;
+};
+
+// A statement on loan from its connection. It must end before its transaction does.
+class Row : public SQLite::Statement {
+ public:
+  Row(Connection& connection, const std::string& sql);
+  Row(Row&& other) noexcept;
+  Row& operator=(Row&&) = delete;
+  ~Row();
+
+ private:
+  Row(Connection& connection, const std::string& sql, Connection::Statements& home);
+
+  Connection::Statements* home_;
+};
 
 // Stays well inside gRPC's 4 MiB, even when one large record comes on top.
 inline constexpr std::size_t page_bytes = std::size_t{1} << 20;
@@ -55,6 +89,10 @@ class Conditions {
   std::string sql_ = "1";
   Values values_;
 };
+
+// What a request's page_size and page_token stand for.
+std::uint32_t page_size(std::uint32_t requested);
+std::optional<std::int64_t> parse_page_token(std::string_view token);
 
 struct PageRequest {
   std::uint32_t size = 0;

@@ -7,6 +7,7 @@
 #include "storage/job_store.h"
 #include "storage/result_store.h"
 #include "storage/roofline_store.h"
+#include "storage/series_store.h"
 #include "storage/state_directory.h"
 
 namespace benchd::storage {
@@ -22,6 +23,7 @@ struct Storage {
   JobStore jobs{database};
   ResultStore results{database};
   RooflineStore rooflines{database};
+  SeriesStore series{database};
   FileStore inputs{directory.path() / "inputs"};
   FileStore artifacts{directory.path() / "artifacts"};
 };

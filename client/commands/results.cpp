@@ -1,53 +1,13 @@
-#include <google/protobuf/util/time_util.h>
-
-#include "client/command_line/moment.h"
 #include "client/commands/command.h"
 #include "client/queries.h"
-#include "common/error.h"
+#include "client/result_filter.h"
 
 namespace benchd::client {
 namespace {
 
-void read_conditions(const Arguments& arguments, const std::string& flag,
-                     google::protobuf::Map<std::string, std::string>& conditions) {
-  for (const auto& [name, value] : arguments.pairs(flag)) {
-    if (!conditions.insert({name, value}).second) {
-      fail(ErrorKind::invalid_input, "--{} {:.80} was given twice", flag, name);
-    }
-  }
-}
-
-v1::ResultFilter read_filter(const Arguments& arguments) {
-  const auto text = [&](const std::string& flag) { return arguments.text(flag).value_or(""); };
-  v1::ResultFilter filter;
-  filter.set_job_id(text("job"));
-  filter.set_workload(text("workload"));
-  filter.set_node(text("node"));
-  filter.set_device(text("device"));
-  filter.set_backend(text("backend"));
-  filter.set_platform(text("platform"));
-  filter.set_variant(text("variant"));
-  filter.set_problem_key(text("problem-key"));
-  filter.set_series_key(text("series-key"));
-  if (arguments.has("status")) {
-    filter.set_status(static_cast<v1::ResultStatus>(
-        v1::RESULT_STATUS_OK + choose("status", text("status"), {"ok", "invalid", "failed"})));
-  }
-  read_conditions(arguments, "param", *filter.mutable_params());
-  read_conditions(arguments, "tag", *filter.mutable_tags());
-  const auto now = google::protobuf::util::TimeUtil::GetCurrentTime();
-  if (arguments.has("since")) {
-    *filter.mutable_since() = parse_moment("since", text("since"), now);
-  }
-  if (arguments.has("until")) {
-    *filter.mutable_until() = parse_moment("until", text("until"), now);
-  }
-  return filter;
-}
-
 ExitStatus run_results(Context& context, const Arguments& arguments) {
   v1::QueryResultsRequest request;
-  *request.mutable_filter() = read_filter(arguments);
+  *request.mutable_filter() = read_result_filter(arguments);
   request.set_oldest_first(arguments.is_on("oldest-first"));
   request.set_include_samples(arguments.is_on("samples") && context.format() == Format::json);
 
@@ -64,26 +24,11 @@ Command results_command() {
   return {
       .name = "results",
       .summary = "List the stored results that meet every filter, newest first",
-      .flags =
-          {
-              {"job", "JOB", "Of this job"},
-              {"workload", "NAME", "Of this workload"},
-              {"node", "NODE", "From this node, by name or id"},
-              {"device", "DEVICE", "From cpu, gpu, gpu:N or an id"},
-              {"backend", "NAME", "From this back end"},
-              {"platform", "NAME", "From the OpenCL platform with this whole name"},
-              {"variant", "NAME", "Of this variant"},
-              {"status", "STATUS", "ok, invalid or failed"},
-              {"param", "NAME=VALUE", "With this parameter value; may be repeated"},
-              {"tag", "KEY=VALUE", "With this tag; may be repeated"},
-              {"since", "WHEN", "Started then or later: 2h, 7d, 2026-03-01, 2026-03-01T14:30"},
-              {"until", "WHEN", "Started before then"},
-              {"problem-key", "KEY", "Of this problem, on any device"},
-              {"series-key", "KEY", "Of this series"},
-              {"oldest-first", "", "Begin with the oldest"},
-              {"samples", "", "Add the raw samples and the trace to JSON"},
-              limit_flag(),
-          },
+      .flags = result_filter_flags({
+          {"oldest-first", "", "Begin with the oldest"},
+          {"samples", "", "Add the raw samples, the trace and the timeline to JSON"},
+          limit_flag(),
+      }),
       .run = run_results,
   };
 }

@@ -56,7 +56,7 @@ v1::QueryResultsResponse Service::query_results(v1::QueryResultsRequest request)
          max_filters);
   }
   if (!filter.job_id().empty()) {
-    filter.set_job_id(engine_.storage.jobs.resolve(filter.job_id()));
+    filter.set_job_id(engine_.storage.results.resolve_job(filter.job_id()));
   }
   for (const auto& [name, value] : std::exchange(*filter.mutable_params(), {})) {
     (*filter.mutable_params())[parameter_name(name)] = value;

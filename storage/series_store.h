@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "benchd/v1/service.pb.h"
+#include "storage/database.h"
+#include "storage/result_store.h"
+
+namespace benchd::storage {
+
+// The values are stored.
+enum class Trait : std::uint16_t {
+  in_suite = 1U << 0U,
+  // The flags of these names, and any other flag.
+  contended = 1U << 1U,
+  throttled = 1U << 2U,
+  noisy = 1U << 3U,
+  imported = 1U << 4U,
+  other_flag = 1U << 5U,
+  // Among the reasons for throttling.
+  thermal = 1U << 6U,
+  hardware_slowdown = 1U << 7U,
+  power_brake = 1U << 8U,
+};
+
+// What analyses need to know of one result. It is stored as it lies in memory.
+struct Run {
+  static constexpr double absent = std::numeric_limits<double>::quiet_NaN();
+
+  std::int64_t seq = 0;  // its place in the log: see ResultStore::at
+  std::int64_t started_at_us = 0;
+  double value = absent;    // the headline, of a valid result
+  double minimum = absent;  // the least value that its suite accepts
+  // These three are 0 where unknown. The last two place it in the roofline of the vector units.
+  float work_per_j = 0;
+  float flops_per_s = 0;
+  float flops_per_byte = 0;
+  // The interval of its median time, over that time; 0 where there is none.
+  float time_ci95_low = 0;
+  float time_ci95_high = 0;
+  std::uint32_t setup = 0;  // these two are label sets
+  std::uint32_t occasion = 0;
+  std::int32_t uncorrected_ecc_errors_total = -1;  // -1 where unknown
+  std::uint16_t uncorrected_ecc_errors = 0;
+  std::uint16_t traits = 0;
+  v1::ResultStatus status = v1::RESULT_STATUS_UNSPECIFIED;
+};
+
+inline bool has_trait(const Run& run, Trait trait) {
+  return (run.traits & static_cast<std::uint16_t>(trait)) != 0;
+}
+
+// The results of one node that share a series_key. A GPU that moves to another node keeps its keys
+// and begins new series.
+struct Series {
+  std::int64_t id = 0;  // lasts as long as the database
+  std::string series_key;
+  std::string problem_key;
+  std::string node;  // names are the newest known
+  std::string node_id;
+  std::string device_id;
+  std::string device_name;
+  std::string device_model;
+  std::string workload;
+  std::string backend;
+  std::string platform;
+  std::string variant;
+  std::string precision;
+  // Equal where the first runs had equal parameters, of every role.
+  std::uint32_t params_id = 0;
+  std::uint32_t variant_revision = 0;
+  std::uint32_t harness_revision = 0;
+  // Of the headline. Empty until a run has had one.
+  std::string metric;
+  std::string unit;
+  v1::Direction direction = v1::DIRECTION_UNSPECIFIED;
+  // Of all its runs, whatever the query.
+  std::int64_t run_count = 0;
+  std::int64_t newest_seq = 0;
+  std::string newest_result_id;
+};
+
+struct History {
+  Series series;
+  // Never empty. Oldest first, in the order of storing, which a wrong clock cannot upset.
+  std::vector<Run> runs;
+};
+
+struct HistoryQuery {
+  v1::ResultFilter filter;  // its job_id must be whole
+  Spellings spellings = literal_spelling;
+  bool suite_runs_only = false;
+  // Each series gives its newest runs, up to this many. Contended ones come on top of it.
+  std::size_t most_runs = 30;
+};
+
+// Makes results of this node answer to this name too, inside the caller's transaction.
+void name_node(Connection& connection, const std::string& node_id, const std::string& name);
+
+class SeriesStore {
+ public:
+  explicit SeriesStore(Database& database) : database_(database) {}
+
+  // Every series with a run that meets the query. A result without a series_key is in none.
+  [[nodiscard]] std::vector<History> histories(const HistoryQuery& wanted) const;
+
+ private:
+  Database& database_;
+};
+
+}  // namespace benchd::storage
