@@ -14,8 +14,11 @@ benchd_library(benchd_client
     result_filter.cpp
     commands/roofline.cpp output/device_spec.cpp
     roofline/chart.cpp roofline/svg.cpp roofline/tables.cpp roofline/terminal_curve.cpp
-  LIBRARIES benchd_common benchd_service CLI11::CLI11)
+    submission.cpp suites/suite_file.cpp suites/suite_summary.cpp
+  LIBRARIES PkgConfig::TOML benchd_common benchd_service CLI11::CLI11)
 benchd_unity(benchd_client)
+benchd_embed(benchd_client suites/quick.toml suites/standard.toml)
+install(FILES suites/quick.toml suites/standard.toml DESTINATION share/benchd/suites)
 # benchctl spends its time waiting, so more optimisation would only lengthen the build.
 target_compile_options(benchd_client PRIVATE -O1)
 set_source_files_properties(command_line/split_words.cpp PROPERTIES

@@ -80,6 +80,13 @@ const Catalogue& Context::catalogue() {
   return *catalogue_;
 }
 
+void Context::learn_workloads_of(const std::vector<std::string>& nodes) {
+  v1::ListWorkloadsRequest request;
+  request.mutable_nodes()->Add(nodes.begin(), nodes.end());
+  const auto reply = client().call<v1::ListWorkloadsResponse>(request);
+  catalogue_ = Catalogue({reply.workloads().begin(), reply.workloads().end()});
+}
+
 std::string Context::command_line(const std::string& command,
                                   const std::vector<std::string>& ids) const {
   std::string line = "benchctl ";

@@ -37,6 +37,8 @@ class Context {
 
   Client& client();
   const Catalogue& catalogue();
+  // Makes the catalogue that of these nodes of a hub.
+  void learn_workloads_of(const std::vector<std::string>& nodes);
 
   // A command line that reaches the same server: "benchctl watch 1f3a9c04".
   [[nodiscard]] std::string command_line(const std::string& command,

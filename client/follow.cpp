@@ -8,6 +8,7 @@
 #include "client/output/labels.h"
 #include "client/output/progress.h"
 #include "client/queries.h"
+#include "client/suites/suite_summary.h"
 #include "common/json.h"
 
 namespace benchd::client {
@@ -138,12 +139,18 @@ ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning
   if (mode != WhileRunning::print_events) {
     print_report(context, report, catalogue);
   }
-  bool all_succeeded = true;
+  const bool is_suite = is_suite_run(report.jobs);
+  std::size_t succeeded = 0;
   for (const v1::Job& job : report.jobs) {
-    say_how_it_ended(context, job, report);
-    all_succeeded = all_succeeded && job.state() == v1::JOB_STATE_SUCCEEDED;
+    succeeded += job.state() == v1::JOB_STATE_SUCCEEDED ? 1 : 0;
+    if (!is_suite || job.state() != v1::JOB_STATE_SUCCEEDED) {
+      say_how_it_ended(context, job, report);
+    }
   }
-  return all_succeeded ? ExitStatus::success : ExitStatus::job_failed;
+  if (is_suite) {
+    context.note(fmt::format("{} of {} succeeded", succeeded, count_of(report.jobs.size(), "job")));
+  }
+  return succeeded == report.jobs.size() ? ExitStatus::success : ExitStatus::job_failed;
 }
 
 ExitStatus follow_named_jobs(Context& context, const Arguments& arguments, WhileRunning mode) {

@@ -1,12 +1,12 @@
 find_package(spdlog CONFIG REQUIRED)
-pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 # The sources of each list share their large headers, and are compiled as one unit to read them once.
 set(settings config.cpp config_file.cpp text.cpp)
 set(planning
   devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp
-  planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/sweep.cpp)
+  planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/suite.cpp
+  planning/sweep.cpp)
 set(records
   analysis/roofline.cpp
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp

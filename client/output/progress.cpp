@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "client/output/labels.h"
 #include "client/output/text.h"
@@ -54,8 +55,16 @@ void ProgressDisplay::redraw() {
   const std::size_t width = std::max<std::size_t>(console_.width().value_or(0), 32);
   const std::size_t bar_width = std::min<std::size_t>(width / 4, 30);
   std::vector<Line> lines;
+  std::set<std::string> devices_shown;
+  std::size_t hidden = 0;
   for (const JobProgress& state : jobs_) {
     if (has_ended(state.job)) {
+      continue;
+    }
+    // A suite has many jobs for each device; the first is enough.
+    if (!devices_shown.insert(state.job.device().id()).second &&
+        state.job.state() == v1::JOB_STATE_QUEUED) {
+      ++hidden;
       continue;
     }
     lines.push_back(state.status_line(bar_width));
@@ -66,13 +75,21 @@ void ProgressDisplay::redraw() {
     }
   }
   lines.resize(std::min(lines.size(), most_status_lines));
+  if (hidden > 0) {
+    lines.push_back({{count_of(hidden, "more job") + " queued", Style::faint}});
+  }
   console_.show_status(lines);
   last_redraw_ = Clock::now();
 }
 
 void ProgressDisplay::print_plain(JobProgress& state, const v1::JobEvent& event) {
   const v1::Job& job = state.job;
-  const std::string prefix = fmt::format("Job {} ", short_id(job.id()));
+  const std::string& entry = job.spec().suite_entry();
+  if (!entry.empty() && job.state() == v1::JOB_STATE_QUEUED) {
+    return;
+  }
+  const std::string prefix =
+      fmt::format("Job {} {}", short_id(job.id()), entry.empty() ? "" : "(" + entry + ") ");
   if (event.has_job() && !has_ended(job)) {
     const std::string place = job.jobs_ahead() > 0 ? ", " + queue_place(job) : "";
     const std::string line =
@@ -124,6 +141,9 @@ std::string ProgressDisplay::JobProgress::trace_text() const {
 
 Line ProgressDisplay::JobProgress::status_line(std::size_t bar_width) const {
   Line line{{short_id(job.id()) + "  ", Style::faint}, {job.device().name() + "  ", Style::bold}};
+  if (!job.spec().suite_entry().empty()) {
+    line.push_back({job.spec().suite_entry() + "  "});
+  }
   if (job.state() == v1::JOB_STATE_QUEUED) {
     const std::string place = queue_place(job);
     line.push_back({place.empty() ? "queued" : "queued, " + place, Style::caution});

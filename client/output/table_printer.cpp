@@ -9,6 +9,7 @@
 #include "client/output/summary.h"
 #include "client/output/table.h"
 #include "client/output/text.h"
+#include "client/suites/suite_summary.h"
 #include "common/units.h"
 
 namespace benchd::client {
@@ -76,7 +77,11 @@ class TablePrinter final : public Printer {
   }
 
   void summary(const Report& report, const Catalogue& catalogue) override {
-    print_summary(report, catalogue, console_);
+    if (is_suite_run(report.jobs)) {
+      print_suite_summary(report, catalogue, console_);
+    } else {
+      print_summary(report, catalogue, console_);
+    }
   }
 
   void details(const Report& report, const std::string& log, const Catalogue& catalogue) override {

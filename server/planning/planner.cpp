@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "common/error.h"
@@ -20,6 +22,19 @@ constexpr std::size_t max_spec_bytes = std::size_t{256} << 10;
 constexpr std::size_t max_tags = 64;
 constexpr std::size_t max_tag_bytes = 1024;
 constexpr std::size_t max_inputs = 256;
+constexpr std::size_t max_suite_name_bytes = 128;
+
+void check_suite_fields(const v1::JobSpec& spec) {
+  if (std::max(spec.suite().size(), spec.suite_entry().size()) > max_suite_name_bytes) {
+    fail(ErrorKind::over_limit, "the name of a suite or of an entry is at most {} bytes long",
+         max_suite_name_bytes);
+  }
+  for (const auto& [model, minimum] : spec.minimums()) {
+    if (!std::isfinite(minimum) || minimum <= 0) {
+      fail(ErrorKind::invalid_input, "the minimum for '{:.80}' must be a number above 0", model);
+    }
+  }
+}
 
 void check_spec(const v1::JobSpec& spec) {
   if (spec.ByteSizeLong() > max_spec_bytes) {
@@ -44,6 +59,7 @@ void check_spec(const v1::JobSpec& spec) {
     fail(ErrorKind::invalid_input, "the time-out must be above 0 and at most {}",
          format_duration(longest_duration));
   }
+  check_suite_fields(spec);
 }
 
 // Empty if it fits, or if the memory's size is unknown.
@@ -70,19 +86,22 @@ std::string describe_given(const v1::Case& requested) {
 
 class Planner {
  public:
-  Planner(const PlanningContext& context, const v1::JobSpec& spec)
+  Planner(const PlanningContext& context, const v1::JobSpec& spec, Selection selection)
       : context_(context),
         spec_(spec),
-        selection_(context.catalog, spec),
+        selection_(std::move(selection)),
         sweep_(selection_.workload(), spec) {}
 
-  Plan plan() {
+  // `insist` makes it an error that something which was named has no effect.
+  Plan plan(bool insist) {
     // Every check that needs no worker comes first, so that a mistake is refused at once.
     std::vector<DeviceRoutes> targets;
     for (const NodeDevice* device : selection_.devices()) {
       targets.push_back(route(*device));
     }
-    check_parameters_are_taken(targets);
+    if (insist) {
+      check_parameters_are_taken(targets);
+    }
     check_inputs();
 
     Plan plan;
@@ -95,7 +114,9 @@ class Planner {
         plan.jobs.push_back(std::move(job));
       }
     }
-    selection_.check_remainder(kept_);
+    if (insist) {
+      selection_.check_remainder(kept_);
+    }
     plan.notes = selection_.notes();
     return plan;
   }
@@ -250,7 +271,20 @@ class Planner {
 
 Plan plan_submission(const PlanningContext& context, const v1::JobSpec& spec) {
   check_spec(spec);
-  return Planner(context, spec).plan();
+  return Planner(context, spec, Selection(context.catalog, spec)).plan(/*insist=*/true);
+}
+
+Plan plan_entry(const PlanningContext& context, const v1::JobSpec& spec,
+                const std::vector<const NodeDevice*>& devices) {
+  check_spec(spec);
+  std::optional<Selection> selection;
+  try {
+    selection.emplace(context.catalog, spec, devices);
+  } catch (const Error& unknown_name) {
+    // One suite serves nodes that have different workers.
+    return {.notes = {fmt::format("left out: {}", unknown_name.what())}};
+  }
+  return Planner(context, spec, std::move(*selection)).plan(/*insist=*/false);
 }
 
 std::uint32_t repetitions(const v1::JobSpec& spec) { return std::max(spec.repeat(), 1U); }

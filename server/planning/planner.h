@@ -15,6 +15,8 @@ struct DevicePlan {
   const NodeDevice* device;
   // One repetition.
   std::vector<storage::JobCase> cases;
+  // Which of the submission's specs it comes from.
+  std::size_t entry = 0;
 };
 
 struct Plan {
@@ -35,6 +37,10 @@ struct PlanningContext {
 
 // Works out the jobs and cases of a submission. Throws Error if it cannot be accepted.
 Plan plan_submission(const PlanningContext& context, const v1::JobSpec& spec);
+// The same for an entry of a suite, on these devices. Whatever they cannot do is a note, even if
+// that leaves no job.
+Plan plan_entry(const PlanningContext& context, const v1::JobSpec& spec,
+                const std::vector<const NodeDevice*>& devices);
 
 std::uint32_t repetitions(const v1::JobSpec& spec);
 

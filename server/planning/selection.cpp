@@ -82,14 +82,18 @@ bool overlap(const Combination& a, const Combination& b) {
 
 }  // namespace
 
+bool device_matches(const v1::Device& device, const std::string& name) {
+  return name == "all" || (name == "gpu" && device.kind() == v1::DEVICE_KIND_GPU) ||
+         name == device.name() || (!name.empty() && boost::istarts_with(device.id(), name));
+}
+
 std::vector<const NodeDevice*> matching_devices(const Catalog& catalog, const std::string& name) {
   std::vector<const NodeDevice*> found;
   std::vector<std::string> known{"all"};
   for (const NodeDevice& candidate : catalog.devices()) {
     const v1::Device& device = candidate.device;
     const bool is_gpu = device.kind() == v1::DEVICE_KIND_GPU;
-    if (name == "all" || (name == "gpu" && is_gpu) || name == device.name() ||
-        (!name.empty() && boost::istarts_with(device.id(), name))) {
+    if (device_matches(device, name)) {
       found.push_back(&candidate);
     }
     add_once<std::string>(known, is_gpu ? "gpu" : "cpu");
@@ -108,10 +112,12 @@ std::vector<const NodeDevice*> matching_devices(const Catalog& catalog, const st
   return found;
 }
 
-Selection::Selection(const Catalog& catalog, const v1::JobSpec& spec)
+Selection::Selection(const Catalog& catalog, const v1::JobSpec& spec,
+                     std::vector<const NodeDevice*> covered)
     : catalog_(catalog),
       workload_(named_workload(catalog, spec.workload())),
-      platforms_(catalog, spec) {
+      platforms_(catalog, spec),
+      devices_(std::move(covered)) {
   std::vector<std::string> variants;
   for (const v1::Variant& variant : workload_.variants()) {
     add_once(variants, variant.name());
@@ -120,7 +126,9 @@ Selection::Selection(const Catalog& catalog, const v1::JobSpec& spec)
                std::ranges::count(spec.backends(), "all") != 0};
   variants_ = {checked_names("variant", spec.variants(), variants),
                std::ranges::count(spec.variants(), "all") != 0};
-  choose_devices(spec);
+  if (devices_.empty()) {
+    choose_devices(spec);
+  }
 }
 
 void Selection::choose_devices(const v1::JobSpec& spec) {

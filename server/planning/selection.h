@@ -15,15 +15,19 @@ struct Combination {
   std::string variant;
 };
 
-// The devices that a name, "gpu", "all" or the start of an id stands for. Throws if there are none.
+// `name` is a device's name, "gpu", "all" or the start of an id.
+bool device_matches(const v1::Device& device, const std::string& name);
+// Throws if there are none.
 std::vector<const NodeDevice*> matching_devices(const Catalog& catalog, const std::string& name);
 
 // Decides which devices, back ends and variants a submission means. Whatever cannot be done is an
 // error where the submitter named it, and a note where "all" covered it.
 class Selection {
  public:
-  // Throws at a name that the node does not know.
-  Selection(const Catalog& catalog, const v1::JobSpec& spec);
+  // Throws at a name that the node does not know. Any `covered` devices stand in for the spec's,
+  // as if "all" had brought them in.
+  Selection(const Catalog& catalog, const v1::JobSpec& spec,
+            std::vector<const NodeDevice*> covered = {});
 
   [[nodiscard]] const v1::Workload& workload() const { return workload_; }
   [[nodiscard]] const std::vector<const NodeDevice*>& devices() const { return devices_; }

@@ -8,6 +8,7 @@
 #include "common/version.h"
 #include "common/worker_protocol.h"
 #include "server/config.h"
+#include "server/planning/suite.h"
 #include "server/queue/keys.h"
 #include "server/text.h"
 #include "storage/digest.h"
@@ -179,6 +180,7 @@ void identify_result(const v1::Job& job, const std::string& backend, const v1::C
   result.set_submitted_by(job.submitted_by());
   *result.mutable_tags() = job.spec().tags();
   result.set_request_id(job.request_id());
+  place_in_suite(job, result);
   add_circumstances(route, result);
   if (route != nullptr) {
     add_headline(*route->workload, result);

@@ -1,9 +1,7 @@
-#include <google/protobuf/util/message_differencer.h>
-
 #include "common/error.h"
 #include "server/clock.h"
 #include "server/engine.h"
-#include "server/planning/planner.h"
+#include "server/planning/suite.h"
 #include "server/service/service.h"
 
 namespace benchd::server {
@@ -11,7 +9,8 @@ namespace {
 
 constexpr std::size_t max_request_id_bytes = 128;
 
-Plan plan_with_workers(Engine& engine, const Catalog& catalog, const v1::JobSpec& spec) {
+Plan plan_with_workers(Engine& engine, const Catalog& catalog,
+                       const v1::SubmitJobsRequest& request) {
   const std::uint32_t case_limit = engine.config.limits.cases_per_job;
   PlanningContext context{
       .catalog = catalog,
@@ -37,15 +36,19 @@ Plan plan_with_workers(Engine& engine, const Catalog& catalog, const v1::JobSpec
       }
     }
   });
-  return plan_submission(context, spec);
+  return request.has_suite() ? plan_suite(context, request)
+                             : plan_submission(context, request.spec());
 }
 
 // `shared` holds what the jobs have in common.
-storage::Submission to_submission(Plan plan, const v1::Job& shared) {
+storage::Submission to_submission(Plan plan, const v1::Job& shared,
+                                  const std::vector<v1::JobSpec>& specs) {
   storage::Submission submission{.notes = std::move(plan.notes)};
   for (DevicePlan& planned : plan.jobs) {
     v1::Job job = shared;
     job.set_id(storage::random_id());
+    *job.mutable_spec() = specs.at(planned.entry);
+    job.set_workload(job.spec().workload());
     job.mutable_device()->set_id(planned.device->device.id());
     job.mutable_device()->set_name(planned.device->device.name());
     job.mutable_device()->set_model(planned.device->device.model());
@@ -65,8 +68,6 @@ v1::Job queued_job(const v1::Node& node, const Caller& caller,
   job.set_state(v1::JOB_STATE_QUEUED);
   job.set_node(node.name());
   job.set_node_id(node.id());
-  job.set_workload(request.spec().workload());
-  *job.mutable_spec() = request.spec();
   job.set_submitted_by(caller.name);
   job.set_request_id(request.request_id().empty() ? storage::random_id() : request.request_id());
   return job;
@@ -77,13 +78,14 @@ v1::Job queued_job(const v1::Node& node, const Caller& caller,
 v1::SubmitJobsResponse Service::submit_here(const Caller& caller,
                                             const v1::SubmitJobsRequest& request) {
   const v1::Job shared = queued_job(engine_.node, caller, request);
+  const std::vector<v1::JobSpec> specs = submitted_specs(request);
   const auto stored = [&] {
     return engine_.storage.jobs.find_submission(caller.name, shared.request_id());
   };
   const auto catalog = engine_.catalog();
   storage::Submission submission;
   if (!stored()) {
-    submission = to_submission(plan_with_workers(engine_, *catalog, request.spec()), shared);
+    submission = to_submission(plan_with_workers(engine_, *catalog, request), shared, specs);
   }
   v1::SubmitJobsResponse response = call_on(engine_.loop, [&] {
     // Checked again here, where no retry of the same request can come in between.
@@ -99,8 +101,7 @@ v1::SubmitJobsResponse Service::submit_here(const Caller& caller,
     }
     return reply;
   });
-  if (!google::protobuf::util::MessageDifferencer::Equals(response.jobs(0).spec(),
-                                                          request.spec())) {
+  if (!answers(response, specs)) {
     fail(ErrorKind::invalid_input,
          "the request id '{}' was already used for a different submission", request.request_id());
   }
