@@ -83,7 +83,7 @@ TEST_F(Suites, TheLongestMatchOfTheModelGivesTheMinimumAndTheTableMarksIt) {
   EXPECT_EQ(reply.results[1].minimum(), 1e15);
 
   const std::string table = daemon.benchctl(words).out;
-  EXPECT_THAT(table, testing::ContainsRegex("fake +[0-9.]+ k?things/s +LOW [^L]+LOW "));
+  EXPECT_THAT(table, testing::ContainsRegex("fake +1.00 k things/s +LOW [^L]+LOW "));
   EXPECT_THAT(table, testing::ContainsRegex("gpu:1 +LOW +fake: 100% under its minimum of 1.00 P"));
   EXPECT_THAT(daemon.benchctl(words + Words{"--device", "cpu"}).out,
               AllOf(HasSubstr("minimum"), Not(HasSubstr("LOW"))));
