@@ -6,6 +6,8 @@ benchd_library(benchd_client
     commands/artifacts.cpp commands/cancel.cpp commands/command.cpp commands/devices.cpp
     commands/jobs.cpp commands/results.cpp commands/show.cpp commands/submit.cpp commands/wait.cpp
     commands/watch.cpp commands/workloads.cpp
+    commands/invite.cpp commands/login.cpp commands/token.cpp
+    connection/credentials.cpp connection/logins.cpp
     connection/client.cpp connection/server.cpp connection/unix_socket.cpp
     connection/surroundings.cpp connection/user_daemon.cpp connection/user_paths.cpp
     output/console.cpp output/csv.cpp output/csv_printer.cpp output/details.cpp
@@ -15,7 +17,7 @@ benchd_library(benchd_client
     commands/roofline.cpp output/device_spec.cpp
     roofline/chart.cpp roofline/svg.cpp roofline/tables.cpp roofline/terminal_curve.cpp
     submission.cpp suites/suite_file.cpp suites/suite_summary.cpp
-  LIBRARIES PkgConfig::TOML benchd_common benchd_service CLI11::CLI11)
+  LIBRARIES PkgConfig::TOML benchd_common benchd_remote CLI11::CLI11)
 benchd_unity(benchd_client)
 benchd_embed(benchd_client suites/quick.toml suites/standard.toml)
 install(FILES suites/quick.toml suites/standard.toml DESTINATION share/benchd/suites)

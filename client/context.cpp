@@ -1,5 +1,7 @@
 #include "client/context.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -45,7 +47,11 @@ std::string shell_word(const std::string& text) {
 std::vector<Flag> global_flags() {
   return {
       {"server", "ADDRESS",
-       "unix:PATH or HOST:PORT (default: $BENCHD_SERVER, else the system daemon, else your own)"},
+       "unix:PATH or HOST:PORT (default: $BENCHD_SERVER, else your login, the system daemon or "
+       "your own)"},
+      {"token-file", "FILE", "Holds the token for TCP (default: $BENCHD_TOKEN, else your login's)"},
+      {"ca-file", "FILE",
+       "The certificate to trust for TLS: a site's authority, or the daemon's own"},
       {"format", "FORMAT", "table, json or csv (default: table)"},
       {"help", "", "Show this help"},
       {"version", "", "Show the version"},
@@ -55,7 +61,8 @@ std::vector<Flag> global_flags() {
 Context::Context(const Arguments& arguments, Console& out, Console& err)
     : out_(out),
       err_(err),
-      server_flag_(arguments.text("server")),
+      server_flags_{arguments.text("server"), arguments.text("token-file"),
+                    arguments.text("ca-file")},
       format_(read_format(arguments)),
       printer_(make_printer(format_, out)) {}
 
@@ -67,7 +74,7 @@ void Context::note(const std::string& message, Style style) {
 Client& Context::client() {
   if (!client_) {
     const Notify notify = [this](const std::string& message) { note(message); };
-    client_ = std::make_unique<Client>(choose_server(server_flag_, notify), notify);
+    client_ = std::make_unique<Client>(server_with_credentials(server_flags_, notify), notify);
   }
   return *client_;
 }
@@ -90,8 +97,12 @@ void Context::learn_workloads_of(const std::vector<std::string>& nodes) {
 std::string Context::command_line(const std::string& command,
                                   const std::vector<std::string>& ids) const {
   std::string line = "benchctl ";
-  if (server_flag_) {
-    line += "--server " + shell_word(*server_flag_) + " ";
+  for (const auto& [flag, value] : {std::pair("server", server_flags_.address),
+                                    std::pair("token-file", server_flags_.token_file),
+                                    std::pair("ca-file", server_flags_.ca_file)}) {
+    if (value) {
+      line += fmt::format("--{} {} ", flag, shell_word(*value));
+    }
   }
   line += command;
   for (const std::string& id : ids) {

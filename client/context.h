@@ -8,6 +8,7 @@
 #include "client/catalogue.h"
 #include "client/command_line/arguments.h"
 #include "client/connection/client.h"
+#include "client/connection/credentials.h"
 #include "client/output/printer.h"
 
 namespace benchd::client {
@@ -47,7 +48,7 @@ class Context {
  private:
   Console& out_;
   Console& err_;
-  std::optional<std::string> server_flag_;
+  ServerFlags server_flags_;
   Format format_;
   std::unique_ptr<Printer> printer_;
   std::unique_ptr<Client> client_;

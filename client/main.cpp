@@ -4,8 +4,10 @@
 #include <iostream>
 
 #include "client/benchctl.h"
+#include "common/remote/peer.h"
 
 int main(int argc, char** argv) {
+  benchd::remote::silence_handshake_failures();
   using benchd::client::Console;
   std::setlocale(LC_CTYPE, "C.UTF-8");  // for the widths of characters: all output is UTF-8
   Console out(std::cout, STDOUT_FILENO);

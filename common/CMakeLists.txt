@@ -3,3 +3,5 @@ benchd_library(benchd_common
           csv.cpp csv_records.cpp moment.cpp words.cpp
   LIBRARIES benchd_messages fmt::fmt Boost::headers)
 target_compile_definitions(benchd_common PRIVATE BENCHD_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(remote)

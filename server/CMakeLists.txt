@@ -3,6 +3,7 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 # The sources of each list share their large headers, and are compiled as one unit to read them once.
 set(settings config.cpp config_file.cpp text.cpp)
+set(access access/keyring.cpp access/listeners.cpp access/tls_identity.cpp)
 set(planning
   devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp
   planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/suite.cpp
@@ -12,17 +13,18 @@ set(records
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
   service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
 set(running
+  service/access_calls.cpp
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
   service/roofline_calls.cpp service/submit_calls.cpp workers/worker_process.cpp)
 
 benchd_library(benchd_server
-  SOURCES ${settings} ${planning} ${records} ${running}
-  LIBRARIES benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
+  SOURCES ${settings} ${access} ${planning} ${records} ${running}
+  LIBRARIES benchd_remote benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
 target_compile_definitions(benchd_server PRIVATE BENCHD_WORKER_DIR="${BENCHD_WORKER_DIR}")
 if(NOT CMAKE_UNITY_BUILD)
   set_target_properties(benchd_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(group settings planning records running)
+  foreach(group settings access planning records running)
     set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endif()
@@ -33,7 +35,7 @@ add_subdirectory(web)
 benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES supervisor/main.cpp)
 
 benchd_program(benchd DESTINATION bin
-  SOURCES daemon.cpp main.cpp rpc/bench_adapter.cpp rpc/calls.cpp
+  SOURCES daemon.cpp main.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
           rpc/grpc_server.cpp rpc/health.cpp
   LIBRARIES benchd_server benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
 benchd_unity(benchd)

@@ -1,30 +1,16 @@
 #include "server/config.h"
 
-#include <arpa/inet.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
 
-#include <charconv>
-
 #include "common/error.h"
+#include "common/remote/address.h"
 #include "common/units.h"
+#include "server/access/tls_identity.h"
 #include "server/text.h"
 
 namespace benchd::server {
 namespace {
-
-bool is_loopback(const std::string& host) {
-  in_addr address{};
-  return host == "localhost" || host == "[::1]" ||
-         (::inet_pton(AF_INET, host.c_str(), &address) == 1 &&
-          ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
-}
-
-bool is_port(std::string_view text) {
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  return error == std::errc{} && end == text.end();
-}
 
 void check_address(const std::string& address, bool no_auth) {
   if (const auto path = socket_path(address)) {
@@ -37,20 +23,14 @@ void check_address(const std::string& address, bool no_auth) {
     }
     return;
   }
-  const std::size_t colon = address.rfind(':');
-  if (colon == std::string::npos || !is_port(address.substr(colon + 1))) {
+  if (!remote::split_address(address)) {
     fail(ErrorKind::invalid_input, "cannot listen on '{}': an address is unix:PATH or HOST:PORT",
          address);
   }
-  if (!is_loopback(address.substr(0, colon))) {
+  if (no_auth && !remote::is_loopback(address)) {
     fail(ErrorKind::invalid_input,
-         "cannot listen on {}: TCP is served on loopback only (localhost, 127.0.0.1 or [::1])",
-         address);
-  }
-  if (!no_auth) {
-    fail(ErrorKind::invalid_input,
-         "cannot listen on {}: TCP cannot tell who is calling, so it needs --no-auth, which lets "
-         "every user of this host read and submit",
+         "cannot listen on {}: --no-auth is accepted on loopback only (localhost, 127.0.0.1 or "
+         "[::1])",
          address);
   }
 }
@@ -100,6 +80,9 @@ void complete(Config& config) {
   }
   for (const std::string& address : config.listen) {
     check_address(address, config.no_auth);
+  }
+  if (config.tls.names_files()) {
+    site_tls_identity(config.tls);
   }
 }
 

@@ -28,12 +28,32 @@ struct Limits {
   std::uint32_t queued_jobs = 100'000;
 };
 
+struct TlsFile {
+  std::filesystem::path path;
+  // Where it was named, for errors: "benchd.toml, line 3".
+  std::string source;
+};
+
+// A site's own certificate. Without one the daemon makes its own.
+struct TlsSettings {
+  TlsFile certificate;
+  TlsFile key;
+  TlsFile authority;
+  // Whether loopback listeners speak TLS too.
+  bool loopback = false;
+
+  [[nodiscard]] bool names_files() const {
+    return !certificate.path.empty() || !key.path.empty() || !authority.path.empty();
+  }
+};
+
 // Whatever is empty gets its default from `complete`.
 struct Config {
   std::filesystem::path state_dir;
   std::string node_name;
   std::vector<std::string> listen;
   bool no_auth = false;
+  TlsSettings tls;
   std::vector<std::filesystem::path> worker_dirs;
   std::filesystem::path lock_dir = "/tmp/benchd-locks";
   std::optional<Duration> idle_exit;

@@ -29,6 +29,11 @@ struct Setting {
     return *value;
   }
 
+  [[nodiscard]] TlsFile tls_file(const std::filesystem::path& base) const {
+    return {base / text(),
+            fmt::format("{}, line {}", *node.source().path, node.source().begin.line)};
+  }
+
   // A single text will do for a list of one.
   [[nodiscard]] std::vector<std::string> texts() const {
     if (!node.is_array()) {
@@ -83,6 +88,11 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"node_name", [&config](S value) { config.node_name = value.text(); }},
       {"listen", [&config](S value) { config.listen = value.texts(); }},
       {"no_auth", [&config](S value) { config.no_auth = value.flag(); }},
+      {"tls.certificate",
+       [&config, base](S value) { config.tls.certificate = value.tls_file(base); }},
+      {"tls.key", [&config, base](S value) { config.tls.key = value.tls_file(base); }},
+      {"tls.authority", [&config, base](S value) { config.tls.authority = value.tls_file(base); }},
+      {"tls.loopback", [&config](S value) { config.tls.loopback = value.flag(); }},
       {"worker_dirs",
        [&config, base](S value) {
          for (const std::string& directory : value.texts()) {

@@ -51,7 +51,7 @@ void run_daemon(const Config& config) {
     }
   }
   Service service(engine);
-  GrpcServer grpc(service, tcp_addresses);
+  GrpcServer grpc(service, engine.listeners, tcp_addresses);
   for (UnixListener& socket : sockets) {
     socket.start([&grpc](FileDescriptor connection) { grpc.adopt(std::move(connection)); });
   }

@@ -6,6 +6,8 @@
 #include <stop_token>
 #include <thread>
 
+#include "server/access/keyring.h"
+#include "server/access/listeners.h"
 #include "server/activity.h"
 #include "server/queue/dispatcher.h"
 
@@ -30,6 +32,8 @@ struct Engine {
 
   const Config config;
   storage::Storage storage;
+  Keyring keyring{storage.tokens};
+  Listeners listeners{config};
   const v1::Node node;
   const WorkerHost workers;
   EventFeed feed;

@@ -16,6 +16,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/003_series.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/004_tokens.sql.inc"
+      },
   };
   return scripts;
 }

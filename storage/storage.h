@@ -9,6 +9,7 @@
 #include "storage/roofline_store.h"
 #include "storage/series_store.h"
 #include "storage/state_directory.h"
+#include "storage/token_store.h"
 
 namespace benchd::storage {
 
@@ -24,6 +25,7 @@ struct Storage {
   ResultStore results{database};
   RooflineStore rooflines{database};
   SeriesStore series{database};
+  TokenStore tokens{database};
   FileStore inputs{directory.path() / "inputs"};
   FileStore artifacts{directory.path() / "artifacts"};
 };

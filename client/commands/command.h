@@ -38,6 +38,10 @@ Command artifacts_command();
 Command roofline_command();
 Command devices_command();
 Command workloads_command();
+Command token_command();
+Command invite_command();
+Command login_command();
+Command logout_command();
 
 // Throws Error on an unknown flag, or on too few or too many operands.
 void check_usage(const Command& command, const Arguments& arguments);

@@ -1,66 +1,49 @@
-// The only file that includes gRPC.
-
 #include "client/connection/client.h"
-
-#include <grpcpp/create_channel.h>
-#include <grpcpp/create_channel_posix.h>
-#include <grpcpp/generic/generic_stub.h>
-#include <grpcpp/security/credentials.h>
 
 #include <map>
 #include <thread>
 
+#include "benchd/v1/access.pb.h"
 #include "benchd/v1/service.grpc.pb.h"
 #include "common/error.h"
-#include "common/methods.h"
+#include "common/remote/address.h"
+#include "common/remote/peer.h"
 #include "common/units.h"
 
 namespace benchd::client {
 namespace {
 
-using Channel = std::shared_ptr<grpc::Channel>;
 using Message = google::protobuf::Message;
 using Stub = v1::BenchService::Stub;
 
-ErrorKind error_kind(grpc::StatusCode code) {
-  switch (code) {
-    case grpc::INVALID_ARGUMENT:
-    case grpc::ALREADY_EXISTS:
-    case grpc::OUT_OF_RANGE:
-      return ErrorKind::invalid_input;
-    case grpc::NOT_FOUND:
-      return ErrorKind::not_found;
-    case grpc::FAILED_PRECONDITION:
-    case grpc::UNIMPLEMENTED:
-      return ErrorKind::unsupported;
-    case grpc::RESOURCE_EXHAUSTED:
-      return ErrorKind::over_limit;
-    case grpc::PERMISSION_DENIED:
-    case grpc::UNAUTHENTICATED:
-      return ErrorKind::denied;
-    case grpc::UNAVAILABLE:
-    case grpc::CANCELLED:  // by a server that is shutting down
-    case grpc::DEADLINE_EXCEEDED:
-      return ErrorKind::unavailable;
-    default:
-      return ErrorKind::internal;
+remote::Peer reach(const Server& server) {
+  if (server.open_socket) {
+    return {server.address, server.open_socket()};
   }
+  v1::Endpoint endpoint;
+  endpoint.set_address(server.address);
+  endpoint.set_certificate(server.certificate);
+  endpoint.set_server_name(server.server_name);
+  return {endpoint, server.token};
 }
 
-Channel open_channel(const Server& server) {
-  grpc::ChannelArguments settings;
-  settings.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  // A new channel must not inherit the back-off of the one it replaces.
-  settings.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  settings.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
-  settings.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  settings.SetMaxReceiveMessageSize(64 << 20);
-  if (server.open_socket) {
-    return grpc::CreateCustomInsecureChannelFromFd("localhost", server.open_socket().release(),
-                                                   settings);
-  }
-  return grpc::CreateCustomChannel("dns:///" + server.address, grpc::InsecureChannelCredentials(),
-                                   settings);
+// gRPC tells the two ends of a mismatch no more than that the connection closed.
+std::string tls_hint(const Server& server, std::string_view failure) {
+  const bool in_the_clear =
+      !server.open_socket && server.certificate.empty() && remote::is_loopback(server.address);
+  const bool hung_up = failure.ends_with("Socket closed") || failure.ends_with("reset by peer");
+  return in_the_clear && hung_up ? "; if it speaks TLS, use 'benchctl login' or --ca-file" : "";
+}
+
+// A call that works on a stub.
+template <typename Call>
+auto streaming(Call call) {
+  return [call](const remote::Peer& peer) {
+    Stub stub(peer.channel());
+    grpc::ClientContext context;
+    peer.prepare(context);
+    peer.check(call(stub, context));
+  };
 }
 
 // Protobuf would send such a request with a warning, and the daemon could not read it.
@@ -69,20 +52,6 @@ void require_utf8(const Message& request) {
   if (!std::unique_ptr<Message>(request.New())->ParseFromString(request.SerializeAsString())) {
     fail(ErrorKind::invalid_input, "names, tags and values must be UTF-8, and one of them is not");
   }
-}
-
-grpc::Status unary_call(const Channel& channel, grpc::ClientContext& context,
-                        const Message& request, Message& response) {
-  grpc::CompletionQueue queue;
-  const auto call = grpc::TemplatedGenericStub<Message, Message>(channel).PrepareUnaryCall(
-      &context, method_path(method_taking(*request.GetDescriptor())), request, &queue);
-  grpc::Status status;
-  call->StartCall();
-  call->Finish(&response, &status, &status);
-  void* tag = nullptr;
-  bool finished = false;
-  queue.Next(&tag, &finished);
-  return status;
 }
 
 }  // namespace
@@ -95,26 +64,20 @@ class Client::Connection {
   // For a call that cannot be repeated.
   template <typename Call>
   void once(const Call& call) {
-    if (!channel_) {
-      channel_ = open_channel(server_);
+    if (!peer_) {
+      peer_ = reach(server_);
       // A daemon that starts on demand may be exiting just now; the next try starts another.
       worth_retrying_ = worth_retrying_ || server_.starts_on_demand;
     }
-    grpc::ClientContext context;
-    const grpc::Status status = call(channel_, context);
-    if (status.ok()) {
-      return;
+    try {
+      call(*peer_);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unavailable) {
+        throw;
+      }
+      peer_.reset();
+      fail(error.kind(), "{}{}", error.what(), tls_hint(server_, error.what()));
     }
-    const ErrorKind kind = error_kind(status.error_code());
-    if (kind == ErrorKind::unavailable) {
-      channel_.reset();
-      fail(kind, "cannot reach benchd at {}: {}", server_.address, status.error_message());
-    }
-    if (status.error_code() == grpc::UNIMPLEMENTED) {
-      fail(kind, "the server at {} lacks this call: it is not benchd, or is older than benchctl",
-           server_.address);
-    }
-    throw Error(kind, status.error_message());
   }
 
   template <typename Call>
@@ -159,7 +122,7 @@ class Client::Connection {
   Server server_;
   Notify notify_;
   std::chrono::milliseconds patience_;
-  Channel channel_;
+  std::optional<remote::Peer> peer_;
   bool worth_retrying_ = false;
   bool has_answered_ = false;
   std::optional<std::chrono::steady_clock::time_point> lost_at_;
@@ -172,9 +135,7 @@ Client::~Client() = default;
 
 void Client::call(const Message& request, Message& response) {
   require_utf8(request);
-  connection_->with_retries([&](const Channel& channel, grpc::ClientContext& context) {
-    return unary_call(channel, context, request, response);
-  });
+  connection_->with_retries([&](const remote::Peer& peer) { peer.call(request, response); });
 }
 
 v1::Node Client::node() { return call<v1::GetNodeResponse>(v1::GetNodeRequest()).node(); }
@@ -190,8 +151,7 @@ v1::ListWorkloadsResponse Client::list_workloads() {
 std::string Client::upload_input(std::optional<std::uint64_t> size_bytes,
                                  const std::function<std::string()>& next_chunk) {
   v1::UploadInputResponse response;
-  connection_->once([&](const Channel& channel, grpc::ClientContext& context) {
-    Stub stub(channel);
+  connection_->once(streaming([&](Stub& stub, grpc::ClientContext& context) {
     const auto writer = stub.UploadInput(&context, &response);
     v1::UploadInputRequest request;
     if (size_bytes) {
@@ -207,7 +167,7 @@ std::string Client::upload_input(std::optional<std::uint64_t> size_bytes,
     }
     writer->WritesDone();
     return writer->Finish();
-  });
+  }));
   return response.sha256();
 }
 
@@ -218,8 +178,7 @@ v1::SubmitJobsResponse Client::submit_jobs(const v1::SubmitJobsRequest& request)
 void Client::watch_jobs(const std::vector<std::string>& job_ids,
                         const std::function<void(const v1::JobEvent&)>& on_event) {
   std::map<std::string, std::uint32_t> last_sequence;
-  connection_->with_retries([&](const Channel& channel, grpc::ClientContext& context) {
-    Stub stub(channel);
+  connection_->with_retries(streaming([&](Stub& stub, grpc::ClientContext& context) {
     v1::WatchJobsRequest request;
     for (const std::string& id : job_ids) {
       v1::WatchedJob& job = *request.add_jobs();
@@ -235,7 +194,7 @@ void Client::watch_jobs(const std::vector<std::string>& job_ids,
       on_event(event);
     }
     return reader->Finish();
-  });
+  }));
 }
 
 v1::Job Client::cancel_job(const std::string& id) {
@@ -276,14 +235,13 @@ void Client::read_artifact(const std::string& result_id, const std::string& name
   v1::ReadArtifactRequest request;
   request.set_result_id(result_id);
   request.set_name(name);
-  connection_->once([&](const Channel& channel, grpc::ClientContext& context) {
-    Stub stub(channel);
+  connection_->once(streaming([&](Stub& stub, grpc::ClientContext& context) {
     const auto reader = stub.ReadArtifact(&context, request);
     for (v1::ReadArtifactResponse chunk; reader->Read(&chunk);) {
       on_chunk(chunk.data());
     }
     return reader->Finish();
-  });
+  }));
 }
 
 v1::GetRooflineResponse Client::get_roofline(const v1::GetRooflineRequest& request) {

@@ -1,13 +1,12 @@
 #include "client/connection/server.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cstdint>
 #include <cstdlib>
 
 #include "client/connection/unix_socket.h"
 #include "client/connection/user_daemon.h"
 #include "common/error.h"
+#include "common/remote/address.h"
 
 namespace benchd::client {
 namespace {
@@ -31,23 +30,13 @@ Server server_at_socket(const std::filesystem::path& path, const std::string& re
           }};
 }
 
-bool is_host_and_port(std::string_view address) {
-  const std::size_t colon = address.rfind(':');
-  if (colon == 0 || colon == std::string_view::npos || address.find('/') != std::string::npos) {
-    return false;
-  }
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(address.begin() + colon + 1, address.end(), port);
-  return error == std::errc{} && end == address.end() && port != 0;
-}
-
 Server named_server(std::string_view source, const std::string& address) {
   constexpr std::string_view scheme = "unix:";
   if (address.starts_with(scheme) && address.size() > scheme.size()) {
     return server_at_socket(address.substr(scheme.size()),
                             fmt::format("start it, or correct {}", source));
   }
-  if (!is_host_and_port(address)) {
+  if (const auto parts = remote::split_address(address); !parts || parts->port == 0) {
     fail(ErrorKind::invalid_input, "{} cannot be '{:.200}'; it takes unix:PATH or HOST:PORT",
          source, address);
   }

@@ -18,6 +18,10 @@ struct Server {
   std::function<FileDescriptor()> open_socket;
   // Whether open_socket starts the daemon when none is running.
   bool starts_on_demand = false;
+  // For TCP. The first two are as in v1::Endpoint.
+  std::string certificate;
+  std::string server_name;
+  std::string token;
 };
 
 struct SystemInstallation {

@@ -23,17 +23,25 @@ std::optional<fs::path> path_from_environment(const char* variable) {
   return value != nullptr && *value == '/' ? std::optional<fs::path>(value) : std::nullopt;
 }
 
-fs::path state_home() {
-  if (const auto path = path_from_environment("XDG_STATE_HOME")) {
+fs::path base_directory(const char* variable, const fs::path& under_home) {
+  if (const auto path = path_from_environment(variable)) {
     return *path;
   }
   if (const auto home = path_from_environment("HOME")) {
-    return *home / ".local/state";
+    return *home / under_home;
   }
   if (const passwd* user = ::getpwuid(::geteuid())) {
-    return fs::path(user->pw_dir) / ".local/state";
+    return user->pw_dir / under_home;
   }
-  fail(ErrorKind::unavailable, "you have no home directory: set XDG_STATE_HOME, or use --server");
+  return {};
+}
+
+fs::path state_home() {
+  fs::path path = base_directory("XDG_STATE_HOME", ".local/state");
+  if (path.empty()) {
+    fail(ErrorKind::unavailable, "you have no home directory: set XDG_STATE_HOME, or use --server");
+  }
+  return path;
 }
 
 bool make_private_directory(const fs::path& directory) {
@@ -62,6 +70,11 @@ fs::path user_state_directory() {
          directory.string(), error.message());
   }
   return fs::canonical(directory);
+}
+
+fs::path user_config_directory() {
+  const fs::path path = base_directory("XDG_CONFIG_HOME", ".config");
+  return path.empty() ? path : path / "benchd";
 }
 
 fs::path user_socket_path(const fs::path& state_directory) {

@@ -7,6 +7,9 @@ namespace benchd::client {
 // ${XDG_STATE_HOME:-~/.local/state}/benchd/HOSTNAME, created if need be. Hosts often share a home.
 std::filesystem::path user_state_directory();
 
+// ${XDG_CONFIG_HOME:-~/.config}/benchd, which may not exist. Empty for a user without a home.
+std::filesystem::path user_config_directory();
+
 // Where this login would have the daemon of that state directory listen. Its directory is local
 // and private, and is created if need be.
 std::filesystem::path user_socket_path(const std::filesystem::path& state_directory);

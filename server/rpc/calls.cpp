@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "common/error.h"
+#include "common/remote/peer.h"
 #include "server/text.h"
 
 namespace benchd::server {
@@ -39,12 +40,21 @@ grpc::Status to_status(ErrorKind kind, const char* message) {
   return {status_code(kind), excerpt(message, max_status_bytes)};
 }
 
+std::string_view metadata_value(const grpc::ServerContext& context, std::string_view key) {
+  const auto [first, last] = context.client_metadata().equal_range({key.data(), key.size()});
+  if (std::distance(first, last) > 1) {
+    fail(ErrorKind::invalid_input, "the metadata '{}' was sent more than once", key);
+  }
+  return first == last ? "" : std::string_view(first->second.data(), first->second.size());
+}
+
 // gRPC names the peer of a connection that it was handed "fd:N".
-Caller identify(const grpc::ServerContext& context) {
+Caller identify(const grpc::ServerContext& context, const Service& service) {
   constexpr std::string_view adopted = "fd:";
   const std::string peer = context.peer();
   if (!peer.starts_with(adopted)) {
-    return anonymous_caller();
+    return service.tcp_caller(metadata_value(context, "authorization"),
+                              metadata_value(context, remote::on_behalf_of_key));
   }
   ucred credentials{};
   socklen_t size = sizeof credentials;
@@ -64,10 +74,16 @@ grpc::Status Calls::serve_method(grpc::ServerContext& context,
                                  const Call& call) const {
   try {
     const auto open = service_.hold_open();
-    const Caller caller = identify(context);
+    const Caller caller = identify(context, service_);
     require_role_for(request, caller);
+    // Whoever revokes their own token still gets the reply.
+    const bool may_be_cut = &request != v1::RevokeTokenRequest::descriptor();
+    const std::stop_callback cut(may_be_cut ? caller.lapsed : std::stop_token(),
+                                 [&context] { context.TryCancel(); });
     call(caller);
     return grpc::Status::OK;
+  } catch (const Unauthenticated& error) {
+    return {grpc::UNAUTHENTICATED, error.what()};
   } catch (const Error& error) {
     return to_status(error.kind(), error.what());
   } catch (const std::exception& error) {

@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_posix.h>
 #include <spdlog/spdlog.h>
 
 #include "common/error.h"
+#include "common/remote/peer.h"
+#include "server/access/listeners.h"
+#include "server/rpc/access_adapter.h"
 #include "server/rpc/bench_adapter.h"
 #include "server/rpc/health.h"
 
@@ -26,27 +30,44 @@ void configure_transport(grpc::ServerBuilder& builder) {
                               std::numeric_limits<int>::max());
 }
 
+std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::string& address,
+                                                         Listeners& listeners) {
+  if (!listeners.needs_tls(address)) {
+    return grpc::InsecureServerCredentials();
+  }
+  const TlsIdentity& identity = listeners.tls_identity();
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({identity.key, identity.chain});
+  return grpc::SslServerCredentials(options);
+}
+
 }  // namespace
 
 struct GrpcServer::Parts {
-  explicit Parts(Service& service) : calls(service), bench(calls, service) {}
+  explicit Parts(Service& service)
+      : calls(service), access(calls, service), bench(calls, service) {}
 
   Calls calls;
+  AccessAdapter access;
   BenchAdapter bench;
   HealthService health;
   std::unique_ptr<grpc::Server> server;
 };
 
-GrpcServer::GrpcServer(Service& service, const std::vector<std::string>& tcp_addresses)
+GrpcServer::GrpcServer(Service& service, Listeners& listeners,
+                       const std::vector<std::string>& tcp_addresses)
     : parts_(std::make_unique<Parts>(service)) {
+  remote::silence_handshake_failures();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   configure_transport(builder);
+  builder.RegisterService(&parts_->access);
   builder.RegisterService(&parts_->bench);
   builder.RegisterService(&parts_->health);
   std::vector<int> ports(tcp_addresses.size());
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    builder.AddListeningPort(tcp_addresses[i], grpc::InsecureServerCredentials(), &ports[i]);
+    builder.AddListeningPort(tcp_addresses[i], credentials_for(tcp_addresses[i], listeners),
+                             &ports[i]);
   }
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) {
@@ -55,7 +76,11 @@ GrpcServer::GrpcServer(Service& service, const std::vector<std::string>& tcp_add
   }
   for (std::size_t i = 0; i < ports.size(); ++i) {
     const std::string& address = tcp_addresses[i];
-    spdlog::info("listening on {}:{}", address.substr(0, address.rfind(':')), ports[i]);
+    remote::HostAndPort bound = remote::split_address(address).value_or(remote::HostAndPort{});
+    bound.port = static_cast<std::uint16_t>(ports[i]);
+    listeners.add(bound);
+    spdlog::info("listening on {}{}", bound.text(),
+                 listeners.needs_tls(address) ? " with TLS" : "");
   }
 }
 

@@ -9,11 +9,13 @@
 
 namespace benchd::server {
 
+class Listeners;
+
 // Serves the API over gRPC, with reflection and the standard health service.
 class GrpcServer {
  public:
-  // Callers on these addresses are anonymous.
-  GrpcServer(Service& service, const std::vector<std::string>& tcp_addresses);
+  // Tells `listeners` the ports that it got.
+  GrpcServer(Service& service, Listeners& listeners, const std::vector<std::string>& tcp_addresses);
   // Gives open calls a moment to finish, then cuts them off.
   ~GrpcServer();
 

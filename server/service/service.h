@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "benchd/v1/access.pb.h"
 #include "benchd/v1/fleet.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/service/caller.h"
@@ -23,6 +24,20 @@ class Service {
 
   // A transport keeps this for the length of each call, so that the daemon does not count as idle.
   [[nodiscard]] std::shared_ptr<void> hold_open() const;
+
+  // The holder of a token, or a user that it speaks for. Throws Unauthenticated.
+  [[nodiscard]] Caller authenticate(std::string_view secret,
+                                    std::string_view on_behalf_of = {}) const;
+  // The same from the value of an authorization header. Without one the caller has no role, or is
+  // anonymous under --no-auth.
+  [[nodiscard]] Caller tcp_caller(std::string_view authorization,
+                                  std::string_view on_behalf_of = {}) const;
+  v1::CreateTokenResponse create_token(const Caller& caller, const v1::CreateTokenRequest& request);
+  [[nodiscard]] v1::ListTokensResponse list_tokens() const;
+  v1::RevokeTokenResponse revoke_token(const Caller& caller, const v1::RevokeTokenRequest& request);
+  v1::CreateInviteResponse create_invite(const Caller& caller,
+                                         const v1::CreateInviteRequest& request);
+  v1::RedeemInviteResponse redeem_invite(const v1::RedeemInviteRequest& request);
 
   [[nodiscard]] v1::GetNodeResponse get_node(const Caller& caller) const;
   [[nodiscard]] v1::ListDevicesResponse list_devices(const v1::ListDevicesRequest& request) const;

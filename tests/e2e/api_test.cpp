@@ -108,13 +108,6 @@ TEST_F(Api, LoopbackTcpWithNoAuthSubmitsButIsNoAdmin) {
   EXPECT_TRUE(exited(over_tcp({"cancel", local.jobs.at(0).id()}), 3));
 }
 
-TEST_F(Api, TcpWithoutNoAuthIsRefused) {
-  daemon.stop(SIGTERM);
-  const Outcome refused = Process(daemon.launch(unused_loopback_address())).wait();
-  EXPECT_NE(refused.status, 0);
-  EXPECT_THAT(refused.err, HasSubstr("--no-auth"));
-}
-
 TEST_F(Api, AClientGivesUpOnADaemonThatStaysDown) {
   client::Client api = connect(std::chrono::milliseconds(300));
   ASSERT_THAT(api.node().id(), Not(IsEmpty()));

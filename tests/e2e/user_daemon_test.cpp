@@ -30,6 +30,7 @@ class UserDaemon : public testing::Test {
   Process start_benchctl(Environment login = {}) {
     login.insert({{"BENCHD_SERVER", ""},
                   {"BENCHD_LOCK_DIR", scratch / "locks"},
+                  {"XDG_CONFIG_HOME", scratch / "config"},
                   {"XDG_STATE_HOME", scratch / "state"},
                   {"XDG_RUNTIME_DIR", scratch.path()}});
     const Launch launch{.words = {installed("bin/benchctl"), "jobs"}, .environment = login};

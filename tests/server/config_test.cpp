@@ -60,11 +60,10 @@ TEST_F(ConfigTest, TheSocketFollowsAStateDirectoryThatWasGiven) {
   EXPECT_THAT(own.listen, ElementsAre("unix:/s/benchd.sock"));
 }
 
-TEST_F(ConfigTest, TcpNeedsLoopbackAndNoAuth) {
+TEST_F(ConfigTest, NoAuthNeedsLoopback) {
   Config config{.listen = {"localhost:1", "127.0.0.2:0", "[::1]:65535"}, .no_auth = true};
   EXPECT_NO_THROW(complete(config));
-  EXPECT_THAT(refusal_to_listen("127.0.0.1:1", false), HasSubstr("needs --no-auth"));
-  for (const std::string address : {"0.0.0.0:1", "[::]:1", ":1", "127.0.0.1.example:1"}) {
+  for (const std::string address : {"0.0.0.0:1", "[::]:1", "127.0.0.1.example:1"}) {
     EXPECT_THAT(refusal_to_listen(address, true), HasSubstr("loopback only"));
   }
   EXPECT_THAT(refusal_to_listen("localhost:65536", true), HasSubstr("unix:PATH or HOST:PORT"));

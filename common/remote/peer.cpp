@@ -1,0 +1,180 @@
+#include "common/remote/peer.h"
+
+#include <grpc/grpc_security_constants.h>
+#include <grpc/support/log.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/create_channel_posix.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+#include "benchd/v1/access.pb.h"
+#include "common/methods.h"
+#include "common/remote/address.h"
+#include "common/remote/certificate.h"
+
+namespace benchd::remote {
+namespace {
+
+using Message = google::protobuf::Message;
+
+ErrorKind error_kind(grpc::StatusCode code) {
+  switch (code) {
+    case grpc::INVALID_ARGUMENT:
+    case grpc::ALREADY_EXISTS:
+    case grpc::OUT_OF_RANGE:
+      return ErrorKind::invalid_input;
+    case grpc::NOT_FOUND:
+      return ErrorKind::not_found;
+    case grpc::FAILED_PRECONDITION:
+    case grpc::UNIMPLEMENTED:
+      return ErrorKind::unsupported;
+    case grpc::RESOURCE_EXHAUSTED:
+      return ErrorKind::over_limit;
+    case grpc::PERMISSION_DENIED:
+    case grpc::UNAUTHENTICATED:
+      return ErrorKind::denied;
+    case grpc::UNAVAILABLE:
+    case grpc::CANCELLED:  // by a server that is shutting down
+    case grpc::DEADLINE_EXCEEDED:
+      return ErrorKind::unavailable;
+    default:
+      return ErrorKind::internal;
+  }
+}
+
+grpc::ChannelArguments channel_settings(const ChannelOptions& options) {
+  grpc::ChannelArguments settings;
+  settings.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  settings.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  settings.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5'000);
+  settings.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(options.keepalive.count()));
+  settings.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, static_cast<int>(options.keepalive.count()));
+  settings.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, options.grows_window ? 1 : 0);
+  settings.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  settings.SetMaxReceiveMessageSize(64 << 20);
+  return settings;
+}
+
+std::shared_ptr<grpc::Channel> open_channel(const v1::Endpoint& endpoint,
+                                            const ChannelOptions& options) {
+  if (!split_address(endpoint.address())) {
+    fail(ErrorKind::invalid_input, "'{:.200}' is not HOST:PORT", endpoint.address());
+  }
+  const std::string target = "dns:///" + endpoint.address();
+  grpc::ChannelArguments settings = channel_settings(options);
+  if (endpoint.certificate().empty() && is_loopback(endpoint.address())) {
+    return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), settings);
+  }
+  if (!endpoint.server_name().empty()) {
+    settings.SetSslTargetNameOverride(endpoint.server_name());
+  }
+  return grpc::CreateCustomChannel(
+      target, grpc::SslCredentials({.pem_root_certs = endpoint.certificate()}), settings);
+}
+
+// gRPC reports a failed handshake as UNAVAILABLE, and only its text tells the cause.
+bool blames_certificate(const std::string& message) {
+  return message.find("certificate verify failed") != std::string::npos ||
+         message.find("is not in peer certificate") != std::string::npos;
+}
+
+}  // namespace
+
+Peer::Peer(const v1::Endpoint& endpoint, std::string token, const ChannelOptions& options)
+    : address_(endpoint.address()),
+      token_(std::move(token)),
+      channel_(open_channel(endpoint, options)) {
+  // gRPC aborts the process over metadata that is not plain text.
+  if (!std::ranges::all_of(token_, [](unsigned char byte) { return std::isgraph(byte) != 0; })) {
+    fail(ErrorKind::invalid_input, "a token is one word, as 'benchctl token create' printed it");
+  }
+}
+
+Peer::Peer(std::string address, FileDescriptor socket)
+    : address_(std::move(address)),
+      channel_(grpc::CreateCustomInsecureChannelFromFd("localhost", socket.release(),
+                                                       channel_settings({}))) {}
+
+void Peer::prepare(grpc::ClientContext& context, const CallOptions& options) const {
+  if (!token_.empty()) {
+    context.AddMetadata("authorization", "Bearer " + token_);
+  }
+  if (!options.on_behalf_of.empty()) {
+    context.AddMetadata(std::string(on_behalf_of_key), options.on_behalf_of);
+  }
+  if (options.timeout) {
+    context.set_deadline(std::chrono::system_clock::now() + *options.timeout);
+  }
+}
+
+void Peer::call(const Message& request, Message& response, const CallOptions& options) const {
+  grpc::CompletionQueue queue;
+  grpc::ClientContext context;
+  prepare(context, options);
+  const std::stop_callback cancel(options.stop, [&context] { context.TryCancel(); });
+  const auto exchange = grpc::TemplatedGenericStub<Message, Message>(channel_).PrepareUnaryCall(
+      &context, method_path(method_taking(*request.GetDescriptor())), request, &queue);
+  grpc::Status status;
+  exchange->StartCall();
+  exchange->Finish(&response, &status, &status);
+  void* tag = nullptr;
+  bool finished = false;
+  queue.Next(&tag, &finished);
+  check(status);
+  if (options.certificate_expiry != nullptr) {
+    *options.certificate_expiry = certificate_expiry(context);
+  }
+}
+
+void Peer::check(const grpc::Status& status) const {
+  if (status.ok()) {
+    return;
+  }
+  const ErrorKind kind = error_kind(status.error_code());
+  const std::string message = status.error_message();
+  if (status.error_code() == grpc::UNAUTHENTICATED) {
+    throw Refused(fmt::format("benchd at {} refuses access: {}", address_, message));
+  }
+  if (kind == ErrorKind::unavailable && blames_certificate(message)) {
+    throw Refused(fmt::format(
+        "the certificate of {} is not trusted: it is not the one expected, is for another name, or "
+        "has expired. If that server was reinstalled, get a new invite from it",
+        address_));
+  }
+  if (kind == ErrorKind::unavailable) {
+    fail(kind, "cannot reach benchd at {}: {}", address_, message);
+  }
+  if (status.error_code() == grpc::UNIMPLEMENTED) {
+    fail(kind, "the server at {} lacks this call: it is not benchd, or is an older release",
+         address_);
+  }
+  throw Error(kind, message);
+}
+
+std::optional<google::protobuf::Timestamp> certificate_expiry(const grpc::ClientContext& context) {
+  if (const auto security = context.auth_context()) {
+    for (const auto& pem : security->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME)) {
+      if (const auto shown = parse_certificates({pem.data(), pem.size()}); !shown.empty()) {
+        return shown.front().expires_at();
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void silence_handshake_failures() {
+  if (std::getenv("GRPC_VERBOSITY") != nullptr) {
+    return;
+  }
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    if (!std::string_view(entry->message).starts_with("Handshake failed")) {
+      std::fprintf(stderr, "gRPC: %s\n", entry->message);
+    }
+  });
+}
+
+}  // namespace benchd::remote

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <unordered_map>
+
+#include "server/service/caller.h"
+#include "storage/token_store.h"
+
+namespace benchd::server {
+
+// The daemon's tokens and invites, for use from any thread. Checking a token touches no disk.
+class Keyring {
+ public:
+  explicit Keyring(storage::TokenStore& store);
+
+  // Throws Unauthenticated unless the secret is that of a live token.
+  [[nodiscard]] Caller authenticate(std::string_view secret, std::string_view on_behalf_of) const;
+
+  v1::CreateTokenResponse create(const Caller& maker, const v1::CreateTokenRequest& request);
+  [[nodiscard]] v1::ListTokensResponse list() const;
+  v1::Token revoke(const std::string& name_or_id);
+
+  // Lacks its endpoint.
+  v1::Invite invite(const Caller& maker, const v1::CreateInviteRequest& request);
+  v1::RedeemInviteResponse redeem(const v1::RedeemInviteRequest& request);
+
+ private:
+  struct Key {
+    v1::Token token;
+    std::stop_source lapse;
+  };
+
+  // These need the mutex.
+  v1::CreateTokenResponse issue(v1::Token token, const std::string& invite_hash);
+  void remember(const storage::StoredToken& stored);
+  [[nodiscard]] bool is_in_use(const std::string& name) const;
+  void require_free(const std::string& name) const;
+  [[nodiscard]] std::string unused_name(const std::string& wish) const;
+  Key& find(const std::string& name_or_id);
+
+  void cut_expired(const std::stop_token& stop);
+
+  storage::TokenStore& store_;
+  mutable std::mutex mutex_;
+  std::list<Key> keys_;
+  std::unordered_map<std::string, const Key*> by_hash_;
+  std::condition_variable_any key_added_;
+  std::jthread expiry_thread_;
+};
+
+}  // namespace benchd::server
