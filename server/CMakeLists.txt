@@ -9,11 +9,14 @@ set(planning
   planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/suite.cpp
   planning/sweep.cpp)
 set(records
+  analysis/compare_differences.cpp analysis/compare_ranking.cpp analysis/compare_reply.cpp
+  analysis/compare_samples.cpp service/result_filter.cpp
   analysis/roofline.cpp
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
   service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
 set(running
   service/access_calls.cpp
+  service/compare_calls.cpp
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
   service/roofline_calls.cpp service/submit_calls.cpp workers/worker_process.cpp)

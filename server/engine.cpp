@@ -31,7 +31,11 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
       node(describe_node(config, storage.database.node_id())),
       workers{supervisor, storage.inputs},
       activity(loop, config.idle_exit, std::move(on_idle)),
-      dispatcher({loop, config, storage, feed, workers}, activity) {}
+      dispatcher({loop, config, storage, feed, workers}, activity) {
+  storage.database.write([this](storage::Connection& connection) {
+    storage::name_node(connection, node.id(), node.name());
+  });
+}
 
 Engine::~Engine() {
   if (loop_thread_.joinable()) {

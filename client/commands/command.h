@@ -34,6 +34,7 @@ Command cancel_command();
 Command jobs_command();
 Command show_command();
 Command results_command();
+Command compare_command();
 Command artifacts_command();
 Command roofline_command();
 Command devices_command();

@@ -148,16 +148,21 @@ void flag_impossible_rates(const v1::DeviceSpec& spec, v1::Result& result) {
   }
 }
 
+std::optional<v1::RooflinePlacement> Placer::place(const std::string& device_id,
+                                                   const v1::RooflinePoint& point) {
+  const auto [known, is_new] = ceilings_by_device_.try_emplace(device_id);
+  if (is_new) {
+    known->second = store_.ceilings(device_id, find_ceilings);
+  }
+  return placement_of(point, known->second);
+}
+
 void Placer::place(v1::Result& result) {
   const auto point = storage::roofline_point(result);
   if (!point) {
     return;
   }
-  const auto [known, is_new] = ceilings_by_device_.try_emplace(result.device().id());
-  if (is_new) {
-    known->second = find_ceilings(store_.probes(result.device().id()));
-  }
-  if (auto placement = placement_of(*point, known->second)) {
+  if (auto placement = place(result.device().id(), *point)) {
     *result.mutable_roofline() = *std::move(placement);
   }
 }

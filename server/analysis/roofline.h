@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -24,6 +25,8 @@ class Placer {
  public:
   explicit Placer(const storage::RooflineStore& store) : store_(store) {}
 
+  std::optional<v1::RooflinePlacement> place(const std::string& device_id,
+                                             const v1::RooflinePoint& point);
   void place(v1::Result& result);
   // For a stream of events, during which the ceilings may move. A probe is left unplaced, since the
   // rest of its sweep is yet to come.

@@ -12,6 +12,7 @@
 #include "server/access/listeners.h"
 #include "server/rpc/access_adapter.h"
 #include "server/rpc/bench_adapter.h"
+#include "server/rpc/compare_adapter.h"
 #include "server/rpc/health.h"
 
 namespace benchd::server {
@@ -45,11 +46,12 @@ std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::string& addr
 
 struct GrpcServer::Parts {
   explicit Parts(Service& service)
-      : calls(service), access(calls, service), bench(calls, service) {}
+      : calls(service), access(calls, service), bench(calls, service), compare(calls, service) {}
 
   Calls calls;
   AccessAdapter access;
   BenchAdapter bench;
+  CompareAdapter compare;
   HealthService health;
   std::unique_ptr<grpc::Server> server;
 };
@@ -63,6 +65,7 @@ GrpcServer::GrpcServer(Service& service, Listeners& listeners,
   configure_transport(builder);
   builder.RegisterService(&parts_->access);
   builder.RegisterService(&parts_->bench);
+  builder.RegisterService(&parts_->compare);
   builder.RegisterService(&parts_->health);
   std::vector<int> ports(tcp_addresses.size());
   for (std::size_t i = 0; i < ports.size(); ++i) {

@@ -1,31 +1,12 @@
-#include <set>
-
-#include "common/parameters.h"
 #include "common/suggest.h"
 #include "server/analysis/roofline.h"
 #include "server/engine.h"
-#include "server/planning/sweep.h"
+#include "server/service/result_filter.h"
 #include "server/service/service.h"
 #include "storage/system_error.h"
 
 namespace benchd::server {
 namespace {
-
-// Stored results outlive the workers that declared their parameters, so every type is tried.
-std::vector<std::string> possible_spellings(const std::string& text) {
-  std::set<std::string> spellings{text};
-  for (const v1::ParameterType type : {v1::PARAMETER_TYPE_REAL, v1::PARAMETER_TYPE_SIZE,
-                                       v1::PARAMETER_TYPE_DURATION, v1::PARAMETER_TYPE_BOOLEAN}) {
-    v1::Parameter parameter;
-    parameter.set_type(type);
-    try {
-      spellings.insert(canonical_value(parameter, text));
-    } catch (const Error&) {
-      continue;
-    }
-  }
-  return {spellings.begin(), spellings.end()};
-}
 
 const v1::Artifact& named_artifact(const v1::Result& result, const std::string& name) {
   std::vector<std::string> known;
@@ -49,18 +30,7 @@ v1::GetResultResponse Service::get_result(const v1::GetResultRequest& request) c
 }
 
 v1::QueryResultsResponse Service::query_results(v1::QueryResultsRequest request) const {
-  constexpr std::size_t max_filters = 128;
-  v1::ResultFilter& filter = *request.mutable_filter();
-  if (filter.params().size() + filter.tags().size() > max_filters) {
-    fail(ErrorKind::over_limit, "a query can filter on at most {} parameters and tags",
-         max_filters);
-  }
-  if (!filter.job_id().empty()) {
-    filter.set_job_id(engine_.storage.results.resolve_job(filter.job_id()));
-  }
-  for (const auto& [name, value] : std::exchange(*filter.mutable_params(), {})) {
-    (*filter.mutable_params())[parameter_name(name)] = value;
-  }
+  *request.mutable_filter() = resolve_filter(engine_.storage.results, request.filter());
   v1::QueryResultsResponse response = engine_.storage.results.find(request, possible_spellings);
   Placer placer(engine_.storage.rooflines);
   for (v1::Result& result : *response.mutable_results()) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "benchd/v1/access.pb.h"
+#include "benchd/v1/compare.pb.h"
 #include "benchd/v1/fleet.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/service/caller.h"
@@ -63,6 +64,9 @@ class Service {
   [[nodiscard]] v1::QueryResultsResponse query_results(v1::QueryResultsRequest request) const;
   void read_artifact(const v1::ReadArtifactRequest& request,
                      const Stream<v1::ReadArtifactResponse>& stream) const;
+
+  [[nodiscard]] v1::CompareResponse compare(const v1::CompareRequest& request) const;
+  [[nodiscard]] v1::QuerySeriesResponse query_series(const v1::QuerySeriesRequest& request) const;
 
   [[nodiscard]] v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request) const;
 

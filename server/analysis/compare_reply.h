@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "server/analysis/compare.h"
+#include "server/analysis/compare_samples.h"
+#include "server/analysis/roofline.h"
+
+namespace benchd::server {
+
+// A node's id and a device's: one node cannot stand in for another's device.
+using DeviceKey = std::pair<std::string_view, std::string_view>;
+inline DeviceKey device_key(const RunSample& sample) {
+  return {sample.series->node_id, sample.series->device_id};
+}
+
+// The samples of each problem_key.
+std::map<std::string_view, std::vector<const RunSample*>> by_problem(
+    const std::vector<RunSample>& samples);
+// One for each device, the fastest first.
+std::vector<const RunSample*> best_of_each_device(std::vector<const RunSample*> samples);
+// By workload, then by parameters, with numbers in their order.
+bool comes_before(const v1::Problem& a, const v1::Problem& b);
+
+// Writes a comparison, and keeps it inside gRPC's limit on a message.
+class CompareReply {
+ public:
+  explicit CompareReply(const CompareSources& sources)
+      : sources_(sources), placer_(sources.rooflines) {}
+
+  v1::CompareResponse& response() { return response_; }
+  [[nodiscard]] const CompareSources& sources() const { return sources_; }
+
+  const v1::Problem& problem_of(const RunSample& sample);
+  // All but its ratio and significance.
+  void describe(const RunSample& sample, v1::Contender& contender);
+
+  // Counts a part against the limit. False if there is no room for it.
+  bool admit(const google::protobuf::Message& part);
+  void note(std::string text) { response_.add_notes(std::move(text)); }
+  void leave_out(const RunSample& sample, const std::string& reason);
+  // Takes the mean logarithm of each device's ratios, and lists them from the highest.
+  void score(std::vector<std::pair<double, const RunSample*>> scores);
+
+  v1::CompareResponse finish(const Omissions& omissions);
+
+ private:
+  const CompareSources& sources_;
+  Placer placer_;
+  std::map<std::string, v1::Problem> problems_;
+  v1::CompareResponse response_;
+  std::size_t bytes_ = 0;
+  std::size_t unlisted_omissions_ = 0;
+};
+
+}  // namespace benchd::server
