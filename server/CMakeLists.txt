@@ -32,6 +32,7 @@ if(NOT CMAKE_UNITY_BUILD)
   endforeach()
 endif()
 
+add_subdirectory(http)
 add_subdirectory(rpc/grpc)
 add_subdirectory(web)
 
@@ -40,7 +41,7 @@ benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES superv
 benchd_program(benchd DESTINATION bin
   SOURCES daemon.cpp main.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
           rpc/grpc_server.cpp rpc/health.cpp
-  LIBRARIES benchd_server benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
+  LIBRARIES benchd_server benchd_http benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
 benchd_unity(benchd)
 add_dependencies(benchd benchd-supervisor)
 

@@ -81,6 +81,14 @@ void complete(Config& config) {
   for (const std::string& address : config.listen) {
     check_address(address, config.no_auth);
   }
+  if (!config.http.empty()) {
+    if (!remote::split_address(config.http)) {
+      fail(ErrorKind::invalid_input,
+           "cannot serve HTTP on '{}': the address is HOST:PORT, such as 127.0.0.1:8080",
+           config.http);
+    }
+    check_address(config.http, config.no_auth);
+  }
   if (config.tls.names_files()) {
     site_tls_identity(config.tls);
   }

@@ -26,6 +26,7 @@ struct Limits {
   std::uint64_t artifact_bytes = std::uint64_t{16} << 30;
   std::uint32_t cases_per_job = 10'000;
   std::uint32_t queued_jobs = 100'000;
+  std::uint32_t http_connections = 512;
 };
 
 struct TlsFile {
@@ -54,6 +55,11 @@ struct Config {
   std::vector<std::string> listen;
   bool no_auth = false;
   TlsSettings tls;
+  // HOST:PORT, or empty for no HTTP.
+  std::string http;
+  // The web pages elsewhere that may call the HTTP API: "https://grafana.example.org".
+  std::vector<std::string> http_origins;
+  Duration http_idle_timeout = std::chrono::seconds(60);
   std::vector<std::filesystem::path> worker_dirs;
   std::filesystem::path lock_dir = "/tmp/benchd-locks";
   std::optional<Duration> idle_exit;

@@ -46,6 +46,21 @@ struct Setting {
     return values;
   }
 
+  // As browsers send them, since they are compared letter for letter.
+  [[nodiscard]] std::vector<std::string> origins() const {
+    std::vector<std::string> values = texts();
+    for (const std::string& origin : values) {
+      const std::string host = origin.substr(origin.rfind('/') + 1);
+      if ((origin != "http://" + host && origin != "https://" + host) || host.empty() ||
+          host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_:[]") !=
+              std::string::npos) {
+        refuse(
+            "origins in lower case and without a path, such as \"https://lab.example.org:3000\"");
+      }
+    }
+    return values;
+  }
+
   [[nodiscard]] bool flag() const {
     if (!node.is_boolean()) {
       refuse("true or false");
@@ -93,6 +108,9 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"tls.key", [&config, base](S value) { config.tls.key = value.tls_file(base); }},
       {"tls.authority", [&config, base](S value) { config.tls.authority = value.tls_file(base); }},
       {"tls.loopback", [&config](S value) { config.tls.loopback = value.flag(); }},
+      {"http", [&config](S value) { config.http = value.text(); }},
+      {"http_origins", [&config](S value) { config.http_origins = value.origins(); }},
+      {"http_idle_timeout", [&config](S value) { config.http_idle_timeout = value.duration(); }},
       {"worker_dirs",
        [&config, base](S value) {
          for (const std::string& directory : value.texts()) {
@@ -108,6 +126,7 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"limits.upload_bytes", [&limits](S value) { limits.upload_bytes = value.bytes(); }},
       {"limits.artifact_bytes", [&limits](S value) { limits.artifact_bytes = value.bytes(); }},
       {"limits.cases_per_job", [&limits](S value) { limits.cases_per_job = value.count(); }},
+      {"limits.http_connections", [&limits](S value) { limits.http_connections = value.count(); }},
       {"limits.queued_jobs", [&limits](S value) { limits.queued_jobs = value.count(); }},
   };
 }

@@ -7,6 +7,7 @@
 #include <list>
 
 #include "server/engine.h"
+#include "server/http/site.h"
 #include "server/rpc/grpc_server.h"
 #include "server/rpc/unix_listener.h"
 
@@ -51,10 +52,12 @@ void run_daemon(const Config& config) {
     }
   }
   Service service(engine);
+  http::Site site(service, engine.listeners, config);
   GrpcServer grpc(service, engine.listeners, tcp_addresses);
   for (UnixListener& socket : sockets) {
     socket.start([&grpc](FileDescriptor connection) { grpc.adopt(std::move(connection)); });
   }
+  site.start();
   engine.start();
 
   int received = 0;

@@ -20,6 +20,7 @@ struct Flags {
   std::string state_dir;
   std::string node_name;
   std::vector<std::string> listen;
+  std::string http;
   std::vector<std::string> worker_dirs;
   std::string idle_exit;
   bool no_auth = false;
@@ -38,6 +39,8 @@ void declare_flags(CLI::App& app, Flags& flags) {
                  "unix:PATH or HOST:PORT; repeatable [unix:/run/benchd/benchd.sock, or benchd.sock "
                  "in a --state-dir]")
       ->type_name("ADDRESS");
+  app.add_option("--http", flags.http, "Serve the HTTP API, /metrics and the dashboard here")
+      ->type_name("HOST:PORT");
   app.add_flag("--no-auth", flags.no_auth, "Let anyone on loopback TCP read and submit");
   app.add_option("--worker-dir", flags.worker_dirs,
                  "Look for workers here, not in ../libexec/benchd; repeatable")
@@ -62,6 +65,9 @@ Config configure(const Flags& flags) {
   }
   if (!flags.listen.empty()) {
     config.listen = flags.listen;
+  }
+  if (!flags.http.empty()) {
+    config.http = flags.http;
   }
   if (!flags.worker_dirs.empty()) {
     config.worker_dirs.assign(flags.worker_dirs.begin(), flags.worker_dirs.end());

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "server/config.h"
+#include "server/http/exchange.h"
+#include "server/http/metrics.h"
+#include "server/service/service.h"
+
+namespace benchd::server::http {
+
+// Every HTTP request goes through this: it finds the route, lets the caller in or not, and turns
+// errors into statuses.
+class Api {
+ public:
+  Api(Service& service, const Config& config) : service_(service), config_(config) {}
+
+  // From any thread but the daemon's loop's. It may wait.
+  void handle(const Request& request, Responder& responder);
+
+ private:
+  void dispatch(const Request& request, Responder& responder);
+  [[nodiscard]] bool allows_origin(const Request& request) const;
+
+  Service& service_;
+  const Config& config_;
+  Metrics metrics_;
+};
+
+}  // namespace benchd::server::http

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace benchd::server::http {
+
+class Metrics {};
+
+}  // namespace benchd::server::http

@@ -1,0 +1,176 @@
+#include "server/http/server.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <thread>
+
+#include "common/error.h"
+#include "server/http/connection.h"
+
+namespace benchd::server::http {
+namespace {
+
+using boost::asio::ip::tcp;
+
+constexpr Duration stop_grace = std::chrono::milliseconds(500);
+constexpr Duration accept_retry_delay = std::chrono::milliseconds(100);
+// A new connection has this long to send its request before it may have to make room.
+constexpr Duration settling_time = std::chrono::seconds(1);
+// Past the limit, this many more are kept for long enough to be told why.
+constexpr std::size_t refusal_room = 32;
+
+boost::asio::ssl::context tls_context(const ServerOptions::Tls& identity) {
+  boost::asio::ssl::context context(boost::asio::ssl::context::tls_server);
+  SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
+  context.use_certificate_chain(boost::asio::buffer(identity.certificate));
+  context.use_private_key(boost::asio::buffer(identity.private_key),
+                          boost::asio::ssl::context::pem);
+  return context;
+}
+
+// Of a name with several addresses, the first that is IPv4.
+tcp::endpoint local_endpoint(EventLoop& loop, const std::string& address) {
+  const std::size_t colon = address.rfind(':');
+  std::string host = address.substr(0, colon);
+  std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
+  const auto found =
+      tcp::resolver(loop).resolve(host, address.substr(colon + 1), tcp::resolver::passive);
+  const auto v4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
+    return entry.endpoint().address().is_v4();
+  });
+  return (v4 == found.end() ? found.begin() : v4)->endpoint();
+}
+
+std::string endpoint_text(const tcp::endpoint& endpoint) {
+  const std::string host = endpoint.address().to_string();
+  return fmt::format("{}:{}", endpoint.address().is_v6() ? "[" + host + "]" : host,
+                     endpoint.port());
+}
+
+}  // namespace
+
+class Server::Listener {
+ public:
+  Listener(const ServerOptions& options, Handler handler)
+      : host_{.handler = std::move(handler),
+              .idle_timeout = options.idle_timeout,
+              .tls = options.tls ? std::optional(tls_context(*options.tls)) : std::nullopt,
+              .on_closed = [this](const Connection& connection) { forget(connection); }},
+        max_connections_(options.max_connections),
+        acceptor_(host_.loop, local_endpoint(host_.loop, options.address)),
+        address_(endpoint_text(acceptor_.local_endpoint())) {
+    accept();
+    thread_ = std::thread([this] { host_.loop.run(); });
+  }
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+
+  ~Listener() {
+    boost::asio::post(host_.loop, [this] { stop(); });
+    thread_.join();
+  }
+
+  [[nodiscard]] const std::string& address() const { return address_; }
+
+ private:
+  void accept() {
+    acceptor_.async_accept([this](const boost::system::error_code& error, Socket socket) {
+      if (!acceptor_.is_open()) {
+        return;
+      }
+      if (error) {
+        // Out of descriptors, most likely, and trying again at once would spin.
+        alarm_.set(accept_retry_delay, [this] { accept(); });
+        return;
+      }
+      admit(std::move(socket));
+      accept();
+    });
+  }
+
+  void admit(Socket socket) {
+    if (connections_.size() >= max_connections_) {
+      close_longest_idle();
+    }
+    if (connections_.size() >= max_connections_ + refusal_room) {
+      return;
+    }
+    std::optional<Response> refusal;
+    if (connections_.size() >= max_connections_) {
+      refusal =
+          error_response(Status::unavailable,
+                         fmt::format("the limit of {} connections is reached", max_connections_));
+      refusal->headers.emplace_back("Retry-After", "1");
+    }
+    const auto connection = std::make_shared<Connection>(host_, std::move(socket));
+    connections_.emplace(connection.get(), connection);
+    connection->start(std::move(refusal));
+  }
+
+  // So that clients which merely stay connected keep nobody out.
+  void close_longest_idle() {
+    std::shared_ptr<Connection> longest;
+    Connection::Time earliest = std::chrono::steady_clock::now() - settling_time;
+    for (const auto& [key, connection] : connections_) {
+      if (const auto since = connection->idle_since(); since && *since < earliest) {
+        earliest = *since;
+        longest = connection;
+      }
+    }
+    if (longest) {
+      longest->close();
+    }
+  }
+
+  void forget(const Connection& connection) {
+    connections_.erase(&connection);
+    if (connections_.empty() && !acceptor_.is_open()) {
+      alarm_.clear();
+    }
+  }
+
+  // The loop runs out of work when the last connection has gone.
+  void stop() {
+    boost::system::error_code ignored;
+    acceptor_.close(ignored);
+    alarm_.clear();
+    if (!connections_.empty()) {
+      alarm_.set(stop_grace, [this] { tell_all(&Connection::close); });
+      tell_all(&Connection::close_when_idle);
+    }
+  }
+
+  void tell_all(void (Connection::*action)()) const {
+    // A copy, since those that close are taken out.
+    for (const auto& [key, connection] : Connections(connections_)) {
+      std::invoke(action, connection);
+    }
+  }
+
+  using Connections = std::map<const Connection*, std::shared_ptr<Connection>>;
+
+  ConnectionHost host_;
+  std::size_t max_connections_;
+  tcp::acceptor acceptor_;
+  std::string address_;
+  Alarm alarm_{host_.loop};
+  Connections connections_;
+  std::thread thread_;
+};
+
+Server::Server(const ServerOptions& options, Handler handler) {
+  try {
+    listener_ = std::make_unique<Listener>(options, std::move(handler));
+  } catch (const boost::system::system_error& error) {
+    fail(ErrorKind::unavailable, "cannot serve HTTP on {}: {}", options.address,
+         error.code().message());
+  }
+}
+
+Server::~Server() = default;
+
+const std::string& Server::address() const { return listener_->address(); }
+
+}  // namespace benchd::server::http
