@@ -48,6 +48,7 @@ class Daemon {
   [[nodiscard]] pid_t pid() { return process().pid(); }
   [[nodiscard]] std::string log() { return process().err(); }
   [[nodiscard]] std::string address() const;
+  [[nodiscard]] std::filesystem::path state_directory() const { return directory_ / "state"; }
   // How it is started, were it to listen at this address.
   [[nodiscard]] Launch launch(const std::string& listen) const;
 
