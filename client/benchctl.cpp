@@ -71,7 +71,7 @@ ExitStatus dispatch(const std::vector<std::string>& words, Console& out, Console
     }
     check_usage(command, arguments);
   }
-  Context context(arguments, out, err);
+  Context context(arguments, out, err, command.own_formats);
   return command.run(context, arguments);
 }
 

@@ -10,9 +10,12 @@
 namespace benchd::client {
 namespace {
 
-Format read_format(const Arguments& arguments) {
-  return static_cast<Format>(
-      choose("format", arguments.text("format").value_or("table"), {"table", "json", "csv"}));
+Format read_format(const Arguments& arguments, const std::vector<std::string>& own_formats) {
+  std::vector<std::string> names{"table", "json", "csv"};
+  const std::size_t usual_count = names.size();
+  names.insert(names.end(), own_formats.begin(), own_formats.end());
+  const std::size_t chosen = choose("format", arguments.text("format").value_or("table"), names);
+  return chosen < usual_count ? static_cast<Format>(chosen) : Format::table;
 }
 
 std::unique_ptr<Printer> make_printer(Format format, Console& console) {
@@ -58,12 +61,13 @@ std::vector<Flag> global_flags() {
   };
 }
 
-Context::Context(const Arguments& arguments, Console& out, Console& err)
+Context::Context(const Arguments& arguments, Console& out, Console& err,
+                 const std::vector<std::string>& own_formats)
     : out_(out),
       err_(err),
       server_flags_{arguments.text("server"), arguments.text("token-file"),
                     arguments.text("ca-file")},
-      format_(read_format(arguments)),
+      format_(read_format(arguments, own_formats)),
       printer_(make_printer(format_, out)) {}
 
 void Context::note(const std::string& message, Style style) {

@@ -27,7 +27,9 @@ std::vector<Flag> global_flags();
 // What every command works with. The daemon is not contacted until a command asks for it.
 class Context {
  public:
-  Context(const Arguments& arguments, Console& out, Console& err);
+  // With one of a command's own formats, format() is `table`.
+  Context(const Arguments& arguments, Console& out, Console& err,
+          const std::vector<std::string>& own_formats = {});
 
   [[nodiscard]] Format format() const { return format_; }
   Printer& printer() { return *printer_; }

@@ -24,6 +24,8 @@ struct Command {
   std::vector<Flag> flags;
   // It learns more flags from the daemon, so it checks its command line and gives help itself.
   bool learns_flags = false;
+  // Values of --format that it knows beside the usual ones, and acts on itself.
+  std::vector<std::string> own_formats;
   ExitStatus (*run)(Context& context, const Arguments& arguments) = nullptr;
 };
 
@@ -37,6 +39,8 @@ Command results_command();
 Command compare_command();
 Command artifacts_command();
 Command roofline_command();
+Command check_command();
+Command baseline_command();
 Command devices_command();
 Command workloads_command();
 Command token_command();
