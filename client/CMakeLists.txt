@@ -2,6 +2,7 @@ benchd_library(benchd_client
   SOURCES
     benchctl.cpp catalogue.cpp context.cpp download.cpp follow.cpp interrupt.cpp queries.cpp
     speedup.cpp upload.cpp workload_flags.cpp
+    check/confirm.cpp check/report.cpp check/scope.cpp commands/baseline.cpp commands/check.cpp
     command_line/arguments.cpp command_line/moment.cpp command_line/split_words.cpp
     commands/artifacts.cpp commands/cancel.cpp commands/command.cpp commands/devices.cpp
     commands/jobs.cpp commands/results.cpp commands/show.cpp commands/submit.cpp commands/wait.cpp

@@ -14,20 +14,24 @@ set(records
   analysis/roofline.cpp
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
   service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
+set(health
+  health/check.cpp health/circumstances.cpp health/device_verdict.cpp health/judgement.cpp
+  health/peers.cpp health/robust.cpp health/roster.cpp health/steps.cpp health/survey.cpp)
 set(running
   service/access_calls.cpp
   service/compare_calls.cpp
+  service/check_calls.cpp
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
   service/roofline_calls.cpp service/submit_calls.cpp workers/worker_process.cpp)
 
 benchd_library(benchd_server
-  SOURCES ${settings} ${access} ${planning} ${records} ${running}
+  SOURCES ${settings} ${access} ${planning} ${records} ${health} ${running}
   LIBRARIES benchd_remote benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
 target_compile_definitions(benchd_server PRIVATE BENCHD_WORKER_DIR="${BENCHD_WORKER_DIR}")
 if(NOT CMAKE_UNITY_BUILD)
   set_target_properties(benchd_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(group settings access planning records running)
+  foreach(group settings access planning records health running)
     set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endif()

@@ -6,8 +6,10 @@ benchd_library(benchd_storage
   SOURCES database.cpp digest.cpp file_store.cpp job_store.cpp migrations.cpp result_store.cpp
           roofline_store.cpp sql.cpp state_directory.cpp token_store.cpp
           label_sets.cpp result_index.cpp result_search.cpp series_store.cpp
+          baseline_store.cpp
   LIBRARIES benchd_common benchd_service SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto)
 benchd_unity(benchd_storage)
 benchd_embed(benchd_storage migrations/001_initial.sql migrations/002_ceiling_probes.sql)
 benchd_embed(benchd_storage migrations/003_series.sql)
 benchd_embed(benchd_storage migrations/004_tokens.sql)
+benchd_embed(benchd_storage migrations/005_baselines.sql)

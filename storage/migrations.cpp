@@ -19,6 +19,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/004_tokens.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/005_baselines.sql.inc"
+      },
   };
   return scripts;
 }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "storage/baseline_store.h"
 #include "storage/database.h"
 #include "storage/file_store.h"
 #include "storage/job_store.h"
@@ -24,6 +25,7 @@ struct Storage {
   JobStore jobs{database};
   ResultStore results{database};
   RooflineStore rooflines{database};
+  BaselineStore baselines{database};
   SeriesStore series{database};
   TokenStore tokens{database};
   FileStore inputs{directory.path() / "inputs"};

@@ -4,7 +4,6 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
 
@@ -13,16 +12,14 @@
 #include "client/output/table.h"
 #include "client/output/text.h"
 #include "common/units.h"
+#include "common/words.h"
 
 namespace benchd::client {
 namespace {
 
 using EnvironmentChanges = google::protobuf::RepeatedPtrField<v1::EnvironmentChange>;
 
-std::string verdict_word(v1::Verdict verdict) {
-  const std::string& name = v1::Verdict_Name(verdict);
-  return boost::algorithm::to_lower_copy(name.substr(name.find('_') + 1));
-}
+std::string verdict_word(v1::Verdict verdict) { return last_word(v1::Verdict_Name(verdict)); }
 
 // "Judged" is a DeviceVerdict or a SeriesVerdict.
 template <typename Judged>
@@ -166,7 +163,8 @@ std::string junit_case(const v1::DeviceVerdict& device, bool strict) {
   }
   std::string outcome = fmt::format("<system-out>{}\n{}</system-out>", message, details);
   if (fails_check(device, strict)) {
-    outcome = fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", word, message, details);
+    outcome =
+        fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", word, message, details);
   } else if (device.verdict() == v1::VERDICT_INCONCLUSIVE) {
     outcome = fmt::format(R"(<skipped message="{}"/>)", message);
   }
@@ -213,9 +211,18 @@ void print_verdicts(const v1::CheckHealthResponse& response, bool verbose, Conso
 
 void print_verdicts_as_csv(const v1::CheckHealthResponse& response, bool verbose,
                            Console& console) {
-  const std::vector<std::string> titles{
-      "node",   "device",   "model",  "device_id",           "pci_address",     "verdict",
-      "needs_attention", "change", "began_at", "reason", "environment_changes", "peer_differences"};
+  const std::vector<std::string> titles{"node",
+                                        "device",
+                                        "model",
+                                        "device_id",
+                                        "pci_address",
+                                        "verdict",
+                                        "needs_attention",
+                                        "change",
+                                        "began_at",
+                                        "reason",
+                                        "environment_changes",
+                                        "peer_differences"};
   if (!verbose) {
     print_csv_row(console, followed_by(titles, {"last_run_at", "series_count"}));
     for (const v1::DeviceVerdict& device : response.devices()) {

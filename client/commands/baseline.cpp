@@ -47,14 +47,15 @@ ExitStatus run_baseline(Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command baseline_command() {
-  return {.name = "baseline",
-          .summary = "Make a known change, fault or removal the new normal for check",
-          .operands = {"accept", 1, 1},
-          .flags = scope_flags_and({
-              {"note", "TEXT", "Why; check shows it with those series"},
-              {"forget", "", "Stop judging those series, as for a retired node, until they run again"},
-          }),
-          .run = run_baseline};
+  return {
+      .name = "baseline",
+      .summary = "Make a known change, fault or removal the new normal for check",
+      .operands = {"accept", 1, 1},
+      .flags = scope_flags_and({
+          {"note", "TEXT", "Why; check shows it with those series"},
+          {"forget", "", "Stop judging those series, as for a retired node, until they run again"},
+      }),
+      .run = run_baseline};
 }
 
 }  // namespace benchd::client

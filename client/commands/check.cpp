@@ -61,10 +61,10 @@ ExitStatus run_check(Context& context, const Arguments& arguments) {
   }
   print_check(context, arguments, response);
   advise_on_verdicts(context, arguments, response);
-  const bool has_finding =
-      (strict && response.devices().empty()) ||
-      std::ranges::any_of(response.devices(),
-                          [&](const auto& device) { return fails_check(device, strict); });
+  const bool has_finding = (strict && response.devices().empty()) ||
+                           std::ranges::any_of(response.devices(), [&](const auto& device) {
+                             return fails_check(device, strict);
+                           });
   return has_finding ? ExitStatus::finding : ExitStatus::success;
 }
 

@@ -66,7 +66,10 @@ Certainty certainty_of(const Entrant& entrant, double level, double difference, 
   if (runs >= enough_runs && evidence >= confirming_evidence(tests)) {
     return Certainty::confirmed;
   }
-  return evidence >= suspect_evidence(tests) ? Certainty::suspected : Certainty::none;
+  // Once as many runs as are ever compared have not confirmed it, more would not either.
+  return entrant.runs.size() < compared_runs && evidence >= suspect_evidence(tests)
+             ? Certainty::suspected
+             : Certainty::none;
 }
 
 std::vector<Standing> stand(std::span<const Entrant> entrants, const NoisePool& pool,
@@ -92,12 +95,12 @@ std::vector<Standing> stand(std::span<const Entrant> entrants, const NoisePool& 
     standing.difference = levels[i] - others;
     standing.peer_count = entrants.size() - 1;
     // Between two, the slower is the one to look at. Among more, it must differ from most.
-    const bool matters = entrants.size() == 2
-                             ? standing.difference <= -least_difference_of_two
-                             : std::abs(levels[i] - centre) >= least_difference;
+    const bool matters = entrants.size() == 2 ? standing.difference <= -least_difference_of_two
+                                              : std::abs(levels[i] - centre) >= least_difference;
     if (matters) {
       // The others' median is uncertain too.
-      const double widening = std::sqrt(all_runs / (all_runs - static_cast<double>(entrants[i].runs.size())));
+      const double widening =
+          std::sqrt(all_runs / (all_runs - static_cast<double>(entrants[i].runs.size())));
       standing.certainty = certainty_of({entrants[i].runs, entrants[i].noise * widening}, levels[i],
                                         standing.difference, range, pool, tests);
     }
@@ -143,7 +146,8 @@ void compare_across_tasks(std::span<const PeerSeries> series, std::size_t device
   for (const auto& [device, members] : by_device) {
     passes.push_back(passes_of(series, standings, members));
     for (const std::size_t member : members) {
-      expected_noises.push_back(series[member].noise / std::sqrt(static_cast<double>(members.size())));
+      expected_noises.push_back(series[member].noise /
+                                std::sqrt(static_cast<double>(members.size())));
     }
   }
   if (passes.empty()) {

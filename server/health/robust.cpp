@@ -82,8 +82,7 @@ NoisePool::NoisePool(std::span<const Levels> series, double assumed) {
   }
   std::ranges::sort(strays_);
   const auto weight = static_cast<double>(distances.size());
-  noise_ =
-      blend_noise(spread_from(std::move(distances)), weight, assumed, assumed_noise_weight);
+  noise_ = blend_noise(spread_from(std::move(distances)), weight, assumed, assumed_noise_weight);
 }
 
 double NoisePool::noise_of(Levels runs) const {

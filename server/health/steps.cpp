@@ -64,7 +64,8 @@ class StepFinder {
     suspect_ = recent;
   }
 
-  // Where the cumulative sum departs most from a straight line: anywhere, and among the newest runs.
+  // Where the cumulative sum departs most from a straight line: anywhere, and among the newest
+  // runs.
   [[nodiscard]] std::vector<std::size_t> candidates(Levels runs, double level) const {
     std::vector<double> sums(runs.size() + 1);
     for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -161,10 +162,11 @@ Shift shift_of(std::span<const Stretch> stretches, double noise) {
   const Stretch& present = stretches.back();
   // Levels that were never compared directly are known only as well as their runs allow.
   const auto differs = [&](const Stretch& one, const Stretch& other) {
-    const double error = noise * std::sqrt(1 / static_cast<double>(one.size) +
-                                           1 / static_cast<double>(other.size));
+    const double error =
+        noise * std::sqrt(1 / static_cast<double>(one.size) + 1 / static_cast<double>(other.size));
     const bool are_neighbours = &other == &one + 1;
-    return std::abs(other.level - one.level) >= std::max(least_step, are_neighbours ? 0 : 4 * error);
+    return std::abs(other.level - one.level) >=
+           std::max(least_step, are_neighbours ? 0 : 4 * error);
   };
   const Stretch* normal = &stretches.front();
   for (const Stretch& stretch : stretches) {
@@ -205,7 +207,7 @@ Course follow_course(Levels runs, const NoisePool& pool, std::size_t series_coun
   const std::optional<Split>& suspect = finder.suspect();
   Course course{.shift = shift_of(finder.stretches(), finder.noise()),
                 .present_begin = present.begin,
-.newest_begin = suspect ? suspect->at : present.begin,
+                .newest_begin = suspect ? suspect->at : present.begin,
                 .noise = finder.noise()};
   if (course.shift.certainty == Certainty::none) {
     if (suspect) {
@@ -215,7 +217,8 @@ Course follow_course(Levels runs, const NoisePool& pool, std::size_t series_coun
     course.shift = {};
     course.present_begin = runs.size() - recovery_runs;
     course.newest_begin = course.present_begin;
-  } else if (suspect && course.shift.change > 0 && course.shift.change + suspect->change < -least_step) {
+  } else if (suspect && course.shift.change > 0 &&
+             course.shift.change + suspect->change < -least_step) {
     // Having been faster must not hide that it may now be slower.
     course.shift = {Certainty::suspected, course.shift.change + suspect->change, suspect->at};
   }

@@ -12,6 +12,7 @@
 #include "server/access/listeners.h"
 #include "server/rpc/access_adapter.h"
 #include "server/rpc/bench_adapter.h"
+#include "server/rpc/check_adapter.h"
 #include "server/rpc/compare_adapter.h"
 #include "server/rpc/health.h"
 
@@ -46,13 +47,18 @@ std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::string& addr
 
 struct GrpcServer::Parts {
   explicit Parts(Service& service)
-      : calls(service), access(calls, service), bench(calls, service), compare(calls, service) {}
+      : calls(service),
+        access(calls, service),
+        bench(calls, service),
+        compare(calls, service),
+        check(calls, service) {}
 
   Calls calls;
   AccessAdapter access;
   BenchAdapter bench;
   CompareAdapter compare;
   HealthService health;
+  CheckAdapter check;
   std::unique_ptr<grpc::Server> server;
 };
 
@@ -67,6 +73,7 @@ GrpcServer::GrpcServer(Service& service, Listeners& listeners,
   builder.RegisterService(&parts_->bench);
   builder.RegisterService(&parts_->compare);
   builder.RegisterService(&parts_->health);
+  builder.RegisterService(&parts_->check);
   std::vector<int> ports(tcp_addresses.size());
   for (std::size_t i = 0; i < ports.size(); ++i) {
     builder.AddListeningPort(tcp_addresses[i], credentials_for(tcp_addresses[i], listeners),

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "benchd/v1/access.pb.h"
+#include "benchd/v1/check.pb.h"
 #include "benchd/v1/compare.pb.h"
 #include "benchd/v1/fleet.pb.h"
 #include "benchd/v1/service.pb.h"
@@ -59,6 +60,10 @@ class Service {
   v1::CancelJobResponse cancel_job(const Caller& caller, const v1::CancelJobRequest& request);
   [[nodiscard]] v1::GetJobResponse get_job(const v1::GetJobRequest& request) const;
   [[nodiscard]] v1::ListJobsResponse list_jobs(const v1::ListJobsRequest& request) const;
+
+  [[nodiscard]] v1::CheckHealthResponse check_health(const v1::CheckHealthRequest& request) const;
+  v1::AcceptBaselineResponse accept_baseline(const Caller& caller,
+                                             const v1::AcceptBaselineRequest& request);
 
   [[nodiscard]] v1::GetResultResponse get_result(const v1::GetResultRequest& request) const;
   [[nodiscard]] v1::QueryResultsResponse query_results(v1::QueryResultsRequest request) const;

@@ -15,6 +15,7 @@ benchd_test(e2e_test
     roofline_test.cpp scheduling_test.cpp user_daemon_test.cpp watch_test.cpp worker_faults_test.cpp
     suite_test.cpp
     access_test.cpp roles_test.cpp tcp_node.cpp tls_test.cpp
+    check_test.cpp
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
 add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-cpu benchd-worker-fake)

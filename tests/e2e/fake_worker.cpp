@@ -141,6 +141,15 @@ class FakeCase {
     return case_.params().contains(name) ? case_.params().at(name) : "";
   }
 
+  // A number in DEVICE.slowdown, beside the journal, multiplies the time that is reported.
+  double slowdown() const {
+    double factor = 1;
+    if (!param("dir").empty()) {
+      std::ifstream(param("dir") + "/" + request_.device().locator() + ".slowdown") >> factor;
+    }
+    return factor;
+  }
+
   std::string input() const {
     const int descriptor = request_.inputs().at(param("input")).fd();
     std::string contents(static_cast<std::size_t>(::lseek(descriptor, 0, SEEK_END)), '\0');
@@ -214,7 +223,8 @@ class FakeCase {
       return made;
     }
     made.set_status(v1::RESULT_STATUS_OK);
-    const double seconds = std::stod(param("size")) * (case_.variant() == "slow" ? 4e-3 : 1e-3);
+    const double seconds =
+        std::stod(param("size")) * (case_.variant() == "slow" ? 4e-3 : 1e-3) * slowdown();
     made.mutable_timing()->set_median_s(seconds);
     made.mutable_timing()->set_min_s(seconds);
     made.mutable_timing()->set_sample_count(1);

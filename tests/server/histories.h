@@ -73,7 +73,8 @@ struct SyntheticFleet {
     std::vector<PeerSeries> peers;
     for (std::size_t i = 0; i < levels.size(); ++i) {
       const Course& course = courses.emplace_back(follow_course(levels[i], pool, levels.size()));
-      peers.push_back({i / tasks, i % tasks, levels[i].subspan(course.present_begin), course.noise});
+      peers.push_back(
+          {i / tasks, i % tasks, levels[i].subspan(course.present_begin), course.noise});
     }
     standings = compare_peers(peers, pool, levels.size(), levels.size() / tasks);
   }

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "benchd/v1/compare.pb.h"
+#include "server/health/peers.h"
+#include "storage/storage.h"
+
+namespace benchd::server {
+
+// What makes series of different devices comparable.
+struct Task {
+  std::size_t index = 0;
+  v1::Problem problem;
+  google::protobuf::Map<std::string, std::string> execution_params;
+  std::uint32_t problem_version = 0;
+};
+
+// A series that suites run, and what the statistics make of it.
+struct WatchedSeries {
+  storage::Series series;
+  // Its suite runs, oldest first, without the contended ones.
+  std::vector<storage::Run> runs;
+  // The newest, even if it was contended.
+  storage::Run newest;
+  storage::Baseline baseline;  // all zeros if none was accepted
+  const Task* task = nullptr;
+
+  // Of the valid runs since the baseline: their levels, and their places in `runs`.
+  std::vector<double> levels;
+  std::vector<std::uint32_t> measured;
+  // These three mean nothing without levels.
+  Course course;
+  Standing standing;
+  const WatchedSeries* typical_peer = nullptr;
+
+  [[nodiscard]] const storage::Run& measured_run(std::size_t level) const {
+    return runs[measured[level]];
+  }
+};
+
+// Every series that is still watched. Always all of them, so that narrowing a check changes neither
+// the peers, nor the noise, nor the number of tests, and thus no verdict.
+class Survey {
+ public:
+  // `workloads` tell the roles of parameters.
+  Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads);
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+
+  // By device id. None is empty.
+  using Devices = std::map<std::string, std::vector<WatchedSeries>>;
+  [[nodiscard]] const Devices& devices() const { return devices_; }
+
+ private:
+  void run_statistics();
+
+  std::deque<Task> tasks_;
+  Devices devices_;
+};
+
+}  // namespace benchd::server

@@ -1,0 +1,29 @@
+#include "server/clock.h"
+#include "server/engine.h"
+#include "server/health/check.h"
+#include "server/service/service.h"
+
+namespace benchd::server {
+namespace {
+
+FleetView fleet_view_of(const Service& service) {
+  v1::ListWorkloadsRequest everywhere;
+  everywhere.add_nodes("all");
+  const v1::ListWorkloadsResponse listed = service.list_workloads(everywhere);
+  return {.nodes = service.list_nodes({}),
+          .workloads = {listed.workloads().begin(), listed.workloads().end()},
+          .now = timestamp_now()};
+}
+
+}  // namespace
+
+v1::CheckHealthResponse Service::check_health(const v1::CheckHealthRequest& request) const {
+  return check_fleet(engine_.storage, fleet_view_of(*this), request);
+}
+
+v1::AcceptBaselineResponse Service::accept_baseline(const Caller& caller,
+                                                    const v1::AcceptBaselineRequest& request) {
+  return accept_present_state(engine_.storage, fleet_view_of(*this), request, caller.name);
+}
+
+}  // namespace benchd::server
