@@ -36,13 +36,8 @@ struct GridSide {
   std::vector<std::size_t> place_of;
 };
 
-GridSide lay_out(const Sweep& sweep, bool across) {
-  GridSide side;
-  for (const Axis& axis : sweep.axes) {
-    if (axis.varies && runs_across(axis, sweep.workload) == across) {
-      side.axes.push_back(&axis);
-    }
-  }
+GridSide place_results(const Sweep& sweep, std::vector<const Axis*> axes) {
+  GridSide side{.axes = std::move(axes)};
   std::map<std::vector<std::string>, std::size_t> places;
   for (std::size_t result = 0; result < sweep.results.size(); ++result) {
     std::vector<std::string> key(side.axes.size());
@@ -52,6 +47,27 @@ GridSide lay_out(const Sweep& sweep, bool across) {
     side.place_of.push_back(place->second);
     if (is_new) {
       side.first_results.push_back(result);
+    }
+  }
+  return side;
+}
+
+GridSide lay_out(const Sweep& sweep, bool across) {
+  std::vector<const Axis*> axes;
+  for (const Axis& axis : sweep.axes) {
+    if (axis.varies && runs_across(axis, sweep.workload) == across) {
+      axes.push_back(&axis);
+    }
+  }
+  GridSide side = place_results(sweep, axes);
+  // A parameter that only some of the cases have is left out unless it tells two of them apart.
+  for (const Axis* axis : axes) {
+    if (axis->needs_name && std::ranges::count(axis->values, "") > 0) {
+      std::vector<const Axis*> others = side.axes;
+      std::erase(others, axis);
+      if (GridSide fewer = place_results(sweep, others); fewer.place_of == side.place_of) {
+        side = std::move(fewer);
+      }
     }
   }
   return side;

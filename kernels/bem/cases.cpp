@@ -113,6 +113,10 @@ void run_potential(harness::CaseRun& run, Engine& engine, const Space& space, co
   run.check("sampled_points", field_error(reference, ones, points, field),
             tolerance(setup.is_fp64));
 
+  if ((run.params().has("input") || run.params().has("points-file")) &&
+      any_near_surface(space.mesh(), points)) {
+    run.flag("near_surface");
+  }
   output_probes(run, engine, space, setup, reference);
   report_potential_work(run, space, setup, static_cast<double>(points.size()));
   if (run.params().boolean("save")) {

@@ -86,4 +86,21 @@ double field_error(const Reference& reference, const std::vector<double>& coeffi
   return worst.value();
 }
 
+bool any_near_surface(const Mesh& mesh, const std::vector<Vec3>& points) {
+  std::vector<Vec3> along_x = points;
+  std::ranges::sort(along_x, {}, &Vec3::x);
+  for (int t = 0; t < mesh.size(); ++t) {
+    const Vec3 centre = (1.0 / 3) * (mesh.corner(t, 0) + mesh.corner(t, 1) + mesh.corner(t, 2));
+    const double radius =
+        std::max({norm(mesh.corner(t, 0) - centre), norm(mesh.corner(t, 1) - centre),
+                  norm(mesh.corner(t, 2) - centre)});
+    if (std::any_of(std::ranges::lower_bound(along_x, centre.x - radius, {}, &Vec3::x),
+                    std::ranges::upper_bound(along_x, centre.x + radius, {}, &Vec3::x),
+                    [&](const Vec3& point) { return norm(point - centre) <= radius; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace benchd::bem

@@ -45,4 +45,7 @@ class MatrixSurvey {
 double field_error(const Reference& reference, const std::vector<double>& coefficients,
                    const std::vector<Vec3>& points, const std::vector<Complex>& field);
 
+// Whether a point lies within the ball around some triangle, where the regular rule is too coarse.
+bool any_near_surface(const Mesh& mesh, const std::vector<Vec3>& points);
+
 }  // namespace benchd::bem

@@ -203,6 +203,10 @@ harness::MemoryNeed BemWorkload::plan(harness::Case& planned, const harness::Pla
     require_computable(setup, frame, std::max(frame.unit, plan_points(params, context, frame)));
     return potential_need(census, setup, params.count("points"), context.device);
   }
+  const bool wants_field = params.has("points-file") || params.boolean("save");
+  if (wants_field && context.given.has("kind") && !context.swept.contains({"kind", "potential"})) {
+    fail(ErrorKind::invalid_input, "--points-file and --save need --kind potential");
+  }
   for (const char* name : {"points", "points-file", "seed", "save"}) {
     params.erase(name);
   }

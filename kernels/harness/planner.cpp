@@ -20,6 +20,15 @@ Parameters canonical_parameters(const v1::Workload& description, const v1::Case&
   return given;
 }
 
+ParameterValues swept_values(const v1::Workload& description, const v1::WorkerRequest& request) {
+  ParameterValues swept;
+  for (const v1::Case& requested : request.cases()) {
+    const Parameters given = canonical_parameters(description, requested);
+    swept.insert(given.values().begin(), given.values().end());
+  }
+  return swept;
+}
+
 // Parameters declared earlier vary more slowly.
 std::vector<Parameters> sweep_defaults(const v1::Workload& description, const Parameters& given) {
   std::vector<Parameters> sweep{given};
@@ -96,6 +105,7 @@ v1::Workload describe_on(const Backend& backend, const Workload& workload) {
 void plan_cases(const Backend& backend, Workload& workload, const v1::WorkerRequest& request,
                 const InputFiles& inputs, const EventSink& emit) {
   const v1::Workload description = describe_on(backend, workload);
+  const ParameterValues swept = swept_values(description, request);
   for (int index = 0; index < request.cases_size(); ++index) {
     const v1::Case& requested = request.cases(index);
     const Parameters given = canonical_parameters(description, requested);
@@ -107,8 +117,9 @@ void plan_cases(const Backend& backend, Workload& workload, const v1::WorkerRequ
         require_variant(description, planned.variant);
         require_precision(request.device(), planned.params);
         backend.resolve(request.device(), planned.params);
-        const MemoryNeed memory =
-            workload.plan(planned, {.device = request.device(), .inputs = inputs, .given = given});
+        const MemoryNeed memory = workload.plan(
+            planned,
+            {.device = request.device(), .inputs = inputs, .given = given, .swept = swept});
         // A workload may overrule a swept default, which leaves copies of one case.
         if (std::ranges::find(accepted, planned) == accepted.end()) {
           emit(planned_event(index, planned, memory));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "benchd/v1/worker.pb.h"
@@ -16,11 +17,16 @@ struct MemoryNeed {
   std::uint64_t device_bytes = 0;
 };
 
+// Names with values.
+using ParameterValues = std::set<std::pair<std::string, std::string>>;
+
 struct PlanContext {
   const v1::WorkerDevice& device;
   const InputFiles& inputs;
   // What the submitter gave, as opposed to defaults.
   const Parameters& given;
+  // What they gave for any case of the sweep: a parameter may be meant for another one.
+  const ParameterValues& swept;
 };
 
 // Throws unsupported, with both figures, if the device allows no single buffer that large.

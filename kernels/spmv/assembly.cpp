@@ -115,6 +115,23 @@ void sort_and_merge(LooseRows& rows) {
 
 }  // namespace
 
+bool has_mirror_images(const Triplets& triplets) {
+  std::vector<std::pair<Index, Index>> above;
+  for (std::size_t k = 0; k < triplets.row.size(); ++k) {
+    if (triplets.row[k] < triplets.column[k]) {
+      above.emplace_back(triplets.row[k], triplets.column[k]);
+    }
+  }
+  std::ranges::sort(above);
+  for (std::size_t k = 0; k < triplets.row.size(); ++k) {
+    if (triplets.row[k] > triplets.column[k] &&
+        std::ranges::binary_search(above, std::pair(triplets.column[k], triplets.row[k]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::unique_ptr<CsrMatrix> assemble(const Shape& shape, Symmetry symmetry, Triplets triplets) {
   LooseRows rows = group_by_row(shape, symmetry, triplets);
   triplets = {};

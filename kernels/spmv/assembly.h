@@ -15,6 +15,9 @@ struct Triplets {
   Vector values;
 };
 
+// Whether some position off the diagonal is there together with its mirror image.
+bool has_mirror_images(const Triplets& triplets);
+
 // Mirrors the entries off the diagonal as the symmetry says, and sums those at one position.
 // `shape.entries` is not used.
 std::unique_ptr<CsrMatrix> assemble(const Shape& shape, Symmetry symmetry, Triplets triplets);

@@ -80,6 +80,15 @@ void report_outcome(harness::CaseRun& run, const Course& course, const Audit& au
   }
 }
 
+// The solver sums the squares of A r and of x. Were they to overflow, it would seem to break down.
+void require_squarable(double row_sum, ScalarType type, const std::string& name) {
+  const double limit = type.is_fp64 ? 1e140 : 1e16;
+  if (row_sum > limit || (row_sum > 0 && row_sum < 1 / limit)) {
+    fail(ErrorKind::unsupported, "{} has rows of size {:.2g}, whose squares do not fit {}", name,
+         row_sum, type.is_fp64 ? "fp64; scale it" : "fp32; scale it, or use --precision fp64");
+  }
+}
+
 class BicgstabWorkload final : public SparseWorkload {
  public:
   explicit BicgstabWorkload(Variants variants) : SparseWorkload(std::move(variants)) {}
@@ -142,6 +151,10 @@ harness::MemoryNeed BicgstabWorkload::plan(harness::Case& planned,
   if (shape.rows != shape.columns) {
     fail(ErrorKind::invalid_input, "bicgstab needs a square matrix, but {} is {} x {}",
          context.inputs.at(planned.params.text("input")).name, shape.rows, shape.columns);
+  }
+  if (outline.largest_row_sum) {
+    require_squarable(*outline.largest_row_sum, outline.type,
+                      context.inputs.at(planned.params.text("input")).name);
   }
   if (planned.params.has("rhs")) {
     read_right_hand_side(context.inputs.at(planned.params.text("rhs")), shape);

@@ -19,8 +19,9 @@ struct Fields {
   std::size_t count = 0;
 };
 
+constexpr auto is_gap = [](char c) { return c == ' ' || c == '\t'; };
+
 Fields split_fields(std::string_view line) {
-  const auto is_gap = [](char c) { return c == ' ' || c == '\t'; };
   Fields fields;
   const char* at = std::ranges::find_if_not(line, is_gap);
   while (at != line.end() && *at != '%') {
@@ -33,6 +34,22 @@ Fields split_fields(std::string_view line) {
   }
   return fields;
 }
+
+// Removes a number, and the gap that must follow it, from the front of a line.
+template <typename Number>
+bool take_number(std::string_view& line, Number& number) {
+  const auto [end, error] = std::from_chars(line.begin(), line.end(), number);
+  const char* next = std::find_if_not(end, line.end(), is_gap);
+  line = {next, line.end()};
+  return error == std::errc{} && (next != end || line.empty());
+}
+
+// Counted from 1. A pattern's entries keep this value.
+struct Entry {
+  std::size_t row = 1;
+  std::size_t column = 1;
+  std::array<double, 2> value{1, 0};
+};
 
 // In lower case, without the % in front.
 std::string banner_words(std::string_view line) {
@@ -96,14 +113,13 @@ class MatrixReader {
     read_banner();
     read_size();
     read_entries();
-    auto matrix = assemble(shape_, symmetry_, std::move(triplets_));
-    if (first_line_below_ > 0 && first_line_above_ > 0 && matrix->shape().entries < mirrored_) {
+    if (first_line_below_ > 0 && first_line_above_ > 0 && has_mirror_images(triplets_)) {
       fail(ErrorKind::invalid_input,
            "{}:{}: the banner promises one triangle, but both are given; if the file lists the "
            "whole matrix, its banner must say 'general'",
            name_, std::max(first_line_below_, first_line_above_));
     }
-    return matrix;
+    return assemble(shape_, symmetry_, std::move(triplets_));
   }
 
  private:
@@ -197,17 +213,18 @@ class MatrixReader {
     triplets_.column.reserve(room);
     triplets_.values.reserve(room * shape_.parts());
 
-    std::size_t row = first_array_row(0);
-    std::size_t column = 0;
+    Entry entry{.row = first_array_row(0) + 1};
     for (std::size_t done = 0; done < declared_; ++done) {
-      const Fields fields = next_entry(done, index_fields + value_fields_);
-      if (!is_array_) {
-        row = whole_number(fields.words[0], "the row", shape_.rows) - 1;
-        column = whole_number(fields.words[1], "the column", shape_.columns) - 1;
+      const auto line = lines_.next_data();
+      if (!line) {
+        reject("the file ends after {} of the {} entries that it declares", done, declared_);
       }
-      add(row, column, std::span(fields.words).subspan(index_fields, value_fields_));
-      if (is_array_ && ++row == shape_.rows) {
-        row = first_array_row(++column);
+      if (!read_plain_entry(*line, entry)) {
+        read_any_entry(*line, entry);
+      }
+      add(entry);
+      if (is_array_ && ++entry.row > shape_.rows) {
+        entry.row = first_array_row(entry.column++) + 1;
       }
     }
     if (lines_.next_data()) {
@@ -221,35 +238,50 @@ class MatrixReader {
     }
   }
 
-  Fields next_entry(std::size_t done, std::size_t wanted_fields) {
-    const auto line = lines_.next_data();
-    if (!line) {
-      reject("the file ends after {} of the {} entries that it declares", done, declared_);
+  // Nearly every line of a large file is numbers as C prints them, which need no splitting first.
+  bool read_plain_entry(std::string_view line, Entry& entry) const {
+    if (is_array_ || !take_number(line, entry.row) || !take_number(line, entry.column)) {
+      return false;
     }
-    const Fields fields = split_fields(*line);
-    if (fields.count != wanted_fields) {
-      reject("{} has {} fields, but the banner calls for {}, separated by spaces",
-             harness::quote(*line), fields.count, wanted_fields);
+    for (std::size_t part = 0; part < value_fields_; ++part) {
+      if (!take_number(line, entry.value[part]) || !std::isfinite(entry.value[part])) {
+        return false;
+      }
     }
-    return fields;
+    return line.empty() && entry.row - 1 < shape_.rows && entry.column - 1 < shape_.columns;
   }
 
-  void add(std::size_t row, std::size_t column, std::span<const std::string_view> value) {
-    if (value.empty()) {
-      triplets_.values.push_back(1);
+  void read_any_entry(std::string_view line, Entry& entry) const {
+    const std::size_t index_fields = is_array_ ? 0 : 2;
+    const auto [words, count] = split_fields(line);
+    if (count != index_fields + value_fields_) {
+      reject("{} has {} fields, but the banner calls for {}, separated by spaces",
+             harness::quote(line), count, index_fields + value_fields_);
     }
-    for (const std::string_view part : value) {
-      triplets_.values.push_back(lines_.reader().real(part));
+    if (!is_array_) {
+      entry.row = whole_number(words[0], "the row", shape_.rows);
+      entry.column = whole_number(words[1], "the column", shape_.columns);
     }
-    const auto entry = std::span(triplets_.values).last(std::max<std::size_t>(1, value.size()));
-    if (row == column && symmetry_ == Symmetry::skew_symmetric &&
-        (entry.front() != 0 || entry.back() != 0)) {
-      reject("a skew-symmetric matrix has only zeros on its diagonal");
+    for (std::size_t part = 0; part < value_fields_; ++part) {
+      entry.value[part] = lines_.reader().real(words[index_fields + part]);
     }
-    if (row == column && symmetry_ == Symmetry::hermitian && entry.size() == 2 && entry[1] != 0) {
-      reject("a hermitian matrix has only real numbers on its diagonal");
+  }
+
+  void add(const Entry& entry) {
+    const auto [real, imaginary] = entry.value;
+    if (entry.row == entry.column) {
+      if (symmetry_ == Symmetry::skew_symmetric && (real != 0 || imaginary != 0)) {
+        reject("a skew-symmetric matrix has only zeros on its diagonal");
+      }
+      if (symmetry_ == Symmetry::hermitian && imaginary != 0) {
+        reject("a hermitian matrix has only real numbers on its diagonal");
+      }
     }
-    add_position(row, column);
+    triplets_.values.push_back(real);
+    if (shape_.is_complex) {
+      triplets_.values.push_back(imaginary);
+    }
+    add_position(entry.row - 1, entry.column - 1);
   }
 
   void add_position(std::size_t row, std::size_t column) {

@@ -22,7 +22,8 @@ constexpr std::array<std::pair<const char*, const char*>, 6> generator_parameter
     {"seed", "power-law"},
 }};
 
-void erase_unused(harness::Parameters& params, const harness::Parameters& given) {
+void erase_unused(harness::Parameters& params, const harness::PlanContext& context) {
+  const harness::Parameters& given = context.given;
   if (params.has("input")) {
     if (given.has("matrix")) {
       fail(ErrorKind::invalid_input, "give --matrix or --input, not both");
@@ -33,8 +34,7 @@ void erase_unused(harness::Parameters& params, const harness::Parameters& given)
     if (params.has("matrix") && params.text("matrix") == owner) {
       continue;
     }
-    // In a sweep over matrices, it is meant for another of them.
-    if (given.has(name) && !given.has("matrix")) {
+    if (given.has(name) && !context.swept.contains({"matrix", owner})) {
       fail(ErrorKind::invalid_input, "--{} needs --matrix {}", name, owner);
     }
     params.erase(name);
@@ -161,9 +161,10 @@ ScalarType scalar_type(const harness::Parameters& params, const Shape& shape) {
 
 bool is_bridge(const harness::Parameters& params) { return params.has("span"); }
 
-Outline MatrixSource::plan(harness::Parameters& params, const harness::Parameters& given,
-                           const harness::InputFiles& inputs) {
-  erase_unused(params, given);
+Outline MatrixSource::plan(harness::Parameters& params, const harness::PlanContext& context) {
+  const harness::Parameters& given = context.given;
+  const harness::InputFiles& inputs = context.inputs;
+  erase_unused(params, context);
   Outline outline{};
   if (params.has("input")) {
     read_once(params.text("input"), inputs);
@@ -200,7 +201,8 @@ Outline MatrixSource::plan_file(const harness::Parameters& params, const harness
   return {.shape = matrix.shape(),
           .block_size = size,
           .blocks = blocks,
-          .host_bytes = 2 * stored_bytes(matrix.shape())};
+          .host_bytes = 2 * stored_bytes(matrix.shape()),
+          .largest_row_sum = file_.largest_row_sum};
 }
 
 Problem& MatrixSource::problem(const harness::Parameters& params,

@@ -7,6 +7,7 @@
 
 #include "kernels/harness/input_file.h"
 #include "kernels/harness/parameters.h"
+#include "kernels/harness/workload.h"
 #include "kernels/spmv/problem.h"
 
 namespace benchd::spmv {
@@ -19,6 +20,8 @@ struct Outline {
   std::size_t blocks;
   // Of the matrix as it is given.
   std::size_t host_bytes;
+  // Of magnitudes; known for a file.
+  std::optional<double> largest_row_sum;
 };
 
 // Turns parameters into matrices, and keeps the last.
@@ -26,8 +29,7 @@ class MatrixSource {
  public:
   // Settles the block size and erases the parameters of other matrices. It reads an input file,
   // but generates nothing.
-  Outline plan(harness::Parameters& params, const harness::Parameters& given,
-               const harness::InputFiles& inputs);
+  Outline plan(harness::Parameters& params, const harness::PlanContext& context);
   Problem& problem(const harness::Parameters& params, const harness::InputFiles& inputs);
 
  private:

@@ -83,7 +83,7 @@ v1::Workload SparseWorkload::describe_matrices(const Defaults& defaults) const {
 }
 
 Outline SparseWorkload::plan_matrix(harness::Case& planned, const harness::PlanContext& context) {
-  const Outline outline = source_.plan(planned.params, context.given, context.inputs);
+  const Outline outline = source_.plan(planned.params, context);
   if (planned.params.boolean("save") && outline.shape.entries > most_saved_entries) {
     fail(ErrorKind::unsupported, "--save takes up to {} entries, but the matrix has {}",
          most_saved_entries, outline.shape.entries);
@@ -95,7 +95,7 @@ harness::MemoryNeed SparseWorkload::plan_memory(const harness::Case& planned,
                                                 const harness::PlanContext& context,
                                                 const Outline& outline, std::size_t vectors) const {
   const Method method = harness::find_variant(variants_, planned.variant).prepare();
-  const auto& [shape, type, block_size, blocks, source_bytes] = outline;
+  const auto& [shape, type, block_size, blocks, source_bytes, largest_row_sum] = outline;
   const std::size_t csr_bytes = matrix_bytes(shape, type, 1, shape.entries);
   const std::size_t block_bytes = matrix_bytes(shape, type, block_size, blocks);
   const std::size_t block_values = blocks * block_size * block_size;

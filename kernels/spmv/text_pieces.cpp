@@ -92,6 +92,9 @@ void TextPieces::unpack_more() {
   within_member_ = status != Z_STREAM_END;
   if (!within_member_) {
     inflateReset(stream_.get());  // bgzip and cat write several members
+    if (unread_.find_first_not_of('\0') == std::string_view::npos) {
+      unread_.remove_prefix(unread_.size());  // padding, as from a tape or from dd
+    }
   }
   total_unpacked_ += unpacked_.size() - before;
   if (total_unpacked_ > max_unpacked_bytes) {

@@ -70,12 +70,18 @@ void race_bempp(const test::Place& place, double target) {
   if (!contest) {
     return;
   }
+  const std::string& platform = contest->device().backend().platform();
+  if (!platform.empty() && platform != "Portable Computing Language") {
+    print_skipped("all rows", "the first driver is " + platform + "; name PoCL in OCL_ICD_VENDORS");
+    return;
+  }
   const BemResults all = run_level_5(*contest, "0.3");
   print_heading("set-up and one evaluation, against Bempp-cl's scaled time (indicative)");
   for (const auto& [name, results] : all) {
     for (std::size_t p = 0; p < results.size(); ++p) {
       const v1::Result& result = results[p];
-      const double ours = result.phases().setup_s() + result.timing().median_s();
+      const double ours =
+          result.phases().setup_s() + result.phases().transfer_s() + result.timing().median_s();
       const double theirs = bempp_seconds.at(
           result.params().at("operator"))[p + (name.starts_with("potential") ? 2 : 0)];
       print_at_least(fmt::format("{} {}, {:.3f} s", name, bem_precisions[p], ours),

@@ -134,6 +134,18 @@ cpu b: time and speed-up over plain; * fastest; ~ flagged, see 'show'
 )");
 }
 
+TEST_F(Reports, AGridLeavesOutAParameterThatTellsNothingApart) {
+  workload.mutable_table()->add_columns("variant");
+  v1::Parameter& seed = *workload.add_parameters();
+  seed.set_name("seed");
+  seed.set_role(v1::PARAMETER_ROLE_PROBLEM);
+  for (const char* variant : {"plain", "tuned"}) {
+    add("cpu", variant, 1, "2");
+    (*add("cpu", variant, 1, "4").mutable_params())["seed"] = "7";
+  }
+  EXPECT_THAT(printed(make_table_printer), AllOf(HasSubstr("\n4 "), Not(HasSubstr("seed"))));
+}
+
 TEST_F(Reports, CsvHasFullPrecisionAndAColumnForEveryName) {
   add("cpu", "tuned", 0.1 + 0.2);
   (*add("cpu", "tuned", 1).mutable_tags())["rack"] = "7,8";

@@ -148,6 +148,20 @@ TEST_P(BemConformance, TheSavedFieldIsAtTheUsersPoints) {
                    6 * 32 * 3 / outcome.result.timing().median_s());
 }
 
+TEST_P(BemConformance, APointCloseToTheSurfaceIsFlagged) {
+  const auto flags_at = [&](const std::string& point) {
+    return run_bem({.params = {{"kind", "potential"},
+                               {"operator", "laplace_single_layer"},
+                               {"level", "3"}},
+                    .files = {{"points-file", "0 0 0\n" + point}}},
+                   false)
+        .at(0)
+        .result.flags();
+  };
+  EXPECT_THAT(flags_at("0.01 0.01 1.01"), testing::Contains("near_surface"));
+  EXPECT_THAT(flags_at("0 0 1.5"), testing::Not(testing::Contains("near_surface")));
+}
+
 TEST_P(BemConformance, OutputsTooManyWavesAwayAreLeftOut) {
   const v1::Result result = run_bem({.params = {{"kind", "potential"}, {"wavenumber", "1e6"}},
                                      .input = as_gmsh(open_shell(1e-6)),
@@ -202,6 +216,8 @@ TEST(BemPlan, ContradictionsAreRejected) {
   EXPECT_THAT(
       plan_on_cpu({.params = {{"points", "2"}}, .files = {{"points-file", "1 2 3"}}}).rejected,
       HasSubstr("give --points or --points-file"));
+  EXPECT_THAT(plan_on_cpu({{{"kind", "boundary"}, {"save", "true"}}}).rejected,
+              HasSubstr("need --kind potential"));
   EXPECT_THAT(plan_on_cpu({{{"wavenumber", "0"}}}).rejected, HasSubstr("--wavenumber of at least"));
 }
 

@@ -33,7 +33,7 @@ harness::Parameters plan_with(const Abilities& abilities, Values params) {
   params.merge(Values{{"precision", "fp32"}, {"threads", "4"}, {"isa", "avx512"}});
   harness::Case planned{.variant = "some", .params = harness::Parameters(params)};
   make_workload({{.info = {.name = "some"}, .abilities = abilities}})
-      ->plan(planned, {.device = device, .inputs = {}, .given = {}});
+      ->plan(planned, {.device = device, .inputs = {}, .given = {}, .swept = {}});
   return planned.params;
 }
 

@@ -232,8 +232,31 @@ TEST(SpmvPlan, OnlyTheBandedMatrixSweepsItsBlockSize) {
   EXPECT_THAT(planned_block_sizes({{}, ragged_blocks(5).text()}), testing::ElementsAre("5"));
 }
 
+TEST(SpmvPlan, AParameterMayBeMeantForAnotherMatrixOfTheSweep) {
+  const auto targets = test::find_targets(test::native_cpu);
+  const auto has_spmv = [](const auto& target) { return !target.variants("spmv").empty(); };
+  const test::Plan plan = std::ranges::find_if(targets, has_spmv)
+                              ->plan("spmv", {"tuned"},
+                                     {{{{"matrix", "poisson"}, {"rows", "5000"}}},
+                                      {{{"matrix", "power-law"}, {"rows", "5000"}}}});
+  ASSERT_EQ(plan.cases.size(), 2);
+  EXPECT_FALSE(plan.cases[0].resolved().params().contains("rows"));
+  EXPECT_EQ(plan.cases[1].resolved().params().at("rows"), "5000");
+}
+
+TEST(SpmvPlan, TheSolverRefusesValuesWhoseSquaresDoNotFit) {
+  for (const std::string value : {"1e20", "1e-20"}) {
+    const std::string file = "%%MatrixMarket matrix array real general\n1 1\n" + value;
+    EXPECT_THAT(plan_on_cpu("bicgstab", {{{"precision", "fp32"}}, file}).unsupported.at(0).reason(),
+                HasSubstr("use --precision fp64"));
+    EXPECT_EQ(plan_on_cpu("bicgstab", {{}, file}).cases.size(), 1);
+  }
+}
+
 TEST(SpmvPlan, ParametersOfAnotherMatrixAreRejected) {
   EXPECT_EQ(plan_on_cpu("spmv", {{{"span", "1280"}}}).rejected, "--span needs --matrix bridge");
+  EXPECT_EQ(plan_on_cpu("spmv", {{{"matrix", "poisson"}, {"rows", "5000"}}}).rejected,
+            "--rows needs --matrix power-law");
   EXPECT_THAT(plan_on_cpu("spmv", {{{"block-rows", "5"}}}).rejected,
               HasSubstr("more than --block-rows"));
 }

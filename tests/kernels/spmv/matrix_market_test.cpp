@@ -41,6 +41,7 @@ TEST(MatrixMarket, UntidyFilesReadLikeCleanOnes) {
            banner("coordinate real general") + "2 3 4\n1 2 2\n1 1 1\n2 3 0.015\n1 2 -1.5\n",
            banner("array real general") + "2 3\n1\n0\n0.5\n0\n0\n0.015\n",
            gzip(clean),
+           gzip(clean) + std::string(512, '\0'),
            gzip(clean.substr(0, 50)) + gzip(clean.substr(50)),
        }) {
     EXPECT_THAT(read_dense(text), ElementsAre(1, 0.5, 0, 0, 0, 0.015)) << text;
@@ -60,6 +61,8 @@ TEST(MatrixMarket, SymmetriesAreMirroredWithTheDiagonalOnce) {
               ElementsAre(0, 0, 4, 5, 4, 5, 0, 0));
   EXPECT_THAT(read_dense(banner("array real symmetric") + "2 2\n1\n2\n3\n"),
               ElementsAre(1, 2, 2, 3));
+  EXPECT_THAT(read_dense(banner("coordinate real symmetric") + "3 3 3\n2 1 1\n2 1 1\n2 3 5\n"),
+              ElementsAre(0, 2, 0, 2, 0, 5, 0, 5, 0));
   const auto skew = parse(banner("array real skew-symmetric") + "3 3\n1\n2\n3\n");
   EXPECT_THAT(dense(*skew), ElementsAre(0, -1, -2, 1, 0, -3, 2, 3, 0));
   EXPECT_EQ(skew->shape().entries, 9);
