@@ -1,4 +1,5 @@
 add_subdirectory(harness)
+add_subdirectory(sensors)
 
 add_subdirectory(backends/cpu)
 add_subdirectory(backends/opencl)

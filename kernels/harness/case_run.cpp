@@ -6,6 +6,8 @@
 #include "common/error.h"
 #include "common/statistics.h"
 #include "common/worker_protocol.h"
+#include "kernels/harness/stages.h"
+#include "kernels/harness/sustain.h"
 
 namespace benchd::harness {
 namespace {
@@ -52,19 +54,42 @@ CaseRun::~CaseRun() = default;
 
 template <typename Work>
 void CaseRun::sample(const Work& work) {
-  report_stage("warming up", 0);
+  report_stage(stage::warming_up, 0);
+  const double begin_s = steady_seconds();
   const bool cold = params().has("cache") && params().text("cache") == "cold";
-  Sampler sampler(device_, {params().real("target-error"), params().real("max-time")},
-                  cold ? CacheMode::cold : CacheMode::warm,
-                  [this](std::span<const double> samples_s, double fraction) {
-                    if (steady_seconds() >= next_report_s_) {
-                      next_report_s_ = steady_seconds() + report_interval_s;
+  const CacheMode cache = cold ? CacheMode::cold : CacheMode::warm;
+  const auto report_is_due = [this] {
+    const bool due = steady_seconds() >= next_report_s_;
+    next_report_s_ = due ? steady_seconds() + report_interval_s : next_report_s_;
+    return due;
+  };
+  Sampler sampler(device_, {params().real("target-error"), params().real("max-time")}, cache,
+                  [&](std::span<const double> samples_s, double fraction) {
+                    if (report_is_due()) {
                       report_samples(samples_s);
-                      report_stage("measuring", fraction);
+                      report_stage(stage::measuring, fraction);
                     }
                   });
-  report_samples(measurement_.emplace(sampler.measure(work)).samples_s);
-  report_stage("validating", 1);
+  const Measurement& measurement = measurement_.emplace(sampler.measure(work));
+  report_samples(measurement.samples_s);
+
+  // This comes after the samples, so that asking for energy leaves the timing as it is. Only a
+  // soak listens to the further ones.
+  const bool soaks = params().has("duration");
+  v1::WorkerEvent further;
+  const auto listen = [&](double sample_s) {
+    further.mutable_samples()->add_seconds(sample_s);
+    if (report_is_due()) {
+      if (soaks) {
+        emit_(further);
+      }
+      further.Clear();
+      report_stage(soaks ? stage::soaking : stage::measuring_energy, 1);
+    }
+  };
+  Sustain{device_, cache, measurement.batch_size, begin_s + least_window_s(params()), listen}.run(
+      work);
+  report_stage(stage::validating, 1);
 }
 
 void CaseRun::measure(const Launch& launch) { sample(launch); }

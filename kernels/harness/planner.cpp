@@ -4,9 +4,24 @@
 
 #include "common/error.h"
 #include "common/parameters.h"
+#include "kernels/harness/declarations.h"
 
 namespace benchd::harness {
 namespace {
+
+// Every workload takes them. They have no defaults, so that a result lists them only if given.
+std::vector<v1::Parameter> watching_parameters() {
+  return {parameter({.name = "energy",
+                     .description = "Keep the device at work for long enough to measure its energy",
+                     .type = v1::PARAMETER_TYPE_BOOLEAN,
+                     .role = v1::PARAMETER_ROLE_MEASUREMENT}),
+          parameter({.name = "duration",
+                     .description = "Soak: run each case for this long, validating throughout",
+                     .type = v1::PARAMETER_TYPE_DURATION,
+                     .role = v1::PARAMETER_ROLE_MEASUREMENT,
+                     .minimum = 1,
+                     .maximum = 30 * 86400})};
+}
 
 Parameters canonical_parameters(const v1::Workload& description, const v1::Case& requested) {
   Parameters given;
@@ -93,6 +108,9 @@ v1::WorkerEvent unsupported_event(int request_index, const std::string& reason, 
 
 v1::Workload describe_on(const Backend& backend, const Workload& workload) {
   v1::Workload description = workload.describe();
+  for (const v1::Parameter& declared : watching_parameters()) {
+    *description.add_parameters() = declared;
+  }
   for (const v1::Parameter& declared : backend.parameters()) {
     *description.add_parameters() = declared;
   }

@@ -11,6 +11,7 @@
 #include "common/worker_protocol.h"
 #include "kernels/harness/host.h"
 #include "kernels/harness/planner.h"
+#include "kernels/harness/watched_case.h"
 
 namespace benchd::harness {
 namespace {
@@ -132,34 +133,47 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
   const InputFiles inputs = map_inputs(request);
   const Host host = inspect_host();
   const v1::Workload description = workload.describe();
+  Circumstances circumstances = Circumstances::of(request.device(), host);
   std::unique_ptr<Device> device;
   std::map<std::string, std::string> versions;
 
   for (int index = 0; index < request.cases_size(); ++index) {
+    const v1::Case& requested = request.cases(index);
+    const Parameters params(
+        Parameters::Values(requested.params().begin(), requested.params().end()));
+    if (request.wait_idle()) {
+      circumstances.await_idle(params, device != nullptr, emit);
+    }
     v1::WorkerEvent event;
     event.set_started(index);
     emit(event);
 
-    const v1::Case& requested = request.cases(index);
     auto environment = host_environment(host);
-    v1::Result& result = *event.mutable_result();
-    try {
-      if (!device) {
-        versions = current_versions(backend, request.device());
-        device = backend.open(request.device());
-        device->set_description(request.device());
+    const auto attempt = [&](const Parameters& attempted, const EventSink& sink) {
+      v1::Result result;
+      try {
+        if (!device) {
+          versions = current_versions(backend, request.device());
+          device = backend.open(request.device());
+          device->set_description(request.device());
+        }
+        environment.insert(versions.begin(), versions.end());
+        CaseRun run({.variant = requested.variant(), .params = attempted}, *device, inputs, sink);
+        environment.merge(device->environment());
+        workload.run(run);
+        result = run.finish();
+      } catch (const std::exception& error) {
+        result.set_status(v1::RESULT_STATUS_FAILED);
+        result.set_error(error.what());
       }
-      environment.insert(versions.begin(), versions.end());
-      CaseRun run({.variant = requested.variant(),
-                   .params = Parameters({requested.params().begin(), requested.params().end()})},
-                  *device, inputs, emit);
-      environment.merge(device->environment());
-      workload.run(run);
-      result = run.finish();
-    } catch (const std::exception& error) {
-      result.set_status(v1::RESULT_STATUS_FAILED);
-      result.set_error(error.what());
-    }
+      return result;
+    };
+    v1::Result& result = *event.mutable_result();
+    result = run_watched({.workload = description,
+                          .params = params,
+                          .attempt = attempt,
+                          .circumstances = circumstances,
+                          .emit = emit});
     add_provenance(description, requested, inputs, result);
     result.mutable_environment()->insert(environment.begin(), environment.end());
     emit(event);

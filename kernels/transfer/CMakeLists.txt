@@ -1,4 +1,4 @@
-benchd_library(benchd_transfer SOURCES pcie.cpp workload.cpp LIBRARIES benchd_harness)
+benchd_library(benchd_transfer SOURCES workload.cpp LIBRARIES benchd_harness)
 
 benchd_library(benchd_transfer_opencl SOURCES opencl.cpp LIBRARIES benchd_transfer benchd_opencl)
 

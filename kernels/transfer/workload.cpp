@@ -5,7 +5,7 @@
 
 #include "kernels/harness/declarations.h"
 #include "kernels/harness/random.h"
-#include "kernels/transfer/pcie.h"
+#include "kernels/sensors/pcie.h"
 
 namespace benchd::transfer {
 namespace {
@@ -34,7 +34,7 @@ std::size_t count_differences(std::span<const std::byte> a, std::span<const std:
 void record_pcie_link(harness::CaseRun& run) {
   const std::string& address = run.device().description().pci_address();
   const auto link =
-      address.empty() ? std::nullopt : read_pcie_link("/sys/bus/pci/devices/" + address);
+      address.empty() ? std::nullopt : sensors::read_pcie_link("/sys/bus/pci/devices/" + address);
   if (!link) {
     return;
   }

@@ -4,8 +4,8 @@
 
 #include "common/error.h"
 #include "kernels/backends/cuda/device.h"
-#include "kernels/backends/cuda/nvml.h"
 #include "kernels/backends/cuda/spec.h"
+#include "kernels/sensors/nvml.h"
 
 namespace benchd::cuda {
 namespace {
@@ -41,7 +41,7 @@ std::string uuid_of(const cudaDeviceProp& properties) {
 }  // namespace
 
 std::vector<v1::WorkerDevice> Backend::find_devices() const {
-  const Nvml nvml;
+  const sensors::Nvml nvml;
   std::vector<v1::WorkerDevice> devices;
   for (const cudaDeviceProp& properties : properties_by_ordinal()) {
     const int ordinal = static_cast<int>(devices.size());

@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "kernels/transfer/pcie.h"
+#include "kernels/sensors/pcie.h"
 #include "kernels/transfer/workload.h"
 #include "tests/kernels/conformance.h"
 #include "tests/kernels/mixbench/fake_run.h"
@@ -77,6 +77,10 @@ TEST(TransferValidation, ALostByteOrALostLaunchIsInvalid) {
     EXPECT_EQ(transfer_status(operation, operation), v1::RESULT_STATUS_INVALID) << operation;
   }
 }
+
+using sensors::PcieLink;
+using sensors::PcieMode;
+using sensors::read_pcie_link;
 
 class Pcie : public testing::Test {
  protected:

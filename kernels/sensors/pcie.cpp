@@ -1,11 +1,11 @@
-#include "kernels/transfer/pcie.h"
+#include "kernels/sensors/pcie.h"
 
 #include <algorithm>
 #include <array>
 #include <fstream>
 #include <string>
 
-namespace benchd::transfer {
+namespace benchd::sensors {
 namespace {
 
 // The files hold "16.0 GT/s PCIe" and "16", or "Unknown" and "0" or "255".
@@ -38,4 +38,4 @@ std::optional<PcieLink> read_pcie_link(const std::filesystem::path& device_folde
                                .width = std::min(device->width, port.width)}};
 }
 
-}  // namespace benchd::transfer
+}  // namespace benchd::sensors

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace benchd::transfer {
+namespace benchd::sensors {
 
 struct PcieMode {
   int generation;
@@ -26,4 +26,4 @@ struct PcieLink {
 // so read it while the device is in use.
 std::optional<PcieLink> read_pcie_link(const std::filesystem::path& device_folder);
 
-}  // namespace benchd::transfer
+}  // namespace benchd::sensors
