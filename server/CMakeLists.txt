@@ -22,6 +22,7 @@ set(running
   service/compare_calls.cpp
   service/check_calls.cpp
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
+  devices/device_watch.cpp devices/prober.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
   service/roofline_calls.cpp service/submit_calls.cpp workers/worker_process.cpp)
 

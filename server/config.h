@@ -66,6 +66,7 @@ struct Config {
   Duration default_timeout = std::chrono::hours(24);
   Duration worker_silence_limit = std::chrono::minutes(15);
   Duration probe_timeout = std::chrono::seconds(60);
+  Duration missing_device_timeout = std::chrono::minutes(10);
   Limits limits;
 };
 

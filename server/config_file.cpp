@@ -123,6 +123,8 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"worker_silence_limit",
        [&config](S value) { config.worker_silence_limit = value.duration(); }},
       {"probe_timeout", [&config](S value) { config.probe_timeout = value.duration(); }},
+      {"missing_device_timeout",
+       [&config](S value) { config.missing_device_timeout = value.duration(); }},
       {"limits.upload_bytes", [&limits](S value) { limits.upload_bytes = value.bytes(); }},
       {"limits.artifact_bytes", [&limits](S value) { limits.artifact_bytes = value.bytes(); }},
       {"limits.cases_per_job", [&limits](S value) { limits.cases_per_job = value.count(); }},

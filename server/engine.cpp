@@ -31,7 +31,7 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
       node(describe_node(config, storage.database.node_id())),
       workers{supervisor, storage.inputs},
       activity(loop, config.idle_exit, std::move(on_idle)),
-      dispatcher({loop, config, storage, feed, workers}, activity) {
+      dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }}, activity) {
   storage.database.write([this](storage::Connection& connection) {
     storage::name_node(connection, node.id(), node.name());
   });
@@ -50,7 +50,7 @@ void Engine::start() {
     const auto keep_running = boost::asio::make_work_guard(loop);
     loop.run();
   });
-  probe_thread_ = std::thread(std::ref(probe_));
+  probe_thread_ = std::thread([this] { prober_.run([this] { return probe(); }, stop_token()); });
 }
 
 void Engine::stop() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <future>
 #include <memory>
 #include <stop_token>
 #include <thread>
@@ -9,6 +8,8 @@
 #include "server/access/keyring.h"
 #include "server/access/listeners.h"
 #include "server/activity.h"
+#include "server/devices/device_watch.h"
+#include "server/devices/prober.h"
 #include "server/queue/dispatcher.h"
 
 namespace benchd::server {
@@ -26,8 +27,10 @@ struct Engine {
   // Interrupts running jobs and makes waiting calls return. Reading still works afterwards.
   void stop();
 
-  // Waits for the probe.
-  std::shared_ptr<const Catalog> catalog() const { return catalog_.get(); }
+  // The newest. It waits for the first probe only.
+  std::shared_ptr<const Catalog> catalog() const { return prober_.catalog(); }
+  // From any thread, and returns at once. Queued and running jobs carry on.
+  void probe_again() { prober_.request(); }
   std::stop_token stop_token() const { return stop_source_.get_token(); }
 
   const Config config;
@@ -45,8 +48,8 @@ struct Engine {
   std::shared_ptr<const Catalog> probe();
 
   std::stop_source stop_source_;
-  std::packaged_task<std::shared_ptr<const Catalog>()> probe_{[this] { return probe(); }};
-  std::shared_future<std::shared_ptr<const Catalog>> catalog_ = probe_.get_future();
+  Prober prober_;
+  DeviceWatch device_watch_{loop, files_behind_devices(config), [this] { probe_again(); }};
   std::thread probe_thread_;
   std::thread loop_thread_;
 };

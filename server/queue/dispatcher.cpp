@@ -28,11 +28,14 @@ Dispatcher::Dispatcher(RunContext context, Activity& activity)
 }
 
 void Dispatcher::open(std::shared_ptr<const Catalog> catalog) {
-  catalog_ = std::move(catalog);
-  for (const std::string& id : context_.storage.jobs.ids_in_state(v1::JOB_STATE_QUEUED)) {
-    if (!stopping_) {
+  const bool is_first = std::exchange(catalog_, std::move(catalog)) == nullptr;
+  if (is_first && !stopping_) {
+    for (const std::string& id : context_.storage.jobs.ids_in_state(v1::JOB_STATE_QUEUED)) {
       enqueue(context_.storage.jobs.get(id).job);
     }
+  }
+  for (const NodeDevice& device : catalog_->devices()) {
+    release_stranded(device.device.id());
   }
   dispatch_soon();
 }
@@ -76,7 +79,7 @@ void Dispatcher::cancel(const std::string& id, const std::string& cancelled_by) 
   const std::string reason = "cancelled by " + cancelled_by;
   if (const auto run = running_.find(id); run != running_.end()) {
     run->second->abort(v1::JOB_STATE_CANCELLED, reason);
-  } else if (scheduler_.jobs_ahead(id)) {
+  } else if (scheduler_.jobs_ahead(id) || remove_stranded(id)) {
     retire(end_job(context_.storage.jobs.get(id).job, v1::JOB_STATE_CANCELLED, reason));
   }
 }
@@ -115,6 +118,40 @@ void Dispatcher::enqueue(const v1::Job& job) {
                             .priority = job.spec().priority()});
 }
 
+void Dispatcher::strand(const v1::Job& job) {
+  const std::string& device_id = job.device().id();
+  const auto [stranded, is_first] = stranded_.try_emplace(device_id, context_.loop);
+  if (is_first) {
+    const Duration patience = context_.config.missing_device_timeout;
+    spdlog::warn("{} ({}) has vanished; its jobs wait {} for it", job.device().name(), device_id,
+                 format_duration(patience));
+    stranded->second.give_up.set(patience, [this, device_id] { release_stranded(device_id); });
+  }
+  stranded->second.jobs.push_back(job.id());
+  scheduler_.remove(job.id());
+  locks_.erase(job.id());
+  dispatch_soon();
+}
+
+void Dispatcher::release_stranded(const std::string& device_id) {
+  const auto stranded = stranded_.extract(device_id);
+  if (stranded.empty() || stopping_) {
+    return;
+  }
+  for (const std::string& id : stranded.mapped().jobs) {
+    enqueue(context_.storage.jobs.get(id).job);
+  }
+}
+
+bool Dispatcher::remove_stranded(const std::string& id) {
+  std::size_t removed = 0;
+  for (auto& [device_id, stranded] : stranded_) {
+    removed += std::erase(stranded.jobs, id);
+  }
+  std::erase_if(stranded_, [](const auto& entry) { return entry.second.jobs.empty(); });
+  return removed > 0;
+}
+
 void Dispatcher::dispatch_soon() {
   context_.feed.publish_queue_moved();
   next_dispatch_.set({}, [this] { dispatch(); });
@@ -128,7 +165,7 @@ void Dispatcher::dispatch() {
     spdlog::error("the queue is held up: {}", error.what());
     next_dispatch_.set(storage_retry_interval, [this] { dispatch(); });
   }
-  if (scheduler_.empty() && unstored_ends_.empty()) {
+  if (scheduler_.empty() && stranded_.empty() && unstored_ends_.empty()) {
     busy_.reset();
   }
   if (on_stopped_ && running_.empty()) {
@@ -180,7 +217,12 @@ bool Dispatcher::take_locks(const std::string& id) {
 
 void Dispatcher::start(const std::string& id) {
   v1::Job job = context_.storage.jobs.get(id).job;
-  const NodeDevice& device = *catalog_->find_device(job.device().id());
+  const NodeDevice* found = catalog_->find_device(job.device().id());
+  if (found == nullptr) {
+    strand(job);
+    return;
+  }
+  const NodeDevice& device = *found;
   const auto run = std::make_shared<JobRun>(
       context_, catalog_, device, std::move(job), locks_.at(id).descriptors(),
       JobRun::Handlers{.on_end = [this](JobEnd end, bool stuck) { on_end(std::move(end), stuck); },

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/activity.h"
 #include "server/devices/host_locks.h"
@@ -21,7 +22,8 @@ class Dispatcher {
   // Marks as interrupted whatever was running when the last daemon went.
   Dispatcher(RunContext context, Activity& activity);
 
-  // Takes up the stored queue. Nothing may be submitted or cancelled before this.
+  // The first call takes up the stored queue, and nothing may be submitted or cancelled before it.
+  // After a later one, running jobs keep the catalog that they started with.
   void open(std::shared_ptr<const Catalog> catalog);
   // Interrupts the running jobs, leaves the others queued, and calls back when that is stored.
   void stop(std::function<void()> on_stopped);
@@ -41,7 +43,19 @@ class Dispatcher {
   [[nodiscard]] v1::Device describe(const NodeDevice& device) const;
 
  private:
+  // Queued jobs whose device vanished, as it does while its driver is replaced.
+  struct Stranded {
+    explicit Stranded(EventLoop& loop) : give_up(loop) {}
+
+    std::vector<std::string> jobs;
+    Alarm give_up;
+  };
+
   void enqueue(const v1::Job& job);
+  void strand(const v1::Job& job);
+  // Back into the queue, where they fail if the device is still missing.
+  void release_stranded(const std::string& device_id);
+  bool remove_stranded(const std::string& id);
   void dispatch_soon();
   void dispatch();
   void store_ends();
@@ -61,6 +75,8 @@ class Dispatcher {
   std::map<std::string, std::shared_ptr<JobRun>> running_;
   // The reason, by lock name.
   std::map<std::string, std::string> stuck_devices_;
+  // By device id.
+  std::map<std::string, Stranded> stranded_;
   // They wait here for as long as the database cannot be written.
   std::deque<JobEnd> unstored_ends_;
   Alarm next_dispatch_;

@@ -1,6 +1,9 @@
 #include "server/queue/job_run.h"
 
+#include <algorithm>
+
 #include "common/error.h"
+#include "common/units.h"
 #include "server/analysis/roofline.h"
 #include "server/clock.h"
 #include "server/planning/sweep.h"
@@ -47,10 +50,8 @@ void JobRun::start() {
   last_sequence_ = context_.storage.jobs.record_state(job_);
   context_.feed.publish_stored(job_.id(), last_sequence_);
 
-  const Duration timeout = job_.spec().has_timeout_s() ? to_duration(job_.spec().timeout_s())
-                                                       : context_.config.default_timeout;
-  deadline_.set(timeout, [this, timeout] {
-    abort(v1::JOB_STATE_FAILED, "timed out after " + format_duration(timeout));
+  deadline_.set(timeout(), [this] {
+    abort(v1::JOB_STATE_FAILED, "timed out after " + format_duration(timeout()));
   });
   continue_soon();
 }
@@ -82,6 +83,22 @@ const Route* JobRun::route_of(std::uint32_t index) const {
     }
   }
   return nullptr;
+}
+
+// The default leaves room for soaks.
+Duration JobRun::timeout() const {
+  if (job_.spec().has_timeout_s()) {
+    return to_duration(job_.spec().timeout_s());
+  }
+  double soaking_s = 0;
+  for (std::uint32_t index = 0; index < job_.case_count(); ++index) {
+    const auto& params = case_at(index).resolved.params();
+    if (const auto duration = params.find("duration"); duration != params.end()) {
+      soaking_s += parse_number(duration->second).value_or(0);
+    }
+  }
+  const double longest_s = std::chrono::duration<double>(longest_duration).count();
+  return context_.config.default_timeout + to_duration(std::clamp(soaking_s, 0.0, longest_s));
 }
 
 // Through the loop, so that a long row of cases that fail at once cannot hold it up.
@@ -121,12 +138,14 @@ void JobRun::start_worker(const Route& route) {
   // A long time-out says that launches may be long too.
   const Duration silence_limit =
       std::max(context_.config.worker_silence_limit, to_duration(job_.spec().timeout_s() / 4));
+  v1::WorkerRequest request = worker_request(route, job_.spec(), batch);
+  request.set_wait_idle(job_.spec().wait_idle());
   const auto self = shared_from_this();
   worker_ = WorkerProcess::start(
       context_.loop, context_.workers,
       {.program = route.access.worker->program,
        .verb = "run",
-       .request = worker_request(route, job_.spec(), batch),
+       .request = std::move(request),
        .locks = locks_,
        .silence_limit = silence_limit},
       {.on_event = [self](const v1::WorkerEvent& event) { self->on_event(event); },
@@ -157,7 +176,7 @@ void JobRun::on_event(const v1::WorkerEvent& event) {
       *live.mutable_trace_point() = accept_trace_point(event.trace_point());
       break;
     case v1::WorkerEvent::kTimelinePoint:
-      *live.mutable_timeline_point() = event.timeline_point();
+      *live.mutable_timeline_point() = accept_timeline_point(event.timeline_point());
       break;
     case v1::WorkerEvent::kArtifact:
       artifacts_.append(event.artifact());
@@ -231,6 +250,7 @@ void JobRun::record(v1::Result result) {
   job_.set_result_count(current() + 1);
   case_started_ = false;
   case_started_at_ = timestamp_now();
+  a_case_failed_ = a_case_failed_ || result.status() == v1::RESULT_STATUS_FAILED;
   if (result.status() != v1::RESULT_STATUS_OK && bad_results_++ == 0) {
     first_error_ = result.error();
   }
@@ -240,6 +260,10 @@ void JobRun::note(const std::string& message) { output_.append("benchd: " + mess
 
 void JobRun::finish(bool stuck) {
   deadline_.clear();
+  // A GPU that falls off its bus makes no other noise.
+  if (a_case_failed_ && device_.device.kind() == v1::DEVICE_KIND_GPU) {
+    context_.probe_again();
+  }
   Verdict verdict{v1::JOB_STATE_SUCCEEDED};
   if (aborted_) {
     verdict = *aborted_;

@@ -22,6 +22,8 @@ struct RunContext {
   storage::Storage& storage;
   EventFeed& feed;
   WorkerHost workers;
+  // Called when a device may be gone.
+  std::function<void()> probe_again;
 };
 
 struct JobEnd {
@@ -65,6 +67,8 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
   // The number of results is also the index of the current case.
   [[nodiscard]] std::uint32_t current() const { return job_.result_count(); }
 
+  [[nodiscard]] Duration timeout() const;
+
   void continue_soon();
   void go_on();
   void start_worker(const Route& route);
@@ -96,6 +100,7 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
   std::size_t output_bytes_stored_ = 0;
   std::uint32_t last_sequence_ = 0;
   std::uint32_t bad_results_ = 0;
+  bool a_case_failed_ = false;
   std::string first_error_;
   std::optional<Verdict> aborted_;
   Alarm deadline_;

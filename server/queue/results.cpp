@@ -20,6 +20,8 @@ using Numbers = google::protobuf::Map<std::string, double>;
 
 constexpr std::size_t max_error_bytes = 4000;
 constexpr std::size_t max_stage_bytes = 200;
+constexpr int max_throttle_reasons = 16;
+constexpr std::size_t max_reason_bytes = 64;
 
 void copy_finite(const Numbers& from, Numbers& to) {
   for (const auto& [name, value] : from) {
@@ -71,6 +73,32 @@ void accept_measurements(const v1::Result& reported, v1::Result& result) {
   }
 }
 
+// Whatever the status: errors and heat may be why a case went wrong.
+void accept_telemetry(const v1::Result& reported, v1::Result& result) {
+  if (is_time(reported.telemetry().window_s())) {
+    v1::Telemetry& telemetry = *result.mutable_telemetry();
+    telemetry = reported.telemetry();
+    clear_non_finite(telemetry);
+    telemetry.clear_throttle_reasons();
+    for (const std::string& reason : reported.telemetry().throttle_reasons()) {
+      if (telemetry.throttle_reasons_size() < max_throttle_reasons) {
+        telemetry.add_throttle_reasons(excerpt(reason, max_reason_bytes));
+      }
+    }
+    if (result.status() != v1::RESULT_STATUS_OK) {
+      telemetry.clear_work_per_j();
+    }
+  }
+  const int points = std::min(reported.timeline().points_size(), worker_protocol::max_samples);
+  for (int i = 0; i < points; ++i) {
+    v1::TimelinePoint& point = *result.mutable_timeline()->add_points();
+    point = accept_timeline_point(reported.timeline().points(i));
+    if (result.status() != v1::RESULT_STATUS_OK) {
+      point.clear_rate();
+    }
+  }
+}
+
 void add_circumstances(const Route* route, v1::Result& result) {
   utsname system{};
   ::uname(&system);
@@ -80,6 +108,9 @@ void add_circumstances(const Route* route, v1::Result& result) {
   environment["host"] = host_name();
   environment["kernel"] = valid_utf8(system.release);
   environment["benchd_version"] = std::string(version());
+  if (route != nullptr && !route->access.view->pci_address().empty()) {
+    environment["pci_address"] = route->access.view->pci_address();
+  }
   // The worker's own word is newer than the probe's.
   for (const auto& [name, probed] : {std::pair("driver_version", backend.driver_version()),
                                      std::pair("runtime_version", backend.runtime_version())}) {
@@ -116,6 +147,7 @@ v1::Result accept_result(const v1::Result& reported) {
   if (result.status() == v1::RESULT_STATUS_OK) {
     accept_measurements(reported, result);
   }
+  accept_telemetry(reported, result);
   result.set_problem_version(reported.problem_version());
   result.set_variant_revision(reported.variant_revision());
   result.set_harness_revision(reported.harness_revision());
@@ -163,6 +195,12 @@ v1::TracePoint accept_trace_point(const v1::TracePoint& reported) {
   v1::TracePoint point;
   point.set_step(reported.step());
   copy_finite(reported.values(), *point.mutable_values());
+  return point;
+}
+
+v1::TimelinePoint accept_timeline_point(const v1::TimelinePoint& reported) {
+  v1::TimelinePoint point = reported;
+  clear_non_finite(point);
   return point;
 }
 

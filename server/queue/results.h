@@ -15,6 +15,7 @@ v1::Result failed_result(const std::string& cause);
 v1::Progress accept_progress(const v1::Progress& reported);
 v1::Samples accept_samples(const v1::Samples& reported);
 v1::TracePoint accept_trace_point(const v1::TracePoint& reported);
+v1::TimelinePoint accept_timeline_point(const v1::TimelinePoint& reported);
 
 // Adds what the daemon knows: a new id, whose and which case it is, the circumstances, the keys.
 // `route` is null if no worker offers the variant any more.

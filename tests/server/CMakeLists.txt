@@ -4,6 +4,7 @@ benchd_test(server_test
     check_test.cpp health_statistics_test.cpp
     catalog_test.cpp config_test.cpp host_locks_test.cpp keys_test.cpp planner_test.cpp
     roofline_test.cpp scheduler_test.cpp service_test.cpp watch_test.cpp worker_output_test.cpp
+    reprobe_test.cpp
   LIBRARIES benchd_server)
 set_target_properties(server_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(server_test PRIVATE BENCHD_SUPERVISOR="$<TARGET_FILE:benchd-supervisor>")

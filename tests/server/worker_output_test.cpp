@@ -53,6 +53,24 @@ TEST(EventReaderTest, JsonOfTheWrongShapeIsRubbish) {
   }
 }
 
+TEST(AcceptedTelemetryTest, ItIsFiniteAndBoundedAndHasNoRatesUnlessValid) {
+  auto reported = message<v1::Result>(
+      "status: RESULT_STATUS_INVALID "
+      "telemetry { window_s: 2 power_w: nan temperature_c: 90 work_per_j: 5 }");
+  for (int i = 0; i < 2000; ++i) {
+    reported.mutable_telemetry()->add_throttle_reasons(std::string(100, 'x'));
+    *reported.mutable_timeline()->add_points() =
+        message<v1::TimelinePoint>("time_s: 1 rate: 3 clock_hz: inf temperature_c: 90");
+  }
+  v1::Result result = accept_result(reported);
+  EXPECT_EQ(result.telemetry().throttle_reasons_size(), 16);
+  EXPECT_LT(result.telemetry().throttle_reasons(0).size(), 100);
+  result.mutable_telemetry()->clear_throttle_reasons();
+  EXPECT_EQ(result.telemetry().ShortDebugString(), "window_s: 2 temperature_c: 90");
+  ASSERT_EQ(result.timeline().points_size(), 1000);
+  EXPECT_EQ(result.timeline().points(0).ShortDebugString(), "time_s: 1 temperature_c: 90");
+}
+
 TEST(BoundedLogTest, ItKeepsBothEndsAsValidText) {
   BoundedLog log(8);
   log.append("a\xFF");

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+
+#include "server/devices/catalog.h"
+
+namespace benchd::server {
+
+// Keeps the newest catalog. Any thread may use it.
+class Prober {
+ public:
+  using Probe = std::function<std::shared_ptr<const Catalog>()>;
+
+  // Probes once, and again after each request, until it is stopped.
+  void run(const Probe& probe, const std::stop_token& stop);
+  // Requests that come before a probe begins count as one.
+  void request();
+  // Waits for the first probe, and throws what that did.
+  [[nodiscard]] std::shared_ptr<const Catalog> catalog() const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::condition_variable_any changed_;
+  bool requested_ = false;
+  std::shared_ptr<const Catalog> catalog_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace benchd::server
