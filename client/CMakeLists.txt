@@ -13,7 +13,7 @@ benchd_library(benchd_client
     connection/surroundings.cpp connection/user_daemon.cpp connection/user_paths.cpp
     output/console.cpp output/csv.cpp output/csv_printer.cpp output/details.cpp
     output/grid.cpp output/json_printer.cpp output/labels.cpp output/progress.cpp output/summary.cpp
-    output/table.cpp output/table_printer.cpp output/text.cpp
+    output/table.cpp output/table_printer.cpp output/telemetry.cpp output/text.cpp
     commands/compare.cpp compare/csv.cpp compare/sides.cpp compare/tables.cpp result_filter.cpp
     commands/roofline.cpp output/device_spec.cpp
     roofline/chart.cpp roofline/svg.cpp roofline/tables.cpp roofline/terminal_curve.cpp

@@ -30,7 +30,7 @@ void collect_events(Context& context, WhileRunning mode, Report& report) {
   const ExitOnInterrupt detach(detach_message(context, ids));
   std::optional<ProgressDisplay> display;
   if (mode == WhileRunning::show_progress) {
-    display.emplace(context.err(), report.jobs);
+    display.emplace(context.err(), report.jobs, context.catalogue());
   }
 
   std::map<std::string, std::vector<v1::Result>> results_by_job;

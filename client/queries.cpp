@@ -64,7 +64,8 @@ Report find_job_or_result(Client& client, const std::string& id, bool include_sa
     v1::QueryResultsRequest request;
     request.mutable_filter()->set_job_id(job->id());
     request.set_oldest_first(true);
-    request.set_include_samples(include_samples);
+    // A soak's timeline is stored with them.
+    request.set_include_samples(include_samples || job->spec().params().contains("duration"));
     Report report{.jobs = {*job}};
     list_results(client, request, 0).for_each([&](const v1::Result& result) {
       report.results.push_back(result);

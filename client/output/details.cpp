@@ -5,6 +5,7 @@
 #include "client/output/labels.h"
 #include "client/output/summary.h"
 #include "client/output/table.h"
+#include "client/output/telemetry.h"
 #include "common/units.h"
 
 namespace benchd::client {
@@ -45,6 +46,7 @@ void print_job(const v1::Job& job, const v1::Workload& workload, Console& consol
   fields.add("took", job_duration(job));
   fields.add("priority", job.spec().priority() == 0 ? "" : fmt::to_string(job.spec().priority()));
   fields.add("exclusive", job.spec().exclusive() ? "yes" : "");
+  fields.add("waits", job.spec().wait_idle() ? "until its device is idle" : "");
   fields.add("time-out", job.spec().has_timeout_s() ? format_seconds(job.spec().timeout_s()) : "");
   fields.add("tags", join_pairs(job.spec().tags()));
   fields.print(console);
@@ -103,6 +105,17 @@ void add_measurements(const v1::Result& result, const v1::Workload& workload, Fi
   fields.add("phases", describe_phases(result.phases()));
 }
 
+void add_telemetry(const v1::Result& result, Fields& fields) {
+  fields.add("sensors", describe_sensors(result.telemetry()));
+  fields.add("energy", describe_energy(result));
+  for (const std::string& line : describe_disturbances(result)) {
+    fields.add("disturbed", line, Style::caution);
+  }
+  for (const std::string& line : describe_timeline(result)) {
+    fields.add("over time", line);
+  }
+}
+
 void print_result(const v1::Result& result, const Report& report, const v1::Workload& workload,
                   Console& console) {
   console.print({{"Result " + result.id(), Style::bold}, {"  "}, validation_label(result)});
@@ -116,6 +129,7 @@ void print_result(const v1::Result& result, const Report& report, const v1::Work
   }
   fields.add("parameters", join_pairs(parameters));
   add_measurements(result, workload, fields);
+  add_telemetry(result, fields);
   fields.add("choices", join_pairs(result.details()));
   for (const v1::Artifact& artifact : result.artifacts()) {
     fields.add("saved", fmt::format("{} ({})", artifact.name(),
@@ -141,6 +155,21 @@ std::string submitted_parameters(const v1::Job& job, const v1::Workload& workloa
     }
   }
   return join_pairs(lists);
+}
+
+void print_telemetry(const Report& report, Console& console) {
+  for (const v1::Result& result : report.results) {
+    if (result.params().contains("energy") || result.params().contains("duration")) {
+      console.print({});
+      console.print(
+          {{fmt::format("{} {} {}", result.device().name(), result.backend(), result.variant()),
+            Style::bold},
+           {"  " + short_id(result.id()), Style::faint}});
+      Fields fields;
+      add_telemetry(result, fields);
+      fields.print(console);
+    }
+  }
 }
 
 void print_details(const Report& report, const std::string& log, const Catalogue& catalogue,

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "client/output/labels.h"
+#include "client/output/telemetry.h"
 #include "client/output/text.h"
 
 namespace benchd::client {
@@ -26,10 +27,11 @@ std::string repeated(std::string_view glyph, std::size_t count) {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(Console& console, const std::vector<v1::Job>& jobs)
+ProgressDisplay::ProgressDisplay(Console& console, const std::vector<v1::Job>& jobs,
+                                 const Catalogue& catalogue)
     : console_(console) {
   for (const v1::Job& job : jobs) {
-    jobs_.push_back({.job = job});
+    jobs_.push_back({.job = job, .rate_unit = headline_unit(catalogue.find(job.workload()))});
   }
   redraw();
 }
@@ -103,7 +105,21 @@ void ProgressDisplay::print_plain(JobProgress& state, const v1::JobEvent& event)
         {{fmt::format("{}case {}/{} ({} {}): {}", prefix, state.cases_done, job.case_count(),
                       result.backend(), result.variant(), validation_label(result).text)},
          {result.has_timing() ? ", " + median_time(result) : ""}});
-  } else if (event.has_trace_point() &&
+  } else if (event.progress().stage().starts_with("waiting")) {
+    const std::string line = prefix + event.progress().stage();
+    if (std::exchange(state.last_state_line, line) != line) {
+      console_.print({{line}});
+    }
+  } else if (event.has_timeline_point()) {
+    // Ever more rarely, so that a soak of days leaves a short log.
+    const auto interval = std::max(2.0, state.moment.time_s() / 10);
+    const std::string text = state.trace_text();
+    if (!text.empty() &&
+        Clock::now() - state.last_trace_line >= std::chrono::duration<double>(interval)) {
+      console_.print({{prefix + "at " + text}});
+      state.last_trace_line = Clock::now();
+    }
+  } else if (event.has_trace_point() && state.moment.time_s() == 0 &&
              Clock::now() - state.last_trace_line >= plain_trace_interval) {
     console_.print({{prefix + state.trace_text()}});
     state.last_trace_line = Clock::now();
@@ -120,15 +136,21 @@ void ProgressDisplay::JobProgress::apply(const v1::JobEvent& event) {
     progress = event.progress();
   } else if (event.has_trace_point()) {
     trace = event.trace_point();
+  } else if (event.has_timeline_point()) {
+    moment = event.timeline_point();
   } else if (event.has_result()) {
     ++cases_done;
     current_case.Clear();
     progress.Clear();
     trace.Clear();
+    moment.Clear();
   }
 }
 
 std::string ProgressDisplay::JobProgress::trace_text() const {
+  if (moment.time_s() > 0) {
+    return describe_moment(moment, rate_unit);
+  }
   if (trace.values().empty()) {
     return "";
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "benchd/v1/job.pb.h"
+#include "client/catalogue.h"
 #include "client/output/console.h"
 
 namespace benchd::client {
@@ -12,7 +13,8 @@ namespace benchd::client {
 // Shows how jobs are getting on: as bars redrawn in place on a terminal, else as plain lines.
 class ProgressDisplay {
  public:
-  ProgressDisplay(Console& console, const std::vector<v1::Job>& jobs);
+  ProgressDisplay(Console& console, const std::vector<v1::Job>& jobs,
+                  const Catalogue& catalogue = {});
   ProgressDisplay(const ProgressDisplay&) = delete;
   ProgressDisplay& operator=(const ProgressDisplay&) = delete;
   ~ProgressDisplay() { console_.clear_status(); }
@@ -24,10 +26,12 @@ class ProgressDisplay {
 
   struct JobProgress {
     v1::Job job;
+    std::string rate_unit;
     std::uint32_t cases_done = 0;
     v1::CaseRef current_case;
     v1::Progress progress;
     v1::TracePoint trace;
+    v1::TimelinePoint moment;
     std::string last_state_line;
     Clock::time_point last_trace_line;
 

@@ -82,6 +82,7 @@ class TablePrinter final : public Printer {
     } else {
       print_summary(report, catalogue, console_);
     }
+    print_telemetry(report, console_);
   }
 
   void details(const Report& report, const std::string& log, const Catalogue& catalogue) override {

@@ -1,0 +1,132 @@
+#include "client/output/telemetry.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <span>
+#include <string_view>
+
+#include "client/output/labels.h"
+#include "common/units.h"
+
+namespace benchd::client {
+namespace {
+
+std::string in_celsius(double degrees) { return fmt::format("{:.0f} °C", degrees); }
+std::string in_watts(double watts) { return fmt::format("{:.0f} W", watts); }
+std::string in_hertz(double hertz) { return format_rate(hertz, "Hz"); }
+
+std::string list_present(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+// The scale spans at least a tenth of the highest value, so that noise stays flat.
+std::string sparkline(std::span<const double> values) {
+  constexpr auto bars = std::to_array<std::string_view>({"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"});
+  constexpr auto top = static_cast<double>(bars.size() - 1);
+  const std::size_t width = std::min<std::size_t>(values.size(), 24);
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  const double range = std::max(highest - lowest, std::abs(highest) / 10);
+  std::string line;
+  for (std::size_t column = 0; column < width; ++column) {
+    const std::size_t begin = column * values.size() / width;
+    const auto part = values.subspan(begin, (column + 1) * values.size() / width - begin);
+    const double mean = std::reduce(part.begin(), part.end()) / static_cast<double>(part.size());
+    const double drop = (highest - mean) / range;
+    line += bars.at(
+        static_cast<std::size_t>(std::lround(top * (1 - (drop > 0 ? std::min(drop, 1.0) : 0)))));
+  }
+  return line;
+}
+
+}  // namespace
+
+std::string describe_sensors(const v1::Telemetry& telemetry) {
+  const std::string limit =
+      telemetry.has_power_limit_w() ? " of " + in_watts(telemetry.power_limit_w()) : "";
+  return list_present(
+      {telemetry.has_clock_hz() ? in_hertz(telemetry.clock_hz()) : "",
+       telemetry.has_memory_clock_hz() ? "memory " + in_hertz(telemetry.memory_clock_hz()) : "",
+       telemetry.has_temperature_c() ? in_celsius(telemetry.temperature_c()) : "",
+       telemetry.has_power_w() ? in_watts(telemetry.power_w()) + limit : ""});
+}
+
+std::string describe_energy(const v1::Result& result) {
+  const v1::Telemetry& telemetry = result.telemetry();
+  if (!telemetry.has_energy_j()) {
+    const auto asked = result.params().find("energy");
+    return asked != result.params().end() && asked->second == "true"
+               ? "not measured: the device has no energy counter that benchd may read"
+               : "";
+  }
+  const std::string& rate_unit = result.headline().unit();
+  const std::string unit = rate_unit.substr(0, rate_unit.rfind('/')) + "/J";
+  return list_present(
+      {fmt::format("{} in {}", format_rate(telemetry.energy_j(), "J"),
+                   format_seconds(telemetry.window_s())),
+       telemetry.has_work_per_j() ? format_rate(telemetry.work_per_j(), unit) : ""});
+}
+
+std::vector<std::string> describe_disturbances(const v1::Result& result) {
+  const v1::Telemetry& telemetry = result.telemetry();
+  std::vector<std::string> lines;
+  if (!telemetry.throttle_reasons().empty()) {
+    lines.push_back(
+        fmt::format("clock lowered by: {}", fmt::join(telemetry.throttle_reasons(), ", ")));
+  }
+  if (const std::uint32_t others = telemetry.other_processes(); others > 0) {
+    lines.push_back(fmt::format("{} other process{} on the GPU", others, others == 1 ? "" : "es"));
+  }
+  if (telemetry.has_foreign_cpu_share() && std::ranges::count(result.flags(), "contended") > 0) {
+    lines.push_back(fmt::format("other processes took {:.1f}% of its cores, a hypervisor {:.1f}%",
+                                100 * telemetry.foreign_cpu_share(),
+                                100 * telemetry.stolen_cpu_share()));
+  }
+  if (telemetry.corrected_ecc_errors() > 0) {
+    lines.push_back(count_of(telemetry.corrected_ecc_errors(), "corrected ECC error"));
+  }
+  if (telemetry.uncorrected_ecc_errors() > 0) {
+    lines.push_back(count_of(telemetry.uncorrected_ecc_errors(), "uncorrected ECC error"));
+  }
+  return lines;
+}
+
+std::string describe_moment(const v1::TimelinePoint& point, const std::string& rate_unit) {
+  const std::string values =
+      list_present({point.has_rate() ? format_rate(point.rate(), rate_unit) : "",
+                    point.has_temperature_c() ? in_celsius(point.temperature_c()) : "",
+                    point.has_power_w() ? in_watts(point.power_w()) : "",
+                    point.has_clock_hz() ? in_hertz(point.clock_hz()) : ""});
+  return values.empty() ? "" : fmt::format("{}: {}", format_seconds(point.time_s()), values);
+}
+
+std::vector<std::string> describe_timeline(const v1::Result& result) {
+  using Point = v1::TimelinePoint;
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view name, auto has, auto get, const auto& format) {
+    std::vector<double> values;
+    for (const Point& point : result.timeline().points()) {
+      if (std::invoke(has, point)) {
+        values.push_back(std::invoke(get, point));
+      }
+    }
+    if (!values.empty()) {
+      const auto [lowest, highest] = std::ranges::minmax(values);
+      lines.push_back(fmt::format("{:<11} {} {} to {}", name, sparkline(values), format(lowest),
+                                  format(highest)));
+    }
+  };
+  add("rate", &Point::has_rate, &Point::rate,
+      [&](double rate) { return format_rate(rate, result.headline().unit()); });
+  add("temperature", &Point::has_temperature_c, &Point::temperature_c, in_celsius);
+  add("power", &Point::has_power_w, &Point::power_w, in_watts);
+  add("clock", &Point::has_clock_hz, &Point::clock_hz, in_hertz);
+  return lines;
+}
+
+}  // namespace benchd::client
