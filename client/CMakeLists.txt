@@ -15,7 +15,7 @@ benchd_library(benchd_client
     output/grid.cpp output/json_printer.cpp output/labels.cpp output/progress.cpp output/summary.cpp
     output/table.cpp output/table_printer.cpp output/telemetry.cpp output/text.cpp
     commands/compare.cpp compare/csv.cpp compare/sides.cpp compare/tables.cpp result_filter.cpp
-    commands/roofline.cpp output/device_spec.cpp
+    commands/dashboard.cpp commands/roofline.cpp output/device_spec.cpp
     roofline/chart.cpp roofline/svg.cpp roofline/tables.cpp roofline/terminal_curve.cpp
     submission.cpp suites/suite_file.cpp suites/suite_summary.cpp
   LIBRARIES PkgConfig::TOML benchd_common benchd_remote CLI11::CLI11)

@@ -78,7 +78,9 @@ void Context::note(const std::string& message, Style style) {
 Client& Context::client() {
   if (!client_) {
     const Notify notify = [this](const std::string& message) { note(message); };
-    client_ = std::make_unique<Client>(server_with_credentials(server_flags_, notify), notify);
+    Server server = server_with_credentials(server_flags_, notify);
+    server_address_ = server.address;
+    client_ = std::make_unique<Client>(std::move(server), notify);
   }
   return *client_;
 }

@@ -39,6 +39,8 @@ class Context {
   void note(const std::string& message, Style style = Style::faint);
 
   Client& client();
+  // "unix:PATH" or HOST:PORT, once there is a client.
+  [[nodiscard]] const std::string& server_address() const { return server_address_; }
   const Catalogue& catalogue();
   // Makes the catalogue that of these nodes of a hub.
   void learn_workloads_of(const std::vector<std::string>& nodes);
@@ -54,6 +56,7 @@ class Context {
   Format format_;
   std::unique_ptr<Printer> printer_;
   std::unique_ptr<Client> client_;
+  std::string server_address_;
   std::optional<Catalogue> catalogue_;
 };
 

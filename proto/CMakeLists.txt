@@ -6,6 +6,7 @@ set(service_files
   access
   check
   compare
+  dashboard
   fleet
   import
   role

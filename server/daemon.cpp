@@ -52,8 +52,8 @@ void run_daemon(const Config& config) {
     }
   }
   Service service(engine);
-  http::Site site(service, engine.listeners, config);
-  GrpcServer grpc(service, engine.listeners, tcp_addresses);
+  http::Site site(engine, service);
+  GrpcServer grpc(service, site, engine.listeners, tcp_addresses);
   for (UnixListener& socket : sockets) {
     socket.start([&grpc](FileDescriptor connection) { grpc.adopt(std::move(connection)); });
   }

@@ -224,6 +224,16 @@ std::vector<std::string> JobStore::ids_in_state(v1::JobState state) const {
   return ids;
 }
 
+std::int64_t JobStore::count_in_state(v1::JobState state) const {
+  std::int64_t count = 0;
+  database_.read([&](Connection& connection) {
+    Row row = query(connection, "SELECT count(*) FROM jobs WHERE state = ?", {std::int64_t{state}});
+    row.executeStep();
+    count = row.getColumn(0).getInt64();
+  });
+  return count;
+}
+
 v1::ListJobsResponse JobStore::list(const v1::ListJobsRequest& request) const {
   Conditions conditions;
   conditions.add_equal("workload", request.workload());

@@ -61,6 +61,7 @@ class JobStore {
       const std::string& submitted_by, const std::string& request_id) const;
   // Oldest first.
   [[nodiscard]] std::vector<std::string> ids_in_state(v1::JobState state) const;
+  [[nodiscard]] std::int64_t count_in_state(v1::JobState state) const;
   [[nodiscard]] v1::ListJobsResponse list(const v1::ListJobsRequest& request) const;
 
  private:

@@ -43,6 +43,7 @@ Command check_command();
 Command baseline_command();
 Command devices_command();
 Command workloads_command();
+Command dashboard_command();
 Command token_command();
 Command invite_command();
 Command login_command();

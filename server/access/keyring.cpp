@@ -127,6 +127,24 @@ v1::CreateTokenResponse Keyring::create(const Caller& maker,
   return issue(std::move(token), "");
 }
 
+v1::CreateTokenResponse Keyring::lend(const Caller& maker, const std::string& name_wish,
+                                      double lifetime_s) {
+  const std::scoped_lock lock(mutex_);
+  v1::Token token = draft_token(maker, unused_name(name_wish), v1::ROLE_READ);
+  *token.mutable_expires_at() = expiry_after(lifetime_s);
+  if (!maker.token_id.empty()) {
+    const v1::Token& parent = find(maker.token_id).token;
+    if (!is_live(parent) || !parent.parent_id().empty()) {
+      fail(ErrorKind::denied, "the token '{}' cannot make another", parent.name());
+    }
+    token.set_parent_id(parent.id());
+    if (parent.has_expires_at()) {
+      *token.mutable_expires_at() = std::min(token.expires_at(), parent.expires_at());
+    }
+  }
+  return issue(std::move(token), "");
+}
+
 v1::ListTokensResponse Keyring::list() const {
   v1::ListTokensResponse response;
   const std::scoped_lock lock(mutex_);
@@ -148,6 +166,12 @@ v1::Token Keyring::revoke(const std::string& name_or_id) {
   // The transports' callbacks run here, and must not hold up other callers.
   lock.unlock();
   key.lapse.request_stop();
+  const v1::ListTokensResponse all = list();
+  for (const v1::Token& other : all.tokens()) {
+    if (other.parent_id() == token.id() && is_live(other)) {
+      revoke(other.id());
+    }
+  }
   return token;
 }
 

@@ -22,6 +22,9 @@ class Keyring {
   [[nodiscard]] Caller authenticate(std::string_view secret, std::string_view on_behalf_of) const;
 
   v1::CreateTokenResponse create(const Caller& maker, const v1::CreateTokenRequest& request);
+  // A token that can only read, for a maker of any role. It does not outlast the maker's own.
+  v1::CreateTokenResponse lend(const Caller& maker, const std::string& name_wish,
+                               double lifetime_s);
   [[nodiscard]] v1::ListTokensResponse list() const;
   v1::Token revoke(const std::string& name_or_id);
 

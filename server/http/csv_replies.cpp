@@ -1,5 +1,8 @@
 #include "server/http/csv_replies.h"
 
+#include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
+
 #include <limits>
 
 #include "common/csv.h"
@@ -82,6 +85,26 @@ void send_listing(const Call& call, CsvTable table, Fetch fetch) {
   send_table(call.responder, table, fetch(input));
 }
 
+CsvRecord csv_record(const v1::SeriesRow& row) {
+  return {.fixed = {{"time", google::protobuf::util::TimeUtil::ToString(row.time())},
+                    {"value", fmt::to_string(row.value())},
+                    {"metric", row.metric()},
+                    {"unit", row.unit()},
+                    {"series_key", row.series_key()},
+                    {"problem_key", row.problem_key()},
+                    {"result_id", row.result_id()},
+                    {"node", row.node()},
+                    {"device", row.device()},
+                    {"device_id", row.device_id()},
+                    {"workload", row.workload()},
+                    {"backend", row.backend()},
+                    {"variant", row.variant()},
+                    {"driver_version", row.driver_version()},
+                    {"flags", fmt::format("{}", fmt::join(row.flags(), " "))}}};
+}
+
+using benchd::csv_record;
+
 template <typename Items>
 CsvPage csv_page(const Items& items, const std::string& next_token) {
   CsvPage page{.next_token = next_token};
@@ -101,6 +124,15 @@ void send_results_csv(const Call& call) {
       [&](const v1::QueryResultsRequest& input) {
         const v1::QueryResultsResponse page = call.service.query_results(input);
         return csv_page(page.results(), page.next_page_token());
+      });
+}
+
+void send_series_csv(const Call& call) {
+  send_listing<v1::QuerySeriesRequest>(
+      call, {.file_name = "series.csv", .blank = csv_record(v1::SeriesRow())},
+      [&](const v1::QuerySeriesRequest& input) {
+        const v1::QuerySeriesResponse page = call.service.query_series(input);
+        return csv_page(page.rows(), page.next_page_token());
       });
 }
 

@@ -7,6 +7,7 @@
 namespace benchd::server::http {
 
 void send_results_csv(const Call& call);
+void send_series_csv(const Call& call);
 void send_jobs_csv(const Call& call);
 
 }  // namespace benchd::server::http

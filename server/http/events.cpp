@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <utility>
 
 #include "common/error.h"
-#include "common/json.h"
 
 namespace benchd::server::http {
 namespace {
@@ -17,7 +17,7 @@ std::string event_text(const v1::JobEvent& event) {
   const auto* field = v1::JobEvent::descriptor()->FindFieldByNumber(event.event_case());
   return fmt::format("{}event: {}\ndata: {}\n",
                      event.sequence() == 0 ? "" : fmt::format("id: {}\n", event.sequence()),
-                     field == nullptr ? "unknown" : field->name(), to_json_line(event));
+                     field == nullptr ? "unknown" : field->name(), json_line(event));
 }
 
 // It begins the response as late as it can, so that a refusal gets its own status.
@@ -41,8 +41,8 @@ class EventWriter {
     return (!due || write(":\n\n")) && responder_.is_open();
   }
 
-  void end(std::string_view name, std::string_view json_line) {
-    if (responder_.is_open() && write(fmt::format("event: {}\ndata: {}\n", name, json_line))) {
+  void end(std::string_view name, std::string_view data_line) {
+    if (responder_.is_open() && write(fmt::format("event: {}\ndata: {}\n", name, data_line))) {
       responder_.end();
     }
   }

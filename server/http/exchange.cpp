@@ -1,9 +1,8 @@
 #include "server/http/exchange.h"
 
 #include <fmt/core.h>
-#include <google/protobuf/wrappers.pb.h>
 
-#include "common/json.h"
+#include "common/json_writer.h"
 #include "server/text.h"
 
 namespace benchd::server::http {
@@ -14,11 +13,16 @@ std::string Request::header(const std::string& name) const {
 }
 
 std::string json_string(std::string_view text) {
-  google::protobuf::StringValue value;
-  value.set_value(valid_utf8(text));
-  std::string line = to_json_line(value);
-  line.pop_back();
-  return line;
+  std::string json;
+  append_json_string(json, valid_utf8(text));
+  return json;
+}
+
+std::string json_line(const google::protobuf::Message& message) {
+  std::string json;
+  append_json(json, message);
+  json += '\n';
+  return json;
 }
 
 Response json_response(std::string json) {

@@ -2,10 +2,10 @@
 
 #include <google/protobuf/empty.pb.h>
 
-#include "common/json.h"
 #include "common/methods.h"
 #include "server/http/csv_replies.h"
 #include "server/http/events.h"
+#include "server/http/metrics.h"
 #include "server/http/openapi.h"
 
 namespace benchd::server::http {
@@ -68,7 +68,7 @@ Route unary(Route route, Ask ask) {
   route.operation = route.method->name();
   route.input = &Input::default_instance();
   route.serve = [ask](const Call& call) {
-    std::string json = to_json_line(ask(call, call.input_as<Input>()));
+    std::string json = json_line(ask(call, call.input_as<Input>()));
     call.responder.send(json_response(std::move(json)));
   };
   return route;
@@ -155,9 +155,53 @@ std::vector<Route> result_routes() {
   };
 }
 
+std::vector<Route> analysis_routes() {
+  return {
+      unary<v1::QuerySeriesRequest>(
+          {.path = "/api/v1/series",
+           .summary = "A row with time and value for each valid result, in the order of storing",
+           .parameters = filter_parameters() + page_parameters() +
+                         Parameters{{"metric", "metric", "This metric, not the headline"}},
+           .serve_csv = send_series_csv},
+          [](const Call& call, const auto& input) { return call.service.query_series(input); }),
+      unary<v1::CompareRequest>(
+          {.path = "/api/v1/compare",
+           .summary = "Ranks devices; or compares what the before. and after. filters find",
+           .parameters = filter_parameters() + filter_parameters("before.", "before") +
+                         filter_parameters("after.", "after") +
+                         Parameters{{"limit", "limit",
+                                     "The most contenders in each ranking, or differences"}}},
+          [](const Call& call, const auto& input) { return call.service.compare(input); }),
+      unary<v1::CheckHealthRequest>(
+          {.path = "/api/v1/check",
+           .summary = "The verdict on each device, the gravest first",
+           .parameters = {{"node", "scope.node", "On this node, by name or id"},
+                          {"device", "scope.device", "On cpu, gpu, gpu:N or this id"},
+                          {"workload", "scope.workload", "By this workload"},
+                          {"suite", "scope.suite", "By this suite"},
+                          {"series_key", "scope.series_key", "By this series"},
+                          {"max_age", "max_age_s",
+                           "A device with no run this recent is missing: 7d"},
+                          {"all_series", "all_series", "Lists the series that are ok as well"}}},
+          [](const Call& call, const auto& input) { return call.service.check_health(input); }),
+  };
+}
+
+void send_metrics(const Call& call) {
+  call.responder.send({.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}},
+                       .body = call.metrics.text(call.service)});
+}
+
 std::vector<Route> daemon_routes() {
   const auto* nothing = &google::protobuf::Empty::default_instance();
   return {
+      {.path = "/metrics",
+       .operation = "GetMetrics",
+       .summary = "Queues, health and the latest rates, for Prometheus",
+       .method = &method_taking(*v1::CheckHealthRequest::descriptor()),
+       .input = nothing,
+       .body = Body::text,
+       .serve = send_metrics},
       {.path = "/healthz",
        .operation = "GetLiveness",
        .summary = "Says \"ok\" while the daemon answers",
@@ -180,7 +224,8 @@ std::vector<Route> daemon_routes() {
 const std::vector<Route>& routes() {
   static const std::vector<Route> table = [] {
     std::vector<Route> all;
-    for (const auto& group : {fleet_routes(), job_routes(), result_routes(), daemon_routes()}) {
+    for (const auto& group :
+         {fleet_routes(), job_routes(), result_routes(), analysis_routes(), daemon_routes()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

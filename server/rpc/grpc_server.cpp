@@ -14,6 +14,7 @@
 #include "server/rpc/bench_adapter.h"
 #include "server/rpc/check_adapter.h"
 #include "server/rpc/compare_adapter.h"
+#include "server/rpc/dashboard_adapter.h"
 #include "server/rpc/health.h"
 
 namespace benchd::server {
@@ -46,25 +47,27 @@ std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::string& addr
 }  // namespace
 
 struct GrpcServer::Parts {
-  explicit Parts(Service& service)
+  Parts(Service& service, http::Site& site)
       : calls(service),
         access(calls, service),
         bench(calls, service),
         compare(calls, service),
+        dashboard(calls, site),
         check(calls, service) {}
 
   Calls calls;
   AccessAdapter access;
   BenchAdapter bench;
   CompareAdapter compare;
+  DashboardAdapter dashboard;
   HealthService health;
   CheckAdapter check;
   std::unique_ptr<grpc::Server> server;
 };
 
-GrpcServer::GrpcServer(Service& service, Listeners& listeners,
+GrpcServer::GrpcServer(Service& service, http::Site& site, Listeners& listeners,
                        const std::vector<std::string>& tcp_addresses)
-    : parts_(std::make_unique<Parts>(service)) {
+    : parts_(std::make_unique<Parts>(service, site)) {
   remote::silence_handshake_failures();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -72,6 +75,7 @@ GrpcServer::GrpcServer(Service& service, Listeners& listeners,
   builder.RegisterService(&parts_->access);
   builder.RegisterService(&parts_->bench);
   builder.RegisterService(&parts_->compare);
+  builder.RegisterService(&parts_->dashboard);
   builder.RegisterService(&parts_->health);
   builder.RegisterService(&parts_->check);
   std::vector<int> ports(tcp_addresses.size());

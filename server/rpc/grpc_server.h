@@ -11,11 +11,16 @@ namespace benchd::server {
 
 class Listeners;
 
+namespace http {
+class Site;
+}
+
 // Serves the API over gRPC, with reflection and the standard health service.
 class GrpcServer {
  public:
   // Tells `listeners` the ports that it got.
-  GrpcServer(Service& service, Listeners& listeners, const std::vector<std::string>& tcp_addresses);
+  GrpcServer(Service& service, http::Site& site, Listeners& listeners,
+             const std::vector<std::string>& tcp_addresses);
   // Gives open calls a moment to finish, then cuts them off.
   ~GrpcServer();
 

@@ -98,6 +98,10 @@ v1::CancelJobResponse Service::cancel_job(const Caller& caller,
   return response;
 }
 
+std::int64_t Service::count_jobs(v1::JobState state) const {
+  return engine_.storage.jobs.count_in_state(state);
+}
+
 v1::GetJobResponse Service::get_job(const v1::GetJobRequest& request) const {
   const storage::JobStore& jobs = engine_.storage.jobs;
   const std::string id = jobs.resolve(request.job_id());

@@ -60,6 +60,8 @@ class Service {
   v1::CancelJobResponse cancel_job(const Caller& caller, const v1::CancelJobRequest& request);
   [[nodiscard]] v1::GetJobResponse get_job(const v1::GetJobRequest& request) const;
   [[nodiscard]] v1::ListJobsResponse list_jobs(const v1::ListJobsRequest& request) const;
+  // On a hub, those of every node.
+  [[nodiscard]] std::int64_t count_jobs(v1::JobState state) const;
 
   [[nodiscard]] v1::CheckHealthResponse check_health(const v1::CheckHealthRequest& request) const;
   v1::AcceptBaselineResponse accept_baseline(const Caller& caller,
