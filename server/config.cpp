@@ -3,6 +3,8 @@
 #include <sys/un.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
+
 #include "common/error.h"
 #include "common/remote/address.h"
 #include "common/units.h"
@@ -10,7 +12,24 @@
 #include "server/text.h"
 
 namespace benchd::server {
-namespace {
+
+Duration to_duration(double seconds) {
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
+}
+
+std::string format_duration(Duration duration) {
+  return format_seconds(std::chrono::duration<double>(duration).count());
+}
+
+Duration parse_duration(std::string_view setting, std::string_view text) {
+  const auto seconds = parse_seconds(text);
+  if (!seconds || *seconds <= 0 || std::chrono::duration<double>(*seconds) > longest_duration) {
+    fail(ErrorKind::invalid_input,
+         "{} cannot be '{}'; it takes a duration (such as 90s, 15m or 24h) above 0 and up to {}",
+         setting, text, format_duration(longest_duration));
+  }
+  return to_duration(*seconds);
+}
 
 void check_address(const std::string& address, bool no_auth) {
   if (const auto path = socket_path(address)) {
@@ -35,28 +54,13 @@ void check_address(const std::string& address, bool no_auth) {
   }
 }
 
-}  // namespace
-
-Duration to_duration(double seconds) {
-  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
-}
-
-std::string format_duration(Duration duration) {
-  return format_seconds(std::chrono::duration<double>(duration).count());
-}
-
-Duration parse_duration(std::string_view setting, std::string_view text) {
-  const auto seconds = parse_seconds(text);
-  if (!seconds || *seconds <= 0 || std::chrono::duration<double>(*seconds) > longest_duration) {
-    fail(ErrorKind::invalid_input,
-         "{} cannot be '{}'; it takes a duration (such as 90s, 15m or 24h) above 0 and up to {}",
-         setting, text, format_duration(longest_duration));
-  }
-  return to_duration(*seconds);
-}
-
 void complete(Config& config) {
-  if (config.listen.empty()) {
+  // The first token can be made only on a socket.
+  const auto is_socket = [](const std::string& address) {
+    return socket_path(address).has_value();
+  };
+  if (config.listen.empty() ||
+      (!config.no_auth && std::ranges::none_of(config.listen, is_socket))) {
     const std::filesystem::path directory =
         config.state_dir.empty() ? "/run/benchd" : config.state_dir;
     config.listen.push_back("unix:" + (directory / "benchd.sock").native());

@@ -73,6 +73,9 @@ struct Config {
 // Errors name the file and the line.
 Config read_config_file(const std::filesystem::path& file);
 
+// Throws unless the daemon could listen there.
+void check_address(const std::string& address, bool no_auth);
+
 // Fills in the defaults, and refuses what the daemon could not serve safely.
 void complete(Config& config);
 

@@ -101,7 +101,13 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
   return {
       {"state_dir", [&config, base](S value) { config.state_dir = base / value.text(); }},
       {"node_name", [&config](S value) { config.node_name = value.text(); }},
-      {"listen", [&config](S value) { config.listen = value.texts(); }},
+      {"listen",
+       [&config](S value) {
+         config.listen = value.texts();
+         for (const std::string& address : config.listen) {
+           check_address(address, false);
+         }
+       }},
       {"no_auth", [&config](S value) { config.no_auth = value.flag(); }},
       {"tls.certificate",
        [&config, base](S value) { config.tls.certificate = value.tls_file(base); }},

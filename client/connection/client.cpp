@@ -27,12 +27,17 @@ remote::Peer reach(const Server& server) {
   return {endpoint, server.token};
 }
 
-// gRPC tells the two ends of a mismatch no more than that the connection closed.
+// For a TCP server of which no certificate is known.
 std::string tls_hint(const Server& server, std::string_view failure) {
-  const bool in_the_clear =
-      !server.open_socket && server.certificate.empty() && remote::is_loopback(server.address);
+  if (server.open_socket || !server.certificate.empty()) {
+    return "";
+  }
+  // A TLS server hangs up on a client that speaks in the clear.
   const bool hung_up = failure.ends_with("Socket closed") || failure.ends_with("reset by peer");
-  return in_the_clear && hung_up ? "; if it speaks TLS, use 'benchctl login' or --ca-file" : "";
+  if (hung_up && remote::is_loopback(server.address)) {
+    return "; if it speaks TLS, use 'benchctl login' or --ca-file";
+  }
+  return failure.starts_with("the certificate of") ? " for 'benchctl login', or use --ca-file" : "";
 }
 
 // A call that works on a stub.
@@ -72,10 +77,9 @@ class Client::Connection {
     try {
       call(*peer_);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::unavailable) {
-        throw;
+      if (error.kind() == ErrorKind::unavailable) {
+        peer_.reset();
       }
-      peer_.reset();
       fail(error.kind(), "{}{}", error.what(), tls_hint(server_, error.what()));
     }
   }

@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "common/error.h"
@@ -32,7 +33,10 @@ std::string encode_invite(const v1::Invite& invite) {
     fail(ErrorKind::internal, "zlib cannot compress the invite");
   }
   packed.resize(size);
-  return std::string(invite_prefix) + absl::WebSafeBase64Escape(packed);
+  std::string word = std::string(invite_prefix) + absl::WebSafeBase64Escape(packed);
+  // Text is often folded at a dash, and a piece that began with one would pass for a flag.
+  std::ranges::replace(word, '-', '+');
+  return word;
 }
 
 v1::Invite decode_invite(std::string_view text) {
@@ -44,6 +48,7 @@ v1::Invite decode_invite(std::string_view text) {
          "that is not an invite: 'benchctl invite' prints one, which starts with {}",
          invite_prefix);
   }
+  std::ranges::replace(word, '+', '-');
   std::string packed;
   std::string plain(max_invite_bytes, '\0');
   uLongf size = plain.size();

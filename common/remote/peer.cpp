@@ -142,7 +142,7 @@ void Peer::check(const grpc::Status& status) const {
   if (kind == ErrorKind::unavailable && blames_certificate(message)) {
     throw Refused(fmt::format(
         "the certificate of {} is not trusted: it is not the one expected, is for another name, or "
-        "has expired. If that server was reinstalled, get a new invite from it",
+        "has expired. Ask its administrator for a new invite",
         address_));
   }
   if (kind == ErrorKind::unavailable) {
@@ -171,7 +171,10 @@ void silence_handshake_failures() {
     return;
   }
   gpr_set_log_function([](gpr_log_func_args* entry) {
-    if (!std::string_view(entry->message).starts_with("Handshake failed")) {
+    const std::string_view text = entry->message;
+    // The second comes of every client that dials an address which the certificate does not list.
+    if (!text.starts_with("Handshake failed") &&
+        !text.starts_with("No match found for server name")) {
       std::fprintf(stderr, "gRPC: %s\n", entry->message);
     }
   });

@@ -142,6 +142,8 @@ std::vector<Certificate> trust_for(const std::vector<Certificate>& chain,
   require_openssl(X509_STORE_CTX_init(check.get(), store.get(), chain.front().get(), links.get()) ==
                   1);
   X509_STORE_CTX_set_flags(check.get(), X509_V_FLAG_NO_CHECK_TIME);
+  // Level 2, the default of Debian's OpenSSL, refuses SHA-1 and RSA keys under 2048 bits.
+  X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(check.get()), 2);
   X509_STORE_CTX_set_purpose(check.get(), X509_PURPOSE_SSL_SERVER);
   if (X509_verify_cert(check.get()) != 1) {
     const char* reason = X509_verify_cert_error_string(X509_STORE_CTX_get_error(check.get()));

@@ -116,6 +116,7 @@ TEST_F(Access, ATokenSpeaksOnlyForUsersUnderItsOwnName) {
 
 TEST_F(Access, ALoginIsPrivateAndIsTheDefaultUntilLogout) {
   const std::string invite = node.invite({"--name", "ann"});
+  EXPECT_THAT(invite, testing::MatchesRegex("[A-Za-z0-9_+]+"));
   ASSERT_TRUE(
       exited(node.visitor({"login", invite.substr(0, 30) + "\r\n ", invite.substr(30)}), 0, "ann"));
   using std::filesystem::perms;

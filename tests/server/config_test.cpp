@@ -47,6 +47,7 @@ TEST_F(ConfigTest, MistakesNameTheirLine) {
               HasSubstr("line 3: limits.queued_jobs must be"));
   EXPECT_THAT(refusal("no_auth = 'yes'"), HasSubstr("line 1: no_auth must be true or false"));
   EXPECT_THAT(refusal("idle_exit = '0s'"), HasSubstr("line 1: idle_exit cannot be '0s'"));
+  EXPECT_THAT(refusal("\nlisten = '0.0.0.0'"), HasSubstr("line 2: cannot listen"));
   EXPECT_THAT(refusal("\nlisten = ["), HasSubstr("line 2"));
 }
 
@@ -58,6 +59,12 @@ TEST_F(ConfigTest, TheSocketFollowsAStateDirectoryThatWasGiven) {
   Config own{.state_dir = "/s"};
   complete(own);
   EXPECT_THAT(own.listen, ElementsAre("unix:/s/benchd.sock"));
+}
+
+TEST_F(ConfigTest, ADaemonThatNeedsTokensKeepsASocketToMakeThemOn) {
+  Config config{.state_dir = "/s", .listen = {"0.0.0.0:7447"}};
+  complete(config);
+  EXPECT_THAT(config.listen, ElementsAre("0.0.0.0:7447", "unix:/s/benchd.sock"));
 }
 
 TEST_F(ConfigTest, NoAuthNeedsLoopback) {
