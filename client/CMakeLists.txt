@@ -6,7 +6,7 @@ benchd_library(benchd_client
     command_line/arguments.cpp command_line/moment.cpp command_line/split_words.cpp
     commands/artifacts.cpp commands/cancel.cpp commands/command.cpp commands/devices.cpp
     commands/jobs.cpp commands/results.cpp commands/show.cpp commands/submit.cpp commands/wait.cpp
-    commands/watch.cpp commands/workloads.cpp
+    commands/nodes.cpp commands/watch.cpp commands/workloads.cpp
     commands/invite.cpp commands/login.cpp commands/token.cpp
     connection/credentials.cpp connection/logins.cpp
     connection/client.cpp connection/server.cpp connection/unix_socket.cpp

@@ -7,11 +7,17 @@
 
 namespace benchd::client {
 
-// The workloads that the daemon offers. Stored results may be of one that it no longer does.
+// The workloads that the daemon and its nodes offer. Stored results may be of others.
 class Catalogue {
  public:
   Catalogue() = default;
-  explicit Catalogue(std::vector<v1::Workload> workloads) : workloads_(std::move(workloads)) {}
+  explicit Catalogue(std::vector<v1::Workload> workloads, std::string node_id = "")
+      : workloads_(std::move(workloads)), node_id_(std::move(node_id)) {}
+
+  // Whether that is another node than the daemon's own.
+  [[nodiscard]] bool is_elsewhere(const std::string& node_id) const {
+    return !node_id_.empty() && node_id != node_id_;
+  }
 
   [[nodiscard]] const std::vector<v1::Workload>& workloads() const { return workloads_; }
   [[nodiscard]] std::vector<std::string> names() const;
@@ -23,6 +29,7 @@ class Catalogue {
 
  private:
   std::vector<v1::Workload> workloads_;
+  std::string node_id_;
 };
 
 // An empty description if the workload has no such parameter.

@@ -45,6 +45,13 @@ std::string shell_word(const std::string& text) {
   return quoted + "'";
 }
 
+Catalogue ask_for_catalogue(Client& client, const std::vector<std::string>& nodes) {
+  v1::ListWorkloadsRequest request;
+  request.mutable_nodes()->Add(nodes.begin(), nodes.end());
+  const auto reply = client.call<v1::ListWorkloadsResponse>(request);
+  return Catalogue({reply.workloads().begin(), reply.workloads().end()}, client.node().id());
+}
+
 }  // namespace
 
 std::vector<Flag> global_flags() {
@@ -87,17 +94,13 @@ Client& Context::client() {
 
 const Catalogue& Context::catalogue() {
   if (!catalogue_) {
-    const v1::ListWorkloadsResponse reply = client().list_workloads();
-    catalogue_ = Catalogue({reply.workloads().begin(), reply.workloads().end()});
+    catalogue_ = ask_for_catalogue(client(), {"all"});
   }
   return *catalogue_;
 }
 
 void Context::learn_workloads_of(const std::vector<std::string>& nodes) {
-  v1::ListWorkloadsRequest request;
-  request.mutable_nodes()->Add(nodes.begin(), nodes.end());
-  const auto reply = client().call<v1::ListWorkloadsResponse>(request);
-  catalogue_ = Catalogue({reply.workloads().begin(), reply.workloads().end()});
+  catalogue_ = ask_for_catalogue(client(), nodes);
 }
 
 std::string Context::command_line(const std::string& command,

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
 
 #include "client/interrupt.h"
 #include "client/output/labels.h"
@@ -10,6 +13,7 @@
 #include "client/queries.h"
 #include "client/suites/suite_summary.h"
 #include "common/json.h"
+#include "common/node_unreachable.h"
 
 namespace benchd::client {
 namespace {
@@ -18,6 +22,25 @@ std::string detach_message(const Context& context, const std::vector<std::string
   return fmt::format("Detached; {} on.\n  Reattach:  {}\n  Cancel:    {}",
                      ids.size() == 1 ? "the job goes" : "the jobs go",
                      context.command_line("watch", ids), context.command_line("cancel", ids));
+}
+
+// Says when a hub loses sight of a job's node. If the hub gives up on it, the job is left unended.
+void watch_through_hub(Context& context, const std::vector<std::string>& ids,
+                       const std::function<void(const v1::JobEvent&)>& on_event) {
+  std::map<std::string, std::string> troubles_by_node;
+  try {
+    context.client().watch_jobs(ids, [&](const v1::JobEvent& event) {
+      const v1::Job& job = event.job();
+      if (event.has_job() && !has_ended(job) &&
+          std::exchange(troubles_by_node[job.node_id()], job.error()) != job.error() &&
+          !job.error().empty()) {
+        context.note("Waiting, as " + job.error(), Style::caution);
+      }
+      on_event(event);
+    });
+  } catch (const NodeUnreachable& error) {
+    context.note(fmt::format("Gave up waiting, as {}", error.what()), Style::bad);
+  }
 }
 
 // Brings the report's jobs up to date as events arrive, and adds their results job by job.
@@ -34,7 +57,7 @@ void collect_events(Context& context, WhileRunning mode, Report& report) {
   }
 
   std::map<std::string, std::vector<v1::Result>> results_by_job;
-  context.client().watch_jobs(ids, [&](const v1::JobEvent& event) {
+  watch_through_hub(context, ids, [&](const v1::JobEvent& event) {
     if (display) {
       display->update(event);
     }
@@ -66,7 +89,15 @@ void collect_events(Context& context, WhileRunning mode, Report& report) {
 void say_how_it_ended(Context& context, const v1::Job& job, const Report& report) {
   const bool succeeded = job.state() == v1::JOB_STATE_SUCCEEDED;
   const std::string took = job_duration(job);
-  Line line{{fmt::format("Job {} ", short_id(job.id())), Style::faint}, state_label(job)};
+  const std::string where =
+      context.catalogue().is_elsewhere(job.node_id()) ? " on " + job.node() : "";
+  if (!has_ended(job)) {
+    context.note(fmt::format("Job {}{} may still be {}. Reattach: {}", short_id(job.id()), where,
+                             word_for(job.state()), context.command_line("watch", {job.id()})),
+                 Style::caution);
+    return;
+  }
+  Line line{{fmt::format("Job {}{} ", short_id(job.id()), where), Style::faint}, state_label(job)};
   if (!took.empty()) {
     line.push_back({(succeeded ? " in " : " after ") + took, Style::faint});
   }
@@ -149,6 +180,9 @@ ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning
   }
   if (is_suite) {
     context.note(fmt::format("{} of {} succeeded", succeeded, count_of(report.jobs.size(), "job")));
+  }
+  if (!std::ranges::all_of(report.jobs, [](const v1::Job& job) { return has_ended(job); })) {
+    return ExitStatus::no_access;
   }
   return succeeded == report.jobs.size() ? ExitStatus::success : ExitStatus::job_failed;
 }

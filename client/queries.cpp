@@ -23,6 +23,14 @@ auto unless_not_found(const Get& get) -> std::optional<decltype(get())> {
 
 }  // namespace
 
+Flag nodes_flag() { return {"node", "LIST", "A hub's nodes, or all (default: the server's own)"}; }
+
+void read_nodes(const Arguments& arguments,
+                google::protobuf::RepeatedPtrField<std::string>& nodes) {
+  const std::vector<std::string> names = arguments.list("node");
+  nodes.Add(names.begin(), names.end());
+}
+
 Flag limit_flag() {
   return {"limit", "N", fmt::format("At most this many; 0 for all (default: {})", default_limit)};
 }

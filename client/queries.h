@@ -8,6 +8,10 @@
 // What the commands that read stored jobs and results share.
 namespace benchd::client {
 
+// For a request with a list of nodes.
+Flag nodes_flag();
+void read_nodes(const Arguments& arguments, google::protobuf::RepeatedPtrField<std::string>& nodes);
+
 Flag limit_flag();
 std::uint64_t read_limit(const Arguments& arguments);
 

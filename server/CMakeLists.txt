@@ -4,6 +4,9 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 # The sources of each list share their large headers, and are compiled as one unit to read them once.
 set(settings config.cpp config_file.cpp text.cpp)
 set(access access/keyring.cpp access/listeners.cpp access/tls_identity.cpp)
+set(fleet
+  fleet/fan_out.cpp fleet/fleet.cpp fleet/joining.cpp fleet/node_link.cpp fleet/overview.cpp
+  fleet/relayed_watch.cpp fleet/streams.cpp)
 set(planning
   devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp
   planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/suite.cpp
@@ -21,18 +24,19 @@ set(running
   service/access_calls.cpp
   service/compare_calls.cpp
   service/check_calls.cpp
+  service/fleet_calls.cpp
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   devices/device_watch.cpp devices/prober.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
   service/roofline_calls.cpp service/submit_calls.cpp workers/worker_process.cpp)
 
 benchd_library(benchd_server
-  SOURCES ${settings} ${access} ${planning} ${records} ${health} ${running}
+  SOURCES ${settings} ${access} ${fleet} ${planning} ${records} ${health} ${running}
   LIBRARIES benchd_remote benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
 target_compile_definitions(benchd_server PRIVATE BENCHD_WORKER_DIR="${BENCHD_WORKER_DIR}")
 if(NOT CMAKE_UNITY_BUILD)
   set_target_properties(benchd_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(group settings access planning records health running)
+  foreach(group settings access fleet planning records health running)
     set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endif()
@@ -45,6 +49,7 @@ benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES superv
 
 benchd_program(benchd DESTINATION bin
   SOURCES daemon.cpp main.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
+          rpc/fleet_adapter.cpp
           rpc/grpc_server.cpp rpc/health.cpp
   LIBRARIES benchd_server benchd_http benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
 benchd_unity(benchd)

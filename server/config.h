@@ -65,6 +65,7 @@ struct Config {
   std::optional<Duration> idle_exit;
   Duration default_timeout = std::chrono::hours(24);
   Duration worker_silence_limit = std::chrono::minutes(15);
+  Duration node_silence_limit = std::chrono::minutes(2);
   Duration probe_timeout = std::chrono::seconds(60);
   Duration missing_device_timeout = std::chrono::minutes(10);
   Limits limits;

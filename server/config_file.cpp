@@ -128,6 +128,7 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"default_timeout", [&config](S value) { config.default_timeout = value.duration(); }},
       {"worker_silence_limit",
        [&config](S value) { config.worker_silence_limit = value.duration(); }},
+      {"node_silence_limit", [&config](S value) { config.node_silence_limit = value.duration(); }},
       {"probe_timeout", [&config](S value) { config.probe_timeout = value.duration(); }},
       {"missing_device_timeout",
        [&config](S value) { config.missing_device_timeout = value.duration(); }},

@@ -57,6 +57,7 @@ void Engine::stop() {
   if (!stop_source_.request_stop()) {
     return;
   }
+  fleet.stop();
   const auto stopped = std::make_shared<std::promise<void>>();
   call_on(loop, [&] { dispatcher.stop([stopped] { stopped->set_value(); }); });
   stopped->get_future().wait();
@@ -77,6 +78,7 @@ std::shared_ptr<const Catalog> Engine::probe() {
   for (const v1::UnavailableBackend& backend : probed->unavailable_backends()) {
     spdlog::info("{} is unavailable: {}", backend.name(), backend.reason());
   }
+  fleet.note_own_devices(*probed);
   call_on(loop, [&] { dispatcher.open(probed); });
   return probed;
 }

@@ -10,6 +10,7 @@
 #include "server/activity.h"
 #include "server/devices/device_watch.h"
 #include "server/devices/prober.h"
+#include "server/fleet/fleet.h"
 #include "server/queue/dispatcher.h"
 
 namespace benchd::server {
@@ -38,6 +39,8 @@ struct Engine {
   Keyring keyring{storage.tokens};
   Listeners listeners{config};
   const v1::Node node;
+  const std::string run_id = storage::random_id();
+  Fleet fleet{storage, node};
   const WorkerHost workers;
   EventFeed feed;
   EventLoop loop;

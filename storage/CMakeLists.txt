@@ -7,9 +7,11 @@ benchd_library(benchd_storage
           roofline_store.cpp sql.cpp state_directory.cpp token_store.cpp
           label_sets.cpp result_index.cpp result_search.cpp series_store.cpp
           baseline_store.cpp
+          copy_store.cpp fleet_store.cpp log_store.cpp
   LIBRARIES benchd_common benchd_service SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto)
 benchd_unity(benchd_storage)
 benchd_embed(benchd_storage migrations/001_initial.sql migrations/002_ceiling_probes.sql)
 benchd_embed(benchd_storage migrations/003_series.sql)
 benchd_embed(benchd_storage migrations/004_tokens.sql)
 benchd_embed(benchd_storage migrations/005_baselines.sql)
+benchd_embed(benchd_storage migrations/006_fleet.sql)

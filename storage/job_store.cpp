@@ -12,6 +12,8 @@ namespace benchd::storage {
 namespace {
 
 const std::string select_jobs = "SELECT seq, record, result_count, event_count FROM jobs";
+// A hub keeps copies of its nodes' jobs in the same table.
+const std::string is_own_job = "node_id = (SELECT id FROM this_node)";
 
 // From a row of select_jobs.
 v1::Job job_in_row(const Row& row) {
@@ -58,10 +60,10 @@ void store_output(Connection& connection, std::int64_t job,
 void insert_job(Connection& connection, const NewJob& added) {
   const v1::Job& job = added.job;
   execute(connection,
-          "INSERT INTO jobs (id, node_id, state, workload, submitted_by, request_id, record) "
-          "VALUES (?, ?, ?, ?, ?, ?, ?)",
-          {job.id(), job.node_id(), std::int64_t{job.state()}, job.workload(), job.submitted_by(),
-           job.request_id(), &job});
+          "INSERT INTO jobs (id, node_id, node, state, workload, submitted_by, request_id, record) "
+          "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+          {job.id(), job.node_id(), job.node(), std::int64_t{job.state()}, job.workload(),
+           job.submitted_by(), job.request_id(), &job});
   const std::int64_t seq = connection.getLastInsertRowid();
   add_event(connection, seq, "state", &job);
   std::int64_t position = 0;
@@ -196,9 +198,10 @@ std::optional<v1::SubmitJobsResponse> JobStore::find_submission(
     const std::string& submitted_by, const std::string& request_id) const {
   v1::SubmitJobsResponse response;
   database_.read([&](Connection& connection) {
-    Row job =
-        query(connection, select_jobs + " WHERE request_id = ? AND submitted_by = ? ORDER BY seq",
-              {request_id, submitted_by});
+    Row job = query(connection,
+                    select_jobs + " WHERE request_id = ? AND submitted_by = ? AND " + is_own_job +
+                        " ORDER BY seq",
+                    {request_id, submitted_by});
     while (job.executeStep()) {
       *response.add_jobs() = job_in_row(job);
       Row note = query(connection,
@@ -215,8 +218,9 @@ std::optional<v1::SubmitJobsResponse> JobStore::find_submission(
 std::vector<std::string> JobStore::ids_in_state(v1::JobState state) const {
   std::vector<std::string> ids;
   database_.read([&](Connection& connection) {
-    Row row = query(connection, "SELECT id FROM jobs WHERE state = ? ORDER BY seq",
-                    {std::int64_t{state}});
+    Row row =
+        query(connection, "SELECT id FROM jobs WHERE state = ? AND " + is_own_job + " ORDER BY seq",
+              {std::int64_t{state}});
     while (row.executeStep()) {
       ids.push_back(row.getColumn(0).getString());
     }
@@ -237,7 +241,15 @@ std::int64_t JobStore::count_in_state(v1::JobState state) const {
 v1::ListJobsResponse JobStore::list(const v1::ListJobsRequest& request) const {
   Conditions conditions;
   conditions.add_equal("workload", request.workload());
-  conditions.add_equal("submitted_by", request.submitted_by());
+  if (const std::string& user = request.submitted_by(); !user.empty()) {
+    // On a node, a user of its hub goes by USER@HUB.
+    conditions.add(
+        fmt::format("submitted_by = ? OR (instr(submitted_by, ?) = 1 AND NOT {})", is_own_job),
+        {user, user + "@"});
+  }
+  if (!request.node().empty()) {
+    conditions.add("? IN (node, node_id)", {request.node()});
+  }
   if (!request.states().empty()) {
     const std::set<int> states(request.states().begin(), request.states().end());
     conditions.add(fmt::format("state IN ({})", fmt::join(states, ",")), {});

@@ -57,6 +57,7 @@ class JobStore {
   [[nodiscard]] std::vector<v1::JobEvent> events(const std::string& id, std::uint32_t first,
                                                  std::uint32_t last) const;
 
+  // These two pass over the jobs that a hub has copied.
   [[nodiscard]] std::optional<v1::SubmitJobsResponse> find_submission(
       const std::string& submitted_by, const std::string& request_id) const;
   // Oldest first.

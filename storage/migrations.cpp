@@ -22,6 +22,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/005_baselines.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/006_fleet.sql.inc"
+      },
   };
   return scripts;
 }

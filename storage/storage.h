@@ -3,9 +3,12 @@
 #include <filesystem>
 
 #include "storage/baseline_store.h"
+#include "storage/copy_store.h"
 #include "storage/database.h"
 #include "storage/file_store.h"
+#include "storage/fleet_store.h"
 #include "storage/job_store.h"
+#include "storage/log_store.h"
 #include "storage/result_store.h"
 #include "storage/roofline_store.h"
 #include "storage/series_store.h"
@@ -23,6 +26,9 @@ struct Storage {
   Database database{directory.path() / "benchd.db",
                     directory.is_on_nfs() ? Journal::rollback : Journal::write_ahead};
   JobStore jobs{database};
+  LogStore log{database};
+  FleetStore fleet{database};
+  CopyStore copies{database};
   ResultStore results{database};
   RooflineStore rooflines{database};
   BaselineStore baselines{database};

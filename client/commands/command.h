@@ -42,6 +42,7 @@ Command roofline_command();
 Command check_command();
 Command baseline_command();
 Command devices_command();
+Command nodes_command();
 Command workloads_command();
 Command dashboard_command();
 Command token_command();

@@ -1,10 +1,13 @@
 #include "client/commands/command.h"
+#include "client/queries.h"
 
 namespace benchd::client {
 namespace {
 
-ExitStatus run_devices(Context& context, const Arguments& /*arguments*/) {
-  context.printer().devices(context.client().list_devices());
+ExitStatus run_devices(Context& context, const Arguments& arguments) {
+  v1::ListDevicesRequest request;
+  read_nodes(arguments, *request.mutable_nodes());
+  context.printer().devices(context.client().call<v1::ListDevicesResponse>(request));
   return ExitStatus::success;
 }
 
@@ -13,6 +16,7 @@ ExitStatus run_devices(Context& context, const Arguments& /*arguments*/) {
 Command devices_command() {
   return {.name = "devices",
           .summary = "List the devices with their specifications, and any unavailable back ends",
+          .flags = {nodes_flag()},
           .run = run_devices};
 }
 

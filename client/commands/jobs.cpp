@@ -20,6 +20,7 @@ ExitStatus run_jobs(Context& context, const Arguments& arguments) {
   }
   request.set_workload(arguments.text("workload").value_or(""));
   request.set_submitted_by(arguments.text("user").value_or(""));
+  request.set_node(arguments.text("node").value_or(""));
 
   Listing<v1::Job> jobs(
       [&](const std::string& token, std::uint32_t size) {
@@ -43,6 +44,7 @@ Command jobs_command() {
           .flags = {{"state", "LIST", "queued, running, succeeded, failed, cancelled, interrupted"},
                     {"workload", "NAME", "Of this workload"},
                     {"user", "NAME", "Submitted by this user"},
+                    {"node", "NAME", "On this node of a hub"},
                     limit_flag()},
           .run = run_jobs};
 }

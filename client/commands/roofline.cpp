@@ -6,6 +6,7 @@
 #include "client/commands/command.h"
 #include "client/download.h"
 #include "client/output/csv.h"
+#include "client/queries.h"
 #include "client/roofline/chart.h"
 #include "common/error.h"
 #include "common/json.h"
@@ -41,11 +42,14 @@ void print_ceilings_as_csv(const std::vector<v1::Roofline>& rooflines, Console& 
 }
 
 void explain_missing_roofline(const v1::Roofline& roofline, Context& context) {
+  const bool is_elsewhere = roofline.node() != context.client().node().name();
   const std::string& name = roofline.device().name();
   context.note(fmt::format(
-      "{} has no roofline yet{}; measure it with: {} --device {}", name,
+      "{}{} has no roofline yet{}; measure it with: {}{} --device {}", name,
+      is_elsewhere ? " on " + roofline.node() : "",
       roofline.curve().empty() ? "" : ", as its sweep does not reach both sides of the ridge",
-      context.command_line("submit mixbench", {}), name));
+      context.command_line("submit mixbench", {}), is_elsewhere ? " --node " + roofline.node() : "",
+      name));
 }
 
 void write_svg(const std::string& path, const std::vector<v1::Roofline>& rooflines,
@@ -97,6 +101,7 @@ ExitStatus run_roofline(Context& context, const Arguments& arguments) {
   for (const std::string& device : arguments.list("device")) {
     request.add_devices(device);
   }
+  read_nodes(arguments, *request.mutable_nodes());
   v1::GetRooflineResponse response = context.client().get_roofline(request);
 
   std::vector<v1::Roofline> measured;
@@ -123,6 +128,7 @@ Command roofline_command() {
   return {.name = "roofline",
           .summary = "Show each device's measured ceilings, and how near its results come",
           .flags = {{"device", "LIST", "cpu, gpu, gpu:N, an id or all (the default)"},
+                    nodes_flag(),
                     {"workload", "LIST", "Plot only these workloads' results"},
                     {"svg", "FILE", "Write the chart to this file; - is standard output"}},
           .run = run_roofline};

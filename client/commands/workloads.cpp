@@ -1,9 +1,11 @@
 #include "client/commands/command.h"
+#include "client/queries.h"
 
 namespace benchd::client {
 namespace {
 
 ExitStatus run_workloads(Context& context, const Arguments& arguments) {
+  context.learn_workloads_of(arguments.list("node"));
   const Catalogue& catalogue = context.catalogue();
   if (!arguments.operands().empty()) {
     context.printer().workloads({&catalogue.require(arguments.operands().front()), 1});
@@ -22,6 +24,7 @@ Command workloads_command() {
   return {.name = "workloads",
           .summary = "List the workloads and their variants",
           .operands = {"[WORKLOAD]", 0, 1},
+          .flags = {nodes_flag()},
           .run = run_workloads};
 }
 

@@ -6,6 +6,7 @@
 #include "benchd/v1/access.pb.h"
 #include "benchd/v1/service.grpc.pb.h"
 #include "common/error.h"
+#include "common/node_unreachable.h"
 #include "common/remote/address.h"
 #include "common/remote/peer.h"
 #include "common/units.h"
@@ -76,6 +77,8 @@ class Client::Connection {
     }
     try {
       call(*peer_);
+    } catch (const NodeUnreachable&) {
+      throw;
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::unavailable) {
         peer_.reset();
@@ -91,6 +94,8 @@ class Client::Connection {
         once(call);
         note_contact();
         return;
+      } catch (const NodeUnreachable&) {
+        throw;
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::unavailable || !pause_for_retry()) {
           throw;

@@ -30,8 +30,12 @@ std::string repeated(std::string_view glyph, std::size_t count) {
 ProgressDisplay::ProgressDisplay(Console& console, const std::vector<v1::Job>& jobs,
                                  const Catalogue& catalogue)
     : console_(console) {
+  const bool several_nodes = std::ranges::any_of(
+      jobs, [&](const v1::Job& job) { return job.node_id() != jobs.front().node_id(); });
   for (const v1::Job& job : jobs) {
-    jobs_.push_back({.job = job, .rate_unit = headline_unit(catalogue.find(job.workload()))});
+    jobs_.push_back({.job = job,
+                     .rate_unit = headline_unit(catalogue.find(job.workload())),
+                     .where = (several_nodes ? job.node() + " " : "") + job.device().name()});
   }
   redraw();
 }
@@ -95,7 +99,7 @@ void ProgressDisplay::print_plain(JobProgress& state, const v1::JobEvent& event)
   if (event.has_job() && !has_ended(job)) {
     const std::string place = job.jobs_ahead() > 0 ? ", " + queue_place(job) : "";
     const std::string line =
-        fmt::format("{}{} on {}{}", prefix, word_for(job.state()), job.device().name(), place);
+        fmt::format("{}{} on {}{}", prefix, word_for(job.state()), state.where, place);
     if (std::exchange(state.last_state_line, line) != line) {
       console_.print({{line}});
     }
@@ -162,7 +166,7 @@ std::string ProgressDisplay::JobProgress::trace_text() const {
 }
 
 Line ProgressDisplay::JobProgress::status_line(std::size_t bar_width) const {
-  Line line{{short_id(job.id()) + "  ", Style::faint}, {job.device().name() + "  ", Style::bold}};
+  Line line{{short_id(job.id()) + "  ", Style::faint}, {where + "  ", Style::bold}};
   if (!job.spec().suite_entry().empty()) {
     line.push_back({job.spec().suite_entry() + "  "});
   }

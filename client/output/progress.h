@@ -27,6 +27,8 @@ class ProgressDisplay {
   struct JobProgress {
     v1::Job job;
     std::string rate_unit;
+    // Its device, and its node if there are several.
+    std::string where;
     std::uint32_t cases_done = 0;
     v1::CaseRef current_case;
     v1::Progress progress;

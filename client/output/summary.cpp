@@ -133,7 +133,8 @@ class WorkloadSummary {
     heading.add_row({{name_, Style::bold}, {fmt::format("{}", fmt::join(shared_, " "))}});
     std::set<std::string> seen;
     for (const v1::Result* result : results_) {
-      if (const v1::DeviceRef& device = result->device(); seen.insert(device.id()).second) {
+      if (const v1::DeviceRef& device = result->device();
+          seen.insert(result->node_id() + device.id()).second) {
         heading.add_row({{device.name(), Style::faint},
                          {fmt::format("{} on {}", device.model(), result->node()), Style::faint}});
       }

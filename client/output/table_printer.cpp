@@ -31,7 +31,24 @@ std::string notable_parameters(const v1::Result& result, const v1::Workload& wor
   return join_pairs(notable);
 }
 
-Line device_row(const v1::Device& device) {
+// Fills a listing's column of nodes from the first page that has one other than the daemon's own.
+class NodeColumn {
+ public:
+  explicit NodeColumn(const Catalogue& catalogue) : catalogue_(catalogue) {}
+
+  void look_at(const auto& page) {
+    shown_ = shown_ || std::ranges::any_of(page, [&](const auto& row) {
+               return catalogue_.is_elsewhere(row.node_id());
+             });
+  }
+  [[nodiscard]] Span cell(const std::string& node) const { return {shown_ ? node : ""}; }
+
+ private:
+  const Catalogue& catalogue_;
+  bool shown_ = false;
+};
+
+Line device_row(const v1::Device& device, bool with_node) {
   const v1::DeviceSpec& spec = device.spec();
   std::vector<std::string> backends;
   for (const v1::DeviceBackend& backend : device.backends()) {
@@ -40,7 +57,8 @@ Line device_row(const v1::Device& device) {
     }
   }
   const Style if_usable = device.state() == v1::DEVICE_STATE_IDLE ? Style::good : Style::accent;
-  return {{device.name(), Style::bold},
+  return {{with_node ? device.node() : ""},
+          {device.name(), Style::bold},
           {short_id(device.id())},
           {device.model()},
           {spec.architecture()},
@@ -93,6 +111,7 @@ class TablePrinter final : public Printer {
     Table table({{"job"},
                  {"submitted", left, 2},
                  {"user", left, 3},
+                 {"node"},
                  {"device"},
                  {"workload"},
                  {"state"},
@@ -100,12 +119,15 @@ class TablePrinter final : public Printer {
                  {"cases", right},
                  {"took", right, 1},
                  {"parameters", wrapped}});
+    NodeColumn nodes(catalogue);
     jobs.for_each_page([&](std::span<const v1::Job> page) {
+      nodes.look_at(page);
       for (const v1::Job& job : page) {
         const std::string parameters = submitted_parameters(job, catalogue.find(job.workload()));
         table.add_row({{short_id(job.id())},
                        {local_time(job.submitted_at()), Style::faint},
                        {job.submitted_by()},
+                       nodes.cell(job.node()),
                        {job.device().name()},
                        {job.workload()},
                        state_label(job),
@@ -121,6 +143,7 @@ class TablePrinter final : public Printer {
   void results(Listing<v1::Result>& results, const Catalogue& catalogue) override {
     Table table({{"id"},
                  {"started", left, 1},
+                 {"node"},
                  {"device"},
                  {"workload"},
                  {"backend"},
@@ -132,11 +155,14 @@ class TablePrinter final : public Printer {
                  {"result"},
                  {"flags"},
                  {"parameters", wrapped}});
+    NodeColumn nodes(catalogue);
     results.for_each_page([&](std::span<const v1::Result> page) {
+      nodes.look_at(page);
       for (const v1::Result& result : page) {
         const v1::Workload& workload = catalogue.find(result.workload());
         table.add_row({{short_id(result.id())},
                        {local_time(result.started_at()), Style::faint},
+                       nodes.cell(result.node()),
                        {result.device().name()},
                        {result.workload()},
                        {result.backend()},
@@ -154,7 +180,12 @@ class TablePrinter final : public Printer {
   }
 
   void devices(const v1::ListDevicesResponse& devices) override {
-    Table table({{"device"},
+    const auto& all = devices.devices();
+    const bool several_nodes = std::ranges::any_of(
+        all, [&](const v1::Device& device) { return device.node_id() != all[0].node_id(); });
+    const auto on = [&](const std::string& node) { return several_nodes ? " on " + node : ""; };
+    Table table({{"node"},
+                 {"device"},
                  {"id", left, 3},
                  {"model"},
                  {"arch", left, 1},
@@ -165,19 +196,23 @@ class TablePrinter final : public Printer {
     Table unavailable = definition_table();
     bool any_unavailable = !devices.unavailable_backends().empty();
     for (const v1::Device& device : devices.devices()) {
-      table.add_row(device_row(device));
+      table.add_row(device_row(device, several_nodes));
       if (device.state() == v1::DEVICE_STATE_UNAVAILABLE) {
-        unavailable.add_row({{device.name(), Style::bad}, {device.unavailable_reason()}});
+        unavailable.add_row(
+            {{device.name() + on(device.node()), Style::bad}, {device.unavailable_reason()}});
         any_unavailable = true;
       }
     }
     for (const v1::UnavailableBackend& backend : devices.unavailable_backends()) {
-      unavailable.add_row({{backend.name(), Style::caution}, {backend.reason()}});
+      unavailable.add_row(
+          {{backend.name() + on(backend.node()), Style::caution}, {backend.reason()}});
     }
     table.print(console_);
     for (const v1::Device& device : devices.devices()) {
-      console_.print({});
-      print_specification(device, console_);
+      if (!several_nodes) {
+        console_.print({});
+        print_specification(device, console_);
+      }
     }
     if (any_unavailable) {
       console_.print({});

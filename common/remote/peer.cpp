@@ -13,6 +13,7 @@
 
 #include "benchd/v1/access.pb.h"
 #include "common/methods.h"
+#include "common/node_unreachable.h"
 #include "common/remote/address.h"
 #include "common/remote/certificate.h"
 
@@ -53,6 +54,9 @@ grpc::ChannelArguments channel_settings(const ChannelOptions& options) {
   settings.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5'000);
   settings.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, static_cast<int>(options.keepalive.count()));
   settings.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, static_cast<int>(options.keepalive.count()));
+  // Despite its name, this is how long an attempt to connect may take.
+  settings.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS,
+                  std::min(static_cast<int>(options.keepalive.count()), 20'000));
   settings.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, options.grows_window ? 1 : 0);
   settings.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   settings.SetMaxReceiveMessageSize(64 << 20);
@@ -136,6 +140,9 @@ void Peer::check(const grpc::Status& status) const {
   }
   const ErrorKind kind = error_kind(status.error_code());
   const std::string message = status.error_message();
+  if (status.error_code() == grpc::ABORTED) {
+    throw NodeUnreachable(message);
+  }
   if (status.error_code() == grpc::UNAUTHENTICATED) {
     throw Refused(fmt::format("benchd at {} refuses access: {}", address_, message));
   }

@@ -38,9 +38,11 @@ EventFeed::News EventFeed::Subscription::take(Duration patience) {
 
 void EventFeed::publish_stored(const std::string& job_id, std::uint32_t sequence) {
   const std::scoped_lock lock(mutex_);
-  for (Subscription* subscriber : subscribers_of(job_id)) {
-    subscriber->news_.last_sequences[job_id] = sequence;
-    subscriber->changed_.notify_one();
+  for (const std::string& key : {job_id, std::string(any_job)}) {
+    for (Subscription* subscriber : subscribers_of(key)) {
+      subscriber->news_.last_sequences[key] = sequence;
+      subscriber->changed_.notify_one();
+    }
   }
 }
 

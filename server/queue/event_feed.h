@@ -56,6 +56,8 @@ class EventFeed {
     std::size_t live_bytes_ = 0;
   };
 
+  // In place of a job's id: its subscriber is woken by the stored events of every job.
+  static constexpr const char* any_job = "";
   static constexpr std::size_t max_live_bytes = std::size_t{256} << 10;
 
   void publish_stored(const std::string& job_id, std::uint32_t sequence);

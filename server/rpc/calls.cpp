@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "common/error.h"
+#include "common/node_unreachable.h"
 #include "common/remote/peer.h"
 #include "server/text.h"
 
@@ -84,6 +85,8 @@ grpc::Status Calls::serve_method(grpc::ServerContext& context,
     return grpc::Status::OK;
   } catch (const Unauthenticated& error) {
     return {grpc::UNAUTHENTICATED, error.what()};
+  } catch (const NodeUnreachable& error) {
+    return {grpc::ABORTED, excerpt(error.what(), max_status_bytes)};
   } catch (const Error& error) {
     return to_status(error.kind(), error.what());
   } catch (const std::exception& error) {

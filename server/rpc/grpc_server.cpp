@@ -15,6 +15,7 @@
 #include "server/rpc/check_adapter.h"
 #include "server/rpc/compare_adapter.h"
 #include "server/rpc/dashboard_adapter.h"
+#include "server/rpc/fleet_adapter.h"
 #include "server/rpc/health.h"
 
 namespace benchd::server {
@@ -53,6 +54,7 @@ struct GrpcServer::Parts {
         bench(calls, service),
         compare(calls, service),
         dashboard(calls, site),
+        fleet(calls, service),
         check(calls, service) {}
 
   Calls calls;
@@ -60,6 +62,7 @@ struct GrpcServer::Parts {
   BenchAdapter bench;
   CompareAdapter compare;
   DashboardAdapter dashboard;
+  FleetAdapter fleet;
   HealthService health;
   CheckAdapter check;
   std::unique_ptr<grpc::Server> server;
@@ -76,6 +79,7 @@ GrpcServer::GrpcServer(Service& service, http::Site& site, Listeners& listeners,
   builder.RegisterService(&parts_->bench);
   builder.RegisterService(&parts_->compare);
   builder.RegisterService(&parts_->dashboard);
+  builder.RegisterService(&parts_->fleet);
   builder.RegisterService(&parts_->health);
   builder.RegisterService(&parts_->check);
   std::vector<int> ports(tcp_addresses.size());

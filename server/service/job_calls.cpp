@@ -2,6 +2,9 @@
 #include "common/units.h"
 #include "server/analysis/roofline.h"
 #include "server/engine.h"
+#include "server/fleet/fan_out.h"
+#include "server/fleet/node_link.h"
+#include "server/fleet/relayed_watch.h"
 #include "server/service/service.h"
 #include "server/service/watch.h"
 
@@ -14,6 +17,60 @@ void add_place(const Dispatcher& dispatcher, v1::Job& job) {
   if (ahead && job.state() == v1::JOB_STATE_QUEUED) {
     job.set_jobs_ahead(*ahead);
   }
+}
+
+// Null unless the job is on another node and, as far as the hub knows, has not ended.
+std::shared_ptr<NodeLink> link_to_open_job(const Fleet& fleet, const v1::Job& job) {
+  return storage::has_ended(job) ? nullptr : fleet.link(job.node_id());
+}
+
+// The request is about one job, and so is the reply.
+template <typename Response>
+Response ask_about_job(NodeLink& link, const auto& request, const std::string& on_behalf_of) {
+  Response response;
+  link.forward([&](const remote::Peer& node, const std::stop_token& stop) {
+    node.call(request, response,
+              {.timeout = std::chrono::minutes(1), .on_behalf_of = on_behalf_of, .stop = stop});
+  });
+  if (response.job().id() != request.job_id() || response.job().node_id() != link.id()) {
+    fail(ErrorKind::internal, "node {} answered about another job", link.name());
+  }
+  if (storage::has_ended(response.job())) {
+    link.await_copy_of(request.job_id());
+  }
+  return response;
+}
+
+// Failing that, as the hub last saw it.
+v1::GetJobResponse get_job_from_node(NodeLink& link, v1::GetJobRequest request,
+                                     v1::GetJobResponse copy) {
+  request.set_job_id(copy.job().id());
+  // Without waiting for a node that is down, since a client may ask about many jobs in turn.
+  std::string trouble = fmt::format("node {} is unreachable", link.name());
+  try {
+    if (link.is_online()) {
+      return ask_about_job<v1::GetJobResponse>(link, request, "");
+    }
+  } catch (const Error& error) {
+    trouble = error.what();
+  }
+  copy.mutable_job()->set_error(trouble);
+  return copy;
+}
+
+// Of an owner that is USER@TOKEN; empty for any other.
+std::string forwarded_user(const std::string& owner) {
+  const std::size_t sign = owner.rfind('@');
+  return sign == std::string::npos ? "" : owner.substr(0, sign);
+}
+
+// A token could speak for any of its users, so it may cancel their jobs in its own name. That is
+// how a hub's admin does it.
+bool speaks_for_owner(const Caller& caller, const std::string& owner) {
+  const std::string user = forwarded_user(owner);
+  const std::string token = user.empty() ? "" : owner.substr(user.size() + 1);
+  return !user.empty() && caller.name == token_caller_name(token, "") &&
+         owner == token_caller_name(token, user);
 }
 
 }  // namespace
@@ -47,7 +104,12 @@ v1::UploadInputResponse Service::upload_input(const UploadSource& next) const {
 
 v1::SubmitJobsResponse Service::submit_jobs(const Caller& caller,
                                             const v1::SubmitJobsRequest& request) {
-  return submit_here(caller, request);
+  const std::vector<Member> members = engine_.fleet.select(request.nodes(), request.node_labels());
+  if (members.size() == 1 && !members.front().link) {
+    return submit_here(caller, request);
+  }
+  return fan_out(members, caller, request, engine_.storage,
+                 [&](const v1::SubmitJobsRequest& part) { return submit_here(caller, part); });
 }
 
 void Service::watch_jobs(const v1::WatchJobsRequest& request,
@@ -62,13 +124,17 @@ void Service::watch_jobs(const v1::WatchJobsRequest& request,
       return found;
     });
   };
-  Placer placer(engine_.storage.rooflines);
-  const auto send_placed = [&](v1::JobEvent event) {
-    placer.place(event);
-    return stream.send(event);
+  const auto here = [&](const v1::WatchJobsRequest& part, const Stream<v1::JobEvent>& receiver) {
+    Placer placer(engine_.storage.rooflines);
+    const auto send_placed = [&](v1::JobEvent event) {
+      placer.place(event);
+      return receiver.send(event);
+    };
+    stream_job_events(engine_.storage.jobs, engine_.feed, places, part,
+                      {.send = send_placed, .is_open = receiver.is_open});
   };
-  stream_job_events(engine_.storage.jobs, engine_.feed, places, request,
-                    {.send = send_placed, .is_open = stream.is_open});
+  relay_job_events({engine_.fleet, engine_.storage.jobs, here, engine_.config.node_silence_limit},
+                   request, stream);
 }
 
 v1::CancelJobResponse Service::cancel_job(const Caller& caller,
@@ -77,9 +143,18 @@ v1::CancelJobResponse Service::cancel_job(const Caller& caller,
   const storage::JobStore& jobs = engine_.storage.jobs;
   const std::string id = jobs.resolve(request.job_id());
   v1::Job job = jobs.get(id).job;
-  if (!caller.is_admin() && caller.name != job.submitted_by()) {
+  const bool is_here = job.node_id() == engine_.node.id();
+  const bool is_owner =
+      caller.name == (is_here ? job.submitted_by() : forwarded_user(job.submitted_by()));
+  if (!caller.is_admin() && !is_owner &&
+      !(is_here && speaks_for_owner(caller, job.submitted_by()))) {
     fail(ErrorKind::denied, "job {:.8} belongs to {}; only they or an admin can cancel it", id,
          job.submitted_by());
+  }
+  if (const auto link = link_to_open_job(engine_.fleet, job)) {
+    v1::CancelJobRequest forwarded;
+    forwarded.set_job_id(id);
+    return ask_about_job<v1::CancelJobResponse>(*link, forwarded, is_owner ? caller.name : "");
   }
   engine_.catalog();  // the dispatcher knows the stored queue only after the probe
   EventFeed::Subscription subscription(engine_.feed, {id});
@@ -107,6 +182,9 @@ v1::GetJobResponse Service::get_job(const v1::GetJobRequest& request) const {
   const std::string id = jobs.resolve(request.job_id());
   v1::GetJobResponse response;
   *response.mutable_job() = jobs.get(id).job;
+  if (const auto link = link_to_open_job(engine_.fleet, response.job())) {
+    return get_job_from_node(*link, request, std::move(response));
+  }
   const std::optional<std::string> output_so_far = call_on(engine_.loop, [&] {
     add_place(engine_.dispatcher, *response.mutable_job());
     return request.include_log() ? engine_.dispatcher.output(id) : std::nullopt;
@@ -118,7 +196,18 @@ v1::GetJobResponse Service::get_job(const v1::GetJobRequest& request) const {
 }
 
 v1::ListJobsResponse Service::list_jobs(const v1::ListJobsRequest& request) const {
-  v1::ListJobsResponse response = engine_.storage.jobs.list(request);
+  v1::ListJobsRequest resolved = request;
+  try {
+    if (!request.node().empty()) {
+      resolved.set_node(request.node() == "all" ? "" : engine_.fleet.find(request.node()).id);
+    }
+  } catch (const Error& error) {
+    // Jobs keep a name that their node has given up, and outlast its removal.
+    if (error.kind() != ErrorKind::not_found) {
+      throw;
+    }
+  }
+  v1::ListJobsResponse response = engine_.storage.jobs.list(resolved);
   call_on(engine_.loop, [&] {
     for (v1::Job& job : *response.mutable_jobs()) {
       add_place(engine_.dispatcher, job);

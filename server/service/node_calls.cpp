@@ -1,8 +1,32 @@
-#include "server/clock.h"
 #include "server/engine.h"
+#include "server/fleet/node_link.h"
+#include "server/fleet/overview.h"
 #include "server/service/service.h"
 
 namespace benchd::server {
+namespace {
+
+v1::ListDevicesResponse own_devices(Engine& engine) {
+  const auto catalog = engine.catalog();
+  v1::ListDevicesResponse response;
+  call_on(engine.loop, [&] {
+    for (const NodeDevice& device : catalog->devices()) {
+      *response.add_devices() = engine.dispatcher.describe(device);
+    }
+  });
+  const auto& unavailable = catalog->unavailable_backends();
+  response.mutable_unavailable_backends()->Add(unavailable.begin(), unavailable.end());
+  return response;
+}
+
+v1::ListWorkloadsResponse own_workloads(const Engine& engine) {
+  const auto catalog = engine.catalog();
+  v1::ListWorkloadsResponse response;
+  response.mutable_workloads()->Add(catalog->workloads().begin(), catalog->workloads().end());
+  return response;
+}
+
+}  // namespace
 
 std::shared_ptr<void> Service::hold_open() const { return engine_.activity.hold(); }
 
@@ -14,42 +38,23 @@ v1::GetNodeResponse Service::get_node(const Caller& caller) const {
   return response;
 }
 
-v1::ListDevicesResponse Service::list_devices(const v1::ListDevicesRequest& /*request*/) const {
-  const auto catalog = engine_.catalog();
+v1::ListDevicesResponse Service::list_devices(const v1::ListDevicesRequest& request) const {
   v1::ListDevicesResponse response;
-  call_on(engine_.loop, [&] {
-    for (const NodeDevice& device : catalog->devices()) {
-      *response.add_devices() = engine_.dispatcher.describe(device);
-    }
-  });
-  const auto& unavailable = catalog->unavailable_backends();
-  response.mutable_unavailable_backends()->Add(unavailable.begin(), unavailable.end());
+  for (const Member& member : settled(engine_.fleet.select(request.nodes()))) {
+    response.MergeFrom(member.link ? member.link->devices() : own_devices(engine_));
+  }
   return response;
 }
 
-v1::ListWorkloadsResponse Service::list_workloads(
-    const v1::ListWorkloadsRequest& /*request*/) const {
-  const auto catalog = engine_.catalog();
+v1::ListWorkloadsResponse Service::list_workloads(const v1::ListWorkloadsRequest& request) const {
   v1::ListWorkloadsResponse response;
-  response.mutable_workloads()->Add(catalog->workloads().begin(), catalog->workloads().end());
-  return response;
-}
-
-v1::ListNodesResponse Service::list_nodes(const v1::ListNodesRequest& /*request*/) const {
-  const auto count = [&](v1::JobState state) {
-    return static_cast<std::uint32_t>(engine_.storage.jobs.ids_in_state(state).size());
-  };
-  v1::ListNodesResponse response;
-  v1::FleetNode& node = *response.add_nodes();
-  node.set_id(engine_.node.id());
-  node.set_name(engine_.node.name());
-  node.set_version(engine_.node.version());
-  node.set_state(v1::NODE_STATE_ONLINE);
-  node.set_local(true);
-  *node.mutable_last_contact() = timestamp_now();
-  *node.mutable_devices() = list_devices({}).devices();
-  node.set_queued_jobs(count(v1::JOB_STATE_QUEUED));
-  node.set_running_jobs(count(v1::JOB_STATE_RUNNING));
+  for (const Member& member : engine_.fleet.select(request.nodes())) {
+    if (member.link) {
+      merge_node_workloads(response, member.link->workloads());
+    } else {
+      response = own_workloads(engine_);  // It comes first.
+    }
+  }
   return response;
 }
 

@@ -1,6 +1,8 @@
 #include "common/suggest.h"
 #include "server/analysis/roofline.h"
 #include "server/engine.h"
+#include "server/fleet/node_link.h"
+#include "server/fleet/streams.h"
 #include "server/service/result_filter.h"
 #include "server/service/service.h"
 #include "storage/system_error.h"
@@ -43,8 +45,16 @@ void Service::read_artifact(const v1::ReadArtifactRequest& request,
                             const Stream<v1::ReadArtifactResponse>& stream) const {
   constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
   const v1::Result result = engine_.storage.results.get(request.result_id());
-  const FileDescriptor file =
-      engine_.storage.artifacts.open(named_artifact(result, request.name()).sha256());
+  const std::string& hash = named_artifact(result, request.name()).sha256();
+  if (const auto link = engine_.fleet.link(result.node_id())) {
+    v1::ReadArtifactRequest forwarded = request;
+    forwarded.set_result_id(result.id());
+    link->forward([&](const remote::Peer& node, const std::stop_token& stop) {
+      read_node_artifact(node, forwarded, {.stop = stop}, stream.send);
+    });
+    return;
+  }
+  const FileDescriptor file = engine_.storage.artifacts.open(hash);
   v1::ReadArtifactResponse chunk;
   std::string& data = *chunk.mutable_data();
   do {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "server/analysis/roofline.h"
@@ -6,18 +7,49 @@
 #include "server/service/service.h"
 
 namespace benchd::server {
+namespace {
+
+bool names_by_kind(const std::string& device) {
+  return device == "all" || device == "cpu" || device.starts_with("gpu");
+}
+
+}  // namespace
 
 v1::GetRooflineResponse Service::get_roofline(const v1::GetRooflineRequest& request) const {
-  const auto catalog = engine_.catalog();
-  std::set<const NodeDevice*> named;
+  v1::ListDevicesRequest scope;
+  *scope.mutable_nodes() = request.nodes();
+  const v1::ListDevicesResponse nearby = list_devices(scope);
+  scope.add_nodes("all");
+  const v1::ListDevicesResponse everywhere =
+      std::ranges::all_of(request.devices(), names_by_kind) ? nearby : list_devices(scope);
+
+  std::set<std::pair<std::string, std::string>> named;
+  const auto add_matches = [&](const std::string& name, const v1::ListDevicesResponse& listed) {
+    bool any = false;
+    for (const v1::Device& device : listed.devices()) {
+      if (device_matches(device, name)) {
+        named.emplace(device.node_id(), device.id());
+        any = true;
+      }
+    }
+    return any;
+  };
+  if (request.devices().empty()) {
+    add_matches("all", nearby);
+  }
   for (const std::string& name : request.devices()) {
-    const std::vector<const NodeDevice*> found = matching_devices(*catalog, name);
-    named.insert(found.begin(), found.end());
+    if (add_matches(name, nearby) || (!names_by_kind(name) && add_matches(name, everywhere))) {
+      continue;
+    }
+    if (request.nodes().empty()) {
+      matching_devices(*engine_.catalog(), name);  // Throws, and says what this node has.
+    }
+    fail(ErrorKind::not_found, "those nodes have no device '{:.80}'", name);
   }
   v1::GetRooflineResponse response;
-  for (const NodeDevice& device : catalog->devices()) {
-    if (named.empty() || named.contains(&device)) {
-      *response.add_rooflines() = describe_roofline(device.device, engine_.storage.rooflines);
+  for (const v1::Device& device : everywhere.devices()) {
+    if (named.contains({device.node_id(), device.id()})) {
+      *response.add_rooflines() = describe_roofline(device, engine_.storage.rooflines);
     }
   }
   return response;

@@ -151,14 +151,18 @@ class Watch {
 
 }  // namespace
 
-void stream_job_events(const storage::JobStore& jobs, EventFeed& feed, const QueuePlaces& places,
-                       const v1::WatchJobsRequest& request, const Stream<v1::JobEvent>& stream) {
+void check_watch_request(const v1::WatchJobsRequest& request) {
   if (request.jobs().empty()) {
     fail(ErrorKind::invalid_input, "name at least one job to watch");
   }
   if (request.jobs_size() > max_watched_jobs) {
     fail(ErrorKind::over_limit, "one call can watch at most {} jobs", max_watched_jobs);
   }
+}
+
+void stream_job_events(const storage::JobStore& jobs, EventFeed& feed, const QueuePlaces& places,
+                       const v1::WatchJobsRequest& request, const Stream<v1::JobEvent>& stream) {
+  check_watch_request(request);
   Watch(jobs, places, stream).run(feed, request);
 }
 

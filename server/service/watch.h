@@ -16,6 +16,9 @@ namespace benchd::server {
 using QueuePlaces =
     std::function<std::vector<std::optional<std::uint32_t>>(const std::vector<std::string>&)>;
 
+// Throws if it names no job, or too many.
+void check_watch_request(const v1::WatchJobsRequest& request);
+
 // Sends the jobs' events until all have ended or the receiver has gone. Stored events are read
 // from the database at the receiver's pace, so nothing piles up behind a slow one.
 void stream_job_events(const storage::JobStore& jobs, EventFeed& feed, const QueuePlaces& places,

@@ -2,11 +2,12 @@ benchd_test_program(benchd-bench
   SOURCES contest.cpp main.cpp report.cpp daemon.cpp
           bem.cpp ../kernels/bem/bempp.cpp
           gemm.cpp
+          hub.cpp
           nbody.cpp
           roofline.cpp
           spmv.cpp
   LIBRARIES benchd_worker_client
   PRECOMPILE <benchd/v1/worker.pb.h> <fmt/core.h>)
-target_link_libraries(benchd-bench PRIVATE benchd_e2e_support)
-add_dependencies(benchd-bench benchctl benchd)
+target_link_libraries(benchd-bench PRIVATE benchd_e2e_support benchd_storage)
+add_dependencies(benchd-bench benchctl benchd benchd-worker-fake)
 benchd_portable_test(benchd-bench)

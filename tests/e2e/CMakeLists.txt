@@ -1,6 +1,6 @@
 # Temporary daemons and benchctl processes, for any test or benchmark. It needs no GoogleTest.
 benchd_library(benchd_e2e_support
-  SOURCES support/daemon.cpp support/process.cpp support/scratch.cpp
+  SOURCES support/daemon.cpp support/lab.cpp support/process.cpp support/relay.cpp support/scratch.cpp
   LIBRARIES benchd_client)
 target_compile_options(benchd_e2e_support PRIVATE -O0)
 
@@ -11,6 +11,7 @@ set_target_properties(benchd-worker-fake PROPERTIES
 
 benchd_test(e2e_test
   SOURCES
+    hub_faults_test.cpp hub_test.cpp
     api_test.cpp command_line_test.cpp fake_node.cpp files_test.cpp nbody_test.cpp restart_test.cpp
     roofline_test.cpp scheduling_test.cpp user_daemon_test.cpp watch_test.cpp worker_faults_test.cpp
     suite_test.cpp

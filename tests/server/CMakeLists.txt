@@ -2,6 +2,7 @@ benchd_test(server_test
   SOURCES
     keyring_test.cpp
     check_test.cpp health_statistics_test.cpp
+    overview_test.cpp
     catalog_test.cpp config_test.cpp host_locks_test.cpp keys_test.cpp planner_test.cpp
     roofline_test.cpp scheduler_test.cpp service_test.cpp watch_test.cpp worker_output_test.cpp
     reprobe_test.cpp

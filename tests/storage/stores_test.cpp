@@ -11,10 +11,11 @@ using testing::IsEmpty;
 
 class StoresTest : public testing::Test {
  protected:
-  static NewJob new_job(const std::string& id) {
+  NewJob new_job(const std::string& id) {
     return {
-        message<v1::Job>(fmt::format(
-            "id: '{}' state: JOB_STATE_QUEUED submitted_by: 'ann' request_id: 'r{}'", id, id)),
+        message<v1::Job>(fmt::format("id: '{0}' node_id: '{1}' state: JOB_STATE_QUEUED "
+                                     "submitted_by: 'ann' request_id: 'r{0}'",
+                                     id, storage.database.node_id())),
         {{"cpu", message<v1::Case>("variant: 'a'")}, {"cuda", message<v1::Case>("variant: 'b'")}}};
   }
 

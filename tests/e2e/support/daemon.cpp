@@ -41,6 +41,10 @@ Daemon::Daemon(DaemonOptions options) : options_(std::move(options)) {
     options_.lock_directory = directory_ / "locks";
   }
   write_file(directory_ / "benchd.toml", options_.config);
+  if (!options_.initial_state.empty()) {
+    std::filesystem::copy(options_.initial_state, state_directory(),
+                          std::filesystem::copy_options::recursive);
+  }
   start();
 }
 
@@ -81,7 +85,7 @@ Launch Daemon::launch(const std::string& listen) const {
   if (!options_.worker_directory.empty()) {
     words = words + Words{"--worker-dir", options_.worker_directory};
   }
-  return {.words = words + options_.flags,
+  return {.words = options_.wrapper + words + options_.flags,
           .environment = {{"BENCHD_LOCK_DIR", options_.lock_directory}}};
 }
 

@@ -30,6 +30,10 @@ struct DaemonOptions {
   std::filesystem::path lock_directory;
   std::string config;  // TOML
   Words flags;
+  // A command that executes benchd in its own place, such as nsenter.
+  Words wrapper;
+  // A state directory to start from a copy of.
+  std::filesystem::path initial_state;
 };
 
 // A real benchd with a state directory and socket of its own, and benchctl pointed at it.

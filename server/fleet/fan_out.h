@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "server/fleet/fleet.h"
+#include "server/service/caller.h"
+#include "storage/storage.h"
+
+namespace benchd::server {
+
+using LocalSubmit = std::function<v1::SubmitJobsResponse(const v1::SubmitJobsRequest&)>;
+
+// Gives the request to all of the members at once. Those that do not take it are among the reply's
+// failures; if none does, that is an error.
+v1::SubmitJobsResponse fan_out(const std::vector<Member>& members, const Caller& caller,
+                               v1::SubmitJobsRequest request, storage::Storage& storage,
+                               const LocalSubmit& submit_here);
+
+}  // namespace benchd::server

@@ -1,0 +1,91 @@
+#include "server/fleet/joining.h"
+
+#include <algorithm>
+
+#include "common/node_unreachable.h"
+#include "common/remote/invite.h"
+#include "server/clock.h"
+#include "server/fleet/node_link.h"
+#include "server/fleet/streams.h"
+
+namespace benchd::server {
+namespace {
+
+constexpr std::string_view clone_remedy =
+    "Stop benchd there, delete its state directory and start it again";
+
+v1::ReadLogResponse greeting_of(const remote::Peer& node, const std::stop_token& stop) {
+  v1::ReadLogResponse greeting;
+  read_node_log(node, {}, {.timeout = std::chrono::seconds(10), .stop = stop},
+                [&](const v1::ReadLogResponse& message) {
+                  greeting = message;
+                  return false;
+                });
+  if (greeting.node().id().empty()) {
+    fail(ErrorKind::unsupported, "the invite's server does not say which node it is");
+  }
+  return greeting;
+}
+
+void refuse_own_id(const v1::Token& token, const std::string& address, Keyring& own_keys) {
+  if (std::ranges::count(own_keys.list().tokens(), token.id(), &v1::Token::id) > 0) {
+    own_keys.revoke(token.id());
+    fail(ErrorKind::invalid_input,
+         "that invite is from the hub itself, which is a node already; run 'benchctl invite' on "
+         "the node to be added");
+  }
+  fail(ErrorKind::invalid_input, "the node at {} has a copy of the hub's state directory. {}",
+       address, clone_remedy);
+}
+
+// If the known node is out of reach, the newcomer is taken to be that node, moved.
+void refuse_clone(NodeLink& known, const v1::ReadLogResponse& newcomer,
+                  const std::string& address) {
+  std::string run_id;
+  try {
+    known.forward([&](const remote::Peer& node, const std::stop_token& stop) {
+      run_id = greeting_of(node, stop).run_id();
+    });
+  } catch (const NodeUnreachable&) {
+    return;
+  }
+  if (run_id != newcomer.run_id()) {
+    fail(ErrorKind::invalid_input, "the node at {} has a copy of the state directory of {}. {}",
+         address, known.name(), clone_remedy);
+  }
+}
+
+}  // namespace
+
+storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub, const Fleet& fleet,
+                                  Keyring& own_keys, const std::stop_token& stop) {
+  const v1::Invite invite = remote::decode_invite(text);
+  const std::string& address = invite.endpoint().address();
+  v1::RedeemInviteResponse granted;
+  v1::ReadLogResponse greeting;
+  try {
+    granted = remote::redeem_invite(invite, hub.name());
+    greeting = greeting_of(remote::Peer(invite.endpoint(), granted.secret()), stop);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unavailable) {
+      throw;
+    }
+    throw NodeUnreachable(fmt::format("the hub {}", error.what()));
+  }
+  const v1::Node& node = greeting.node();
+  if (node.id() == hub.id()) {
+    refuse_own_id(granted.token(), address, own_keys);
+  }
+  if (const auto known = fleet.link(node.id())) {
+    refuse_clone(*known, greeting, address);
+  }
+  storage::StoredNode stored{.endpoint = invite.endpoint(), .token = granted.secret()};
+  stored.node.set_id(node.id());
+  stored.node.set_name(node.name());
+  stored.node.set_version(node.version());
+  stored.node.set_address(address);
+  *stored.node.mutable_last_contact() = timestamp_now();
+  return stored;
+}
+
+}  // namespace benchd::server
