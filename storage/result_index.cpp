@@ -24,6 +24,7 @@ std::uint16_t traits_of(const v1::Result& result) {
   static const Names flags{{"contended", Trait::contended},
                            {"throttled", Trait::throttled},
                            {"noisy", Trait::noisy},
+                           {"few_samples", Trait::few_samples},
                            {"imported", Trait::imported}};
   static const Names reasons{{"thermal", Trait::thermal},
                              {"hardware_slowdown", Trait::hardware_slowdown},

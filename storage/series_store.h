@@ -20,6 +20,7 @@ enum class Trait : std::uint16_t {
   throttled = 1U << 2U,
   noisy = 1U << 3U,
   imported = 1U << 4U,
+  few_samples = 1U << 9U,
   other_flag = 1U << 5U,
   // Among the reasons for throttling.
   thermal = 1U << 6U,

@@ -29,7 +29,9 @@ std::string ratio_bar(double ratio) {
   return bar + eighths.at(static_cast<std::size_t>(length % 8));
 }
 
-std::string ratio_text(double ratio) { return fmt::format("{:#.3g}x", ratio); }
+std::string ratio_text(double ratio) {
+  return fmt::format("{:.{}f}x", ratio, ratio < 0.01 ? 5 : 3);
+}
 
 std::string figure_text(double value, const v1::Problem& problem) {
   return problem.unit() == "s" ? format_seconds(value) : format_rate(value, problem.unit());
@@ -55,7 +57,8 @@ std::string either_or_both(const std::string& before, const std::string& after) 
 
 // Percentages read best for small changes, factors for large ones.
 std::string change_text(double ratio) {
-  return ratio > 0.5 && ratio < 2 ? fmt::format("{:+.1f}%", 100 * (ratio - 1)) : ratio_text(ratio);
+  return ratio > 0.5 && ratio < 2 ? fmt::format("{:+.1f}%", 100 * (ratio - 1))
+                                  : speedup_label(ratio).text;
 }
 
 Span verdict_label(const v1::Difference& difference) {

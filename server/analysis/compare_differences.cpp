@@ -56,7 +56,7 @@ void leave_out_side(const Side& side, std::string_view when, CompareReply& reply
     const storage::Series& series = *side.front()->series;
     reply.leave_out(
         *side.front(),
-        fmt::format("ran only {}: {} {} {} {}{}", when, series.node, series.device_name,
+        fmt::format("ran only {}, on {} {} ({} {}){}", when, series.node, series.device_name,
                     series.backend, series.variant,
                     side.size() > 1 ? fmt::format(" and {} more", side.size() - 1) : ""));
   }
@@ -108,7 +108,7 @@ std::map<std::string, std::string> facts_of(const v1::Result& result) {
   facts.insert(result.environment().begin(), result.environment().end());
   facts.erase("load");  // it always differs; a busy machine is flagged instead
   for (const auto& [name, value] : result.params()) {
-    facts["param." + name] = value;
+    facts.insert({name, value});
   }
   return facts;
 }
@@ -142,7 +142,6 @@ void list_changes(const v1::Result& before, const v1::Result& after, v1::Differe
   const v1::Telemetry& is = after.telemetry();
   add_reading("clock", was.clock_hz(), is.clock_hz(), "Hz");
   add_reading("memory_clock", was.memory_clock_hz(), is.memory_clock_hz(), "Hz");
-  add_reading("power_limit", was.power_limit_w(), is.power_limit_w(), "W");
 }
 
 v1::Difference describe_pair(const SamplePair& pair, CompareReply& reply) {

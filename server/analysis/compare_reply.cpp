@@ -51,8 +51,9 @@ void identify_newest(const RunSample& sample, const storage::ResultStore& result
   }
   contender.set_result_id(sample.series->newest_result_id);
   for (const auto& [trait, flag] :
-       {std::pair(Trait::noisy, "noisy"), std::pair(Trait::throttled, "throttled"),
-        std::pair(Trait::contended, "contended"), std::pair(Trait::imported, "imported")}) {
+       {std::pair(Trait::noisy, "noisy"), std::pair(Trait::few_samples, "few_samples"),
+        std::pair(Trait::throttled, "throttled"), std::pair(Trait::contended, "contended"),
+        std::pair(Trait::imported, "imported")}) {
     if (has_trait(run, trait)) {
       contender.add_flags(flag);
     }

@@ -6,6 +6,7 @@ benchd_test_program(benchd-bench
           nbody.cpp
           roofline.cpp
           spmv.cpp
+          synthetic_lab.cpp
   LIBRARIES benchd_worker_client
   PRECOMPILE <benchd/v1/worker.pb.h> <fmt/core.h>)
 target_link_libraries(benchd-bench PRIVATE benchd_e2e_support benchd_storage)
