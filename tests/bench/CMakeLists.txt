@@ -1,6 +1,7 @@
 benchd_test_program(benchd-bench
   SOURCES contest.cpp main.cpp report.cpp daemon.cpp
           bem.cpp ../kernels/bem/bempp.cpp
+          dashboard.cpp
           gemm.cpp
           hub.cpp
           nbody.cpp
@@ -11,4 +12,6 @@ benchd_test_program(benchd-bench
   PRECOMPILE <benchd/v1/worker.pb.h> <fmt/core.h>)
 target_link_libraries(benchd-bench PRIVATE benchd_e2e_support benchd_storage)
 add_dependencies(benchd-bench benchctl benchd benchd-worker-fake)
+target_compile_definitions(benchd-bench PRIVATE
+  BENCHD_WEB_SCRIPT="${PROJECT_SOURCE_DIR}/tests/web/run.sh")
 benchd_portable_test(benchd-bench)

@@ -10,6 +10,7 @@ void bench_gemm_cpu();
 void bench_gemm_gpu();
 void bench_gemm_pocl();
 void bench_daemon();
+void bench_dashboard();
 void bench_hub();
 void bench_nbody();
 void bench_roofline_cpu();

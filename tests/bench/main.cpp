@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
       {"gemm-gpu", bench_gemm_gpu},
       {"gemm-pocl", bench_gemm_pocl},
       {"daemon", bench_daemon},
+      {"dashboard", bench_dashboard},
       {"hub", bench_hub},
       {"nbody", bench_nbody},
       {"roofline-cpu", bench_roofline_cpu},

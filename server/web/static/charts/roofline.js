@@ -1,0 +1,227 @@
+// A device's ceilings on log-log axes, with its results beneath them.
+
+import { percent, quantity, threeDigits, word } from "../core/format.js";
+import { groupBy, uniqueBy } from "../core/lists.js";
+import { chart, colour, fontSize, logAxis, seriesColour, writeLabel } from "./chart.js";
+
+/** @typedef {import("./chart.js").Dataset} Dataset */
+/** @typedef {import("./chart.js").Drawn} Drawn */
+/** @typedef {{left: number, right: number, top: number, bottom: number}} Box */
+
+/** @param {string} precision */
+export function rateUnit(precision) {
+  return precision.startsWith("int") ? "OP/s" : "FLOP/s";
+}
+
+/** @param {RooflinePoint} point */
+export function shareOfRoof({ share, bound, unit }) {
+  if (share === undefined) {
+    return word(unit) === "matrix" ? "matrix units" : "";
+  }
+  return `${percent(share)} of ${word(bound)} roof`;
+}
+
+/** @param {RooflinePoint} point */
+function plotted(point) {
+  const tip = [
+    `${point.workload} ${point.precision} (${point.backend}/${point.variant})`,
+    `${quantity(point.flops_per_s, rateUnit(point.precision))} at ${threeDigits(point.flops_per_byte)} FLOP/B`,
+    shareOfRoof(point),
+  ].filter(Boolean);
+  return { x: point.flops_per_byte, y: point.flops_per_s, tip, resultId: point.result_id };
+}
+
+/**
+ * @param {RooflinePoint[]} points
+ * @returns {Dataset[]}
+ */
+function workloadDatasets(points) {
+  const groups = [...groupBy(points, (point) => point.workload)].sort(([a], [b]) =>
+    a.localeCompare(b),
+  );
+  return groups.map(([workload, group], index) => ({
+    label: workload,
+    data: group.map(plotted),
+    backgroundColor: seriesColour(index),
+    borderColor: colour("card"),
+    borderWidth: 1.5,
+    pointRadius: 6,
+    pointHoverRadius: 8,
+  }));
+}
+
+/**
+ * @param {Drawn} drawn
+ * @param {Roofline} roofline
+ * @param {number} bandwidth
+ */
+function drawRoofs({ ctx, chartArea, scales: { x, y } }, roofline, bandwidth) {
+  for (const [index, ceiling] of roofline.ceilings.entries()) {
+    const height = y.getPixelForValue(ceiling.flops_per_s);
+    const isHighest = index === 0;
+    ctx.beginPath();
+    if (isHighest) {
+      ctx.moveTo(chartArea.left, y.getPixelForValue(bandwidth * x.min));
+    }
+    ctx.lineTo(x.getPixelForValue(ceiling.ridge_flops_per_byte), height);
+    ctx.lineTo(chartArea.right, height);
+    Object.assign(ctx, {
+      strokeStyle: colour(isHighest ? "text" : "muted"),
+      lineWidth: isHighest ? 2 : 1.25,
+    });
+    ctx.stroke();
+    if (isHighest) {
+      ctx.lineTo(chartArea.right, chartArea.bottom);
+      ctx.lineTo(chartArea.left, chartArea.bottom);
+      ctx.fillStyle = `${colour("accent")}10`;
+      ctx.fill();
+    }
+  }
+}
+
+/**
+ * @param {Drawn} drawn
+ * @param {Roofline} roofline
+ * @param {number} bandwidth
+ */
+function labelSlope(drawn, roofline, bandwidth) {
+  const {
+    ctx,
+    scales: { x, y },
+  } = drawn;
+  const [from, to] = [x.min, roofline.ceilings[0].ridge_flops_per_byte].map((intensity) => ({
+    x: x.getPixelForValue(intensity),
+    y: y.getPixelForValue(intensity * bandwidth),
+  }));
+  ctx.save();
+  ctx.translate(from.x + 0.6 * (to.x - from.x), from.y + 0.6 * (to.y - from.y));
+  ctx.rotate(Math.atan2(to.y - from.y, to.x - from.x));
+  ctx.textAlign = "center";
+  writeLabel(drawn, `memory ${quantity(bandwidth, "B/s")}`, 0, -9, colour("text"));
+  ctx.restore();
+}
+
+/**
+ * Returns a function that writes a label at the first of some places that is still free.
+ * @param {Drawn} drawn
+ * @param {Box[]} taken
+ */
+function labeller(drawn, taken) {
+  const { chartArea: area } = drawn;
+  /**
+   * @param {string} text
+   * @param {string} fill
+   * @param {(width: number, height: number) => number[][]} corners the bottom left ones to try
+   */
+  return (text, fill, corners) => {
+    const [width, height] = [drawn.ctx.measureText(text).width, fontSize()];
+    const box = corners(width, height)
+      .map(([left, bottom]) => ({ left, right: left + width, top: bottom - height, bottom }))
+      .filter(
+        ({ left, right, top, bottom }) =>
+          left >= area.left && right <= area.right && top >= area.top && bottom <= area.bottom,
+      )
+      .find(
+        (a) =>
+          !taken.some(
+            (b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom,
+          ),
+      );
+    if (box) {
+      taken.push(box);
+      writeLabel(drawn, text, box.left, box.bottom - 2, fill);
+    }
+  };
+}
+
+/**
+ * Names the ceilings, then the fastest point of each workload and precision where there is room.
+ * @param {Drawn} drawn
+ * @param {Roofline} roofline
+ * @param {RooflinePoint[]} points
+ */
+function labelPlot(drawn, roofline, points) {
+  const {
+    chartArea,
+    scales: { x, y },
+  } = drawn;
+  const workloads = [...new Set(points.map((point) => point.workload))].sort((a, b) =>
+    a.localeCompare(b),
+  );
+  const shown = points
+    .filter((point) => drawn.isDatasetVisible(workloads.indexOf(point.workload)))
+    .map((point) => ({
+      ...point,
+      x: x.getPixelForValue(point.flops_per_byte),
+      y: y.getPixelForValue(point.flops_per_s),
+    }))
+    .sort((a, b) => a.y - b.y);
+  const write = labeller(
+    drawn,
+    shown.map((at) => ({ left: at.x - 6, right: at.x + 6, top: at.y - 6, bottom: at.y + 6 })),
+  );
+  for (const { precision, flops_per_s: rate } of roofline.ceilings) {
+    const line = y.getPixelForValue(rate);
+    write(`${precision} ${quantity(rate, rateUnit(precision))}`, colour("text"), (width, height) =>
+      [1, 2.1, 3.2].flatMap((n) =>
+        [line - 3, line + height + 4].map((bottom) => [chartArea.right - n * width - 4, bottom]),
+      ),
+    );
+  }
+  for (const at of uniqueBy(shown, (point) => `${point.workload} ${point.precision}`)) {
+    write(
+      `${at.workload} ${at.precision}`,
+      seriesColour(workloads.indexOf(at.workload)),
+      (width, height) => [
+        [at.x - width / 2, at.y + height + 9],
+        [at.x + 10, at.y + height / 2],
+        [at.x + 7, at.y + height + 7],
+        [at.x - width - 10, at.y + height / 2],
+        [at.x - width / 2, at.y - 9],
+      ],
+    );
+  }
+}
+
+/**
+ * @param {Roofline} roofline
+ * @param {number} bandwidth
+ */
+export function rooflineChart(roofline, bandwidth) {
+  const isPlottable = (/** @type {RooflinePoint} */ point) =>
+    point.flops_per_byte > 0 && point.flops_per_s > 0;
+  const points = roofline.points.filter(isPlottable);
+  const curve = roofline.curve.filter(isPlottable);
+  const intensities = [...points, ...curve].map((point) => point.flops_per_byte);
+  const rates = [...points, ...curve].map((point) => point.flops_per_s);
+  const [highest] = roofline.ceilings;
+  const leftmost = Math.min(...intensities, highest.ridge_flops_per_byte / 4) / 2;
+  const rightmost = Math.max(...intensities, highest.ridge_flops_per_byte) * 20;
+  return chart(
+    "Roofline: rate against arithmetic intensity",
+    () => ({
+      datasets: [
+        ...workloadDatasets(points),
+        {
+          label: "ceiling probes",
+          data: curve.map(plotted),
+          backgroundColor: `${colour("muted")}80`,
+          borderWidth: 0,
+          pointRadius: 2,
+        },
+      ],
+      x: logAxis("Arithmetic intensity (FLOP/B)", leftmost, rightmost),
+      y: logAxis(
+        "FLOP/s",
+        Math.min(...rates, leftmost * bandwidth) / 1.5,
+        Math.max(...rates, highest.flops_per_s) * 2,
+      ),
+      beneath: (drawn) => drawRoofs(drawn, roofline, bandwidth),
+      above: (drawn) => {
+        labelSlope(drawn, roofline, bandwidth);
+        labelPlot(drawn, roofline, points);
+      },
+    }),
+    "tall",
+  );
+}

@@ -1,0 +1,133 @@
+// Signing in, and what is shown when there is nothing, or something is wrong. The workers are real.
+
+import assert from "node:assert/strict";
+import { resolve } from "node:path";
+import { after, before, test } from "node:test";
+
+import { launchBrowser } from "./support/browser.js";
+import { Daemon } from "./support/daemon.js";
+import { Visit } from "./support/visit.js";
+
+const daemon = new Daemon(resolve(process.env.BENCHD_BUILD_DIR));
+let browser, visit, page;
+
+before(async () => {
+  await daemon.start();
+  browser = await launchBrowser();
+  visit = await Visit.open(browser, daemon);
+  page = visit.page;
+});
+
+after(async () => {
+  await browser?.close();
+  await daemon.remove();
+});
+
+async function signIn(token) {
+  await page.getByLabel("Token").fill(token);
+  await page.keyboard.press("Enter");
+}
+
+test("a shared link asks for a token, refuses a wrong one, and then shows its view", async () => {
+  await visit.go("/compare");
+  await signIn("wröng\u2603");
+  await visit.sees("That token was refused");
+  await signIn(await daemon.readToken("typed"));
+  await visit.sees("Nothing to compare yet");
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByLabel("Token").waitFor();
+  assert.equal(await page.evaluate(() => localStorage.length), 0);
+  visit.assertClean(/401/);
+});
+
+test("a link's token leaves the URL, and travels only in a header", async () => {
+  const token = await daemon.readToken("linked");
+  await visit.go(`token=${token}`);
+  assert.equal(page.url(), `${daemon.url}#/fleet`);
+  assert.equal(await visit.apiRequests.at(-1).headerValue("Authorization"), `Bearer ${token}`);
+  assert.ok(visit.apiRequests.every((request) => !request.url().includes(token)));
+  visit.assertClean();
+});
+
+test("each view of a new daemon says what to run", async () => {
+  await visit.go("/fleet");
+  await visit.sees("benchctl submit --suite quick");
+  await page.getByRole("link", { name: /cpu ·/ }).click();
+  await visit.sees("benchctl submit mixbench");
+  await visit.sees("No valid results yet");
+  await visit.go("/jobs");
+  await visit.sees("No jobs yet");
+  visit.assertClean();
+});
+
+test("a link to nothing says so", async () => {
+  for (const view of [
+    "/job/0123abcd",
+    "/result/0123abcd",
+    "/device/0123abcd",
+    "/device/%3Cb%3E%",
+  ]) {
+    await visit.go(view);
+    assert.match(await page.getByRole("alert").innerText(), /Not found/, view);
+  }
+  await visit.go("/constructor");
+  await visit.sees("There is no such page");
+  await visit.go("/compare?since=yesteryear");
+  assert.match(await page.getByRole("alert").innerText(), /since/);
+  visit.assertClean(/status of 40[04]/);
+});
+
+test("a real run's samples appear while it is measured, and again at its end", async () => {
+  const words = [
+    "--n",
+    "2048",
+    "--device",
+    "cpu",
+    "--target-error",
+    "0.000001",
+    "--max-time",
+    "2s",
+  ];
+  const { jobs } = await daemon.benchctl(
+    "submit",
+    "nbody",
+    ...words,
+    "--repeat",
+    "1000",
+    "--detach",
+  );
+  await visit.go(`/job/${jobs[0].id}`);
+  assert.ok((await visit.datasets("Progress"))[0].data.length > 0);
+  await visit.card("Progress").getByRole("table").waitFor();
+  await daemon.benchctl("cancel", jobs[0].id);
+  const [samples] = await visit.datasets("Samples");
+  const { results } = await daemon.benchctl("show", jobs[0].id);
+  assert.deepEqual(
+    samples.data.map(({ y }) => y),
+    results[0].samples.seconds,
+  );
+  visit.assertClean();
+});
+
+test("in an outage a page keeps what it shows and says so, then recovers", async () => {
+  await visit.go("/jobs");
+  await daemon.stop();
+  await visit.setHidden(false);
+  await visit.sees("benchd has not answered since");
+  assert.equal(await page.locator("tbody tr").count(), 1);
+
+  await page.getByRole("link", { name: "Compare" }).click();
+  await visit.sees("benchd does not answer");
+  await daemon.start();
+  await page.getByRole("button", { name: "Try again" }).click();
+  await visit.card("Ranking").waitFor();
+  assert.equal(await page.getByRole("status").textContent(), "");
+  visit.assertClean(/ERR_CONNECTION/);
+});
+
+test("a revoked token leads back to signing in", async () => {
+  await daemon.benchctl("token", "revoke", "linked");
+  await visit.setHidden(false);
+  await visit.sees("That token was refused");
+  visit.assertClean(/401/);
+});
