@@ -4,6 +4,7 @@ benchd_test_program(benchd-bench
           dashboard.cpp
           gemm.cpp
           hub.cpp
+          http.cpp
           nbody.cpp
           roofline.cpp
           spmv.cpp

@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
       {"daemon", bench_daemon},
       {"dashboard", bench_dashboard},
       {"hub", bench_hub},
+      {"http", bench_http},
       {"nbody", bench_nbody},
       {"roofline-cpu", bench_roofline_cpu},
       {"roofline-gpu", bench_roofline_gpu},

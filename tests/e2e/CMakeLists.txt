@@ -1,6 +1,7 @@
 # Temporary daemons and benchctl processes, for any test or benchmark. It needs no GoogleTest.
 benchd_library(benchd_e2e_support
   SOURCES support/daemon.cpp support/lab.cpp support/process.cpp support/relay.cpp support/scratch.cpp
+          support/http.cpp
   LIBRARIES benchd_client)
 target_compile_options(benchd_e2e_support PRIVATE -O0)
 
@@ -12,6 +13,7 @@ set_target_properties(benchd-worker-fake PROPERTIES
 benchd_test(e2e_test
   SOURCES
     hub_faults_test.cpp hub_test.cpp
+    dashboard_link_test.cpp http_test.cpp openapi_test.cpp prometheus_test.cpp
     api_test.cpp command_line_test.cpp fake_node.cpp files_test.cpp nbody_test.cpp restart_test.cpp
     roofline_test.cpp scheduling_test.cpp user_daemon_test.cpp watch_test.cpp worker_faults_test.cpp
     suite_test.cpp
@@ -19,4 +21,5 @@ benchd_test(e2e_test
     check_test.cpp
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
+target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_DIR}/deploy")
 add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-cpu benchd-worker-fake)
