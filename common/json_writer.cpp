@@ -310,7 +310,9 @@ void append_json(std::string& json, const google::protobuf::Message& message) {
   std::unique_lock lock(mutex);
   const JsonLayout& layout = layout_of(*message.GetDescriptor(), layouts);
   lock.unlock();
-  JsonWriter(json).message(layout, with_sorted_maps(message));
+  const std::string bytes = with_sorted_maps(message);
+  json.reserve(json.size() + 3 * bytes.size());
+  JsonWriter(json).message(layout, bytes);
 }
 
 }  // namespace benchd

@@ -2,6 +2,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <cstdlib>
+#include <sstream>
 
 #include "benchd/v1/dashboard.pb.h"
 #include "client/commands/command.h"
@@ -12,6 +13,15 @@
 
 namespace benchd::client {
 namespace {
+
+// This host as its user logged in to it; empty without ssh.
+std::string ssh_host() {
+  const char* connection = std::getenv("SSH_CONNECTION");
+  std::string host;
+  std::string skipped;
+  std::istringstream(connection == nullptr ? "" : connection) >> skipped >> skipped >> host;
+  return host;
+}
 
 // `host` is the daemon's, or empty if it is reached by its socket.
 void explain_link(Context& context, const v1::CreateDashboardLinkResponse& link,
@@ -24,13 +34,14 @@ void explain_link(Context& context, const v1::CreateDashboardLinkResponse& link,
     context.note("The daemon signed its own certificate, so a browser will ask whether to go on.");
   }
   const bool is_remote = !host.empty() && !remote::is_loopback(context.server_address());
-  if (link.loopback() && (is_remote || std::getenv("SSH_CONNECTION") != nullptr)) {
+  const std::string far_host = is_remote ? host : ssh_host();
+  if (link.loopback() && !far_host.empty()) {
     const std::size_t start = link.url().find("//") + 2;
     const std::string address = link.url().substr(start, link.url().find('/', start) - start);
     context.note(
         fmt::format("Only the daemon's host can reach it. From another, first run:\n"
                     "  ssh -N -L {0}:{0} {1}",
-                    address, is_remote ? host : "THIS-HOST"));
+                    address, far_host));
   }
 }
 

@@ -159,8 +159,10 @@ std::string parameters_json(const Route& route) {
   }
   for (const Parameter& parameter : route.parameters) {
     const FieldDescriptor& field = field_of(*route.input->GetDescriptor(), parameter);
-    all.push_back(parameter_json(parameter.name + (field.is_map() ? "NAME" : ""), "query",
-                                 parameter.description, parameter_schema(field)));
+    const std::string name = parameter.name + (field.is_map() ? "NAME" : "");
+    const std::string hint = field.is_map() ? "; each key is a whole " + name : "";
+    all.push_back(
+        parameter_json(name, "query", parameter.description + hint, parameter_schema(field)));
   }
   if (route.serve_csv) {
     all.push_back(parameter_json("format", "query", "CSV without a page_size holds every match",

@@ -101,17 +101,23 @@ void set_field(Message& holder, const FieldDescriptor& field, const GivenValue& 
   const google::protobuf::Reflection& fields = *holder.GetReflection();
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_STRING:
-      return fields.SetString(&holder, &field, given.text);
+      fields.SetString(&holder, &field, given.text);
+      break;
     case FieldDescriptor::CPPTYPE_BOOL:
-      return fields.SetBool(&holder, &field, given.flag());
+      fields.SetBool(&holder, &field, given.flag());
+      break;
     case FieldDescriptor::CPPTYPE_UINT32:
-      return fields.SetUInt32(&holder, &field, given.count());
+      fields.SetUInt32(&holder, &field, given.count());
+      break;
     case FieldDescriptor::CPPTYPE_DOUBLE:
-      return fields.SetDouble(&holder, &field, given.seconds());
+      fields.SetDouble(&holder, &field, given.seconds());
+      break;
     case FieldDescriptor::CPPTYPE_ENUM:
-      return fields.SetEnumValue(&holder, &field, given.enumerator(*field.enum_type()));
+      fields.SetEnumValue(&holder, &field, given.enumerator(*field.enum_type()));
+      break;
     case FieldDescriptor::CPPTYPE_MESSAGE:
-      return fields.MutableMessage(&holder, &field)->CopyFrom(given.moment());
+      fields.MutableMessage(&holder, &field)->CopyFrom(given.moment());
+      break;
     default:
       fail(ErrorKind::internal, "a query cannot fill {}", field.full_name());
   }

@@ -90,7 +90,9 @@ bool WireResponder::begin(Headers headers) {
   } else {
     framing_.keep_alive = false;
   }
-  return wire_.transmit(head_text(Status::ok, headers, framing_) + "\r\n") && !framing_.head_only;
+  const bool sent = wire_.transmit(head_text(Status::ok, headers, framing_) + "\r\n");
+  ended_ = sent && framing_.head_only;
+  return sent && !framing_.head_only;
 }
 
 bool WireResponder::write(std::string_view bytes) {

@@ -33,8 +33,8 @@ std::string whole_body(e2e::HttpConnection& connection, const std::string& targe
   return std::move(reply.body);
 }
 
-// Each fills a page of 100, and they wander over all nodes and nights.
-std::string filtered_page(int number) {
+// Each fills its page, and they wander over all nodes and nights.
+std::string filtered_page(int number, int size) {
   const std::string node = lab_node_name(number * 7 % lab_node_count);
   const int night = number * 11 % lab_night_count();
   const std::array<std::string, 5> filters{
@@ -44,19 +44,20 @@ std::string filtered_page(int number) {
       fmt::format("node={}&workload=gemm&param.size=2048", node),
       fmt::format("backend=cuda&until={}",
                   google::protobuf::util::TimeUtil::ToString(lab_night(night + 1)))};
-  return "/api/v1/results?" + filters.at(number / 4 % filters.size());
+  return fmt::format("/api/v1/results?{}&page_size={}", filters.at(number / 4 % filters.size()),
+                     size);
 }
 
-void bench_http_pages(const std::string& address) {
+void bench_http_pages(const std::string& address, int size) {
   constexpr int clients = 4;
   constexpr int pages = 2000;
   const auto read_pages = [&](int first) {
     e2e::HttpConnection connection(address);
     std::size_t bytes = 0;
     for (int number = first; number < pages; number += clients) {
-      const std::string body = whole_body(connection, filtered_page(number));
+      const std::string body = whole_body(connection, filtered_page(number, size));
       if (body.ends_with("\"next_page_token\":\"\"}\n")) {
-        fail(ErrorKind::internal, "{} did not fill a page", filtered_page(number));
+        fail(ErrorKind::internal, "{} did not fill a page", filtered_page(number, size));
       }
       bytes += body.size();
     }
@@ -71,8 +72,9 @@ void bench_http_pages(const std::string& address) {
   for (auto& reader : readers) {
     bytes += reader.get();
   }
-  print_at_least("filtered pages of 100 results, to 4 clients on the same cores",
-                 pages / http_seconds_since(start), 500, "pages/s");
+  print_at_least(
+      fmt::format("filtered pages of {} results, to {} clients on the same cores", size, clients),
+      pages / http_seconds_since(start), 500, "pages/s");
   print_figure("the mean size of those", static_cast<double>(bytes) / pages / 1e3, "kB");
 }
 
@@ -139,10 +141,11 @@ void bench_http() {
   print_heading(
       fmt::format("HTTP, with {} nights of a lab of {} nodes", lab_night_count(), lab_node_count));
   {
-    e2e::Daemon daemon({.state_directory = lab_state_directory(), .flags = open_http_flags});
+    e2e::Daemon daemon({.flags = open_http_flags, .initial_state = lab_state_directory()});
     const std::string address = e2e::http_address(daemon);
     daemon.benchctl({"devices"});  // waits until the daemon has probed them
-    bench_http_pages(address);
+    bench_http_pages(address, 100);
+    bench_http_pages(address, 20);
     bench_http_scrapes(address);
   }
   bench_http_watchers();

@@ -55,10 +55,8 @@ class HttpNode : public FakeNode {
 
   // One run of the fake workload on each device, as a suite.
   void run_suite(const std::string& label) const {
-    const std::string file = write_file(scratch / "nightly.toml",
-                                        "name = 'nightly'\n[[entry]]\nworkload = 'fake'\n"
-                                        "params = { label = '" +
-                                            label + "' }\n");
+    const std::string file = write_file(
+        scratch / "nightly.toml", "[[entry]]\nworkload = 'fake'\nparams.label = '" + label + "'\n");
     ASSERT_TRUE(exited(daemon.benchctl({"submit", "--suite", file, "--device", "all"}), 0));
   }
 

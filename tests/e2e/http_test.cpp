@@ -140,8 +140,11 @@ TEST_F(Http, AStopEndsWatchersAndIdleConnections) {
 }
 
 TEST_F(Http, APortInUseIsReported) {
-  EXPECT_THAT([&] { http_address(*std::make_unique<Daemon>(options("http = '" + address + "'"))); },
-              testing::ThrowsMessage<std::runtime_error>(HasSubstr("Address already in use")));
+  Process second(
+      {.words = {installed("bin/benchd"), "--state-dir", scratch / "second", "--http", address},
+       .environment = {{"BENCHD_LOCK_DIR", scratch / "locks"}}});
+  EXPECT_TRUE(
+      exited(second.wait(), 1, "cannot serve HTTP on " + address + ": Address already in use"));
 }
 
 struct HttpWithLimits : HttpNode {

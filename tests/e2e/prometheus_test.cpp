@@ -22,7 +22,7 @@ Words grafana_queries() {
   for (const auto& panel : JsonTree::at(dashboard.root(), {"panels"}).list_value().values()) {
     for (const auto& target : JsonTree::at(panel, {"targets"}).list_value().values()) {
       std::string& query = queries.emplace_back(JsonTree::at(target, {"expr"}).string_value());
-      boost::replace_all(query, "$node", ".+");
+      boost::replace_all(query, "$node", "(?s).+");
       boost::replace_all(query, "$workload", ".+");
     }
   }

@@ -175,6 +175,22 @@ TEST_F(HttpApi, WithoutTokensOnlyALoopbackHostIsServed) {
   }
 }
 
+TEST(HttpSettings, WhatCouldNotBeServedSafelyIsRefused) {
+  const TemporaryDirectory directory;
+  const auto complaint = [&](const std::string& toml) {
+    std::ofstream(directory / "benchd.toml") << toml;
+    return error_from(ErrorKind::invalid_input, [&] {
+      Config config = read_config_file(directory / "benchd.toml");
+      complete(config);
+    });
+  };
+  EXPECT_THAT(complaint("http = '0.0.0.0:8080'\nno_auth = true"), HasSubstr("loopback only"));
+  EXPECT_THAT(complaint("http = '8080'"), HasSubstr("HOST:PORT"));
+  for (const std::string origin : {"*", "https://wall.example/", "wall.example", "https://*.a"}) {
+    EXPECT_THAT(complaint("http_origins = '" + origin + "'"), HasSubstr("line 1: http_origins"));
+  }
+}
+
 class HttpApiWithTokens : public HttpApi {
  protected:
   HttpApiWithTokens() : HttpApi(false) {}
