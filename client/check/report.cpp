@@ -103,14 +103,13 @@ void print_series_verdicts(const v1::DeviceVerdict& device, Console& console) {
                {"SERIES", Table::Layout::wrapped}},
               2);
   for (const v1::SeriesVerdict& series : device.series()) {
-    const bool is_ok = series.verdict() == v1::VERDICT_OK;
     table.add_row({verdict_label(series),
                    {change_in_percent(series)},
                    {local_time(series.began_at())},
                    {std::to_string(series.run_count())},
                    {series.has_value() ? format_rate(series.value(), series.problem().unit()) : ""},
                    {series.series_key(), Style::faint},
-                   {series_title(series) + (is_ok ? "" : ": " + explained_reason(series))}});
+                   {series_title(series) + ": " + explained_reason(series)}});
   }
   table.print(console);
 }

@@ -17,6 +17,8 @@ using ChangeList = google::protobuf::RepeatedPtrField<v1::EnvironmentChange>;
 
 // Explaining a series reads two records, too slow for every series of a fleet after an update.
 constexpr std::size_t explained_per_device = 4;
+// Beyond this, ten runs are unlikely to show a change of 10%.
+constexpr double blinding_noise = 0.05;
 
 google::protobuf::Timestamp timestamp_at(std::int64_t microseconds) {
   return google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(microseconds);
@@ -82,7 +84,12 @@ void add_new_changes(const ChangeList& from, ChangeList& to) {
 std::string device_reason(std::span<const Judgement> alike, std::span<const Judgement> all) {
   const Judgement& gravest = alike.front();
   if (gravest.verdict == v1::VERDICT_OK) {
-    return fmt::format("nothing new in {} series", all.size());
+    const auto noisy = std::ranges::count_if(all, [](const Judgement& judgement) {
+      return judgement.watched->course.noise > blinding_noise;
+    });
+    return fmt::format(
+        "nothing new in {} series{}", all.size(),
+        noisy == 0 ? "" : fmt::format(", but noise could hide a 10% change in {}", noisy));
   }
   std::string reason = fmt::format("{}: {}", gravest.watched->series.workload, gravest.reason);
   if (alike.size() > 1) {

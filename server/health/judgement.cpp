@@ -202,7 +202,10 @@ Judgement judge_quiet(const WatchedSeries& watched) {
     return {.reason = fmt::format("as accepted by {}{}", watched.baseline.accepted_by,
                                   note.empty() ? "" : ": " + note)};
   }
-  return {.reason = count < fewest_runs_to_judge ? "meets the suite's minimum" : "as before"};
+  if (count < fewest_runs_to_judge) {
+    return {.reason = "meets the suite's minimum"};
+  }
+  return {.reason = fmt::format("as before, with noise of {:.1f}%", 100 * watched.course.noise)};
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "server/clock.h"
 #include "server/engine.h"
 #include "server/health/check.h"
@@ -18,7 +20,10 @@ FleetView fleet_view_of(const Service& service) {
 }  // namespace
 
 v1::CheckHealthResponse Service::check_health(const v1::CheckHealthRequest& request) const {
-  return check_fleet(engine_.storage, fleet_view_of(*this), request);
+  v1::CheckHealthResponse response = check_fleet(engine_.storage, fleet_view_of(*this), request);
+  // Otherwise each thread that has served a check would keep the memory of every history.
+  ::malloc_trim(0);
+  return response;
 }
 
 v1::AcceptBaselineResponse Service::accept_baseline(const Caller& caller,

@@ -6,6 +6,9 @@ namespace benchd::bench {
 void bench_bem_cpu();
 void bench_bem_gpu();
 void bench_bem_pocl();
+void bench_check();
+void bench_check_synthetic();
+void bench_check_unchanged();
 void bench_gemm_cpu();
 void bench_gemm_gpu();
 void bench_gemm_pocl();

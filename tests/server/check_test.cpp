@@ -102,6 +102,14 @@ TEST_F(Verdicts, ASlowedDeviceIsOneLineWithItsSizeDateAndCause) {
   EXPECT_EQ(device.environment_changes(1).name(), "clock");
 }
 
+TEST_F(Verdicts, AnOkSaysWhenNoiseCouldHideAChange) {
+  for (const double rate : {100, 130, 80, 110, 75, 120, 95}) {
+    run(0, 1, rate);
+  }
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  EXPECT_THAT(gravest().reason(), testing::HasSubstr("noise could hide"));
+}
+
 TEST_F(Verdicts, WhereLowerIsBetterAFallIsFaster) {
   run(0, 5, 100, "headline { direction: DIRECTION_LOWER_IS_BETTER }");
   run(0, 5, 50, "headline { direction: DIRECTION_LOWER_IS_BETTER }");
