@@ -143,7 +143,7 @@ std::string some_of(const std::vector<std::string>& names) {
 }
 
 // A device that no suite has run on is expected to have runs if others of its model do. The CPUs of
-// a lab that tests only its GPUs are not.
+// a lab that tests only its GPUs are not, and nor are a hub's own devices.
 void add_devices_without_runs(const Survey& survey, const Roster& roster, const FleetView& fleet,
                               const v1::CheckHealthRequest& request,
                               v1::CheckHealthResponse& response) {
@@ -157,7 +157,9 @@ void add_devices_without_runs(const Survey& survey, const Roster& roster, const 
   }
   std::vector<std::string> untested;
   for (const auto& [id, entry] : roster.entries()) {
-    const bool is_expected = models.empty() || models.contains(entry.device->model());
+    const bool is_of_hub = entry.node->local() && fleet.nodes.nodes_size() > 1;
+    const bool is_expected =
+        !is_of_hub && (models.empty() || models.contains(entry.device->model()));
     const bool has_runs = !models.empty() && survey.devices().contains(id);
     if (has_runs || !is_expected || entry.gone != nullptr || !scope_covers(scope, entry)) {
       continue;
