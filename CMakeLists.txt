@@ -14,6 +14,7 @@ add_subdirectory(kernels)
 add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(examples)
 
 if(BENCHD_TESTS)
   enable_testing()

@@ -1,3 +1,6 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+
 benchd_library(benchd_client
   SOURCES
     benchctl.cpp catalogue.cpp context.cpp download.cpp follow.cpp interrupt.cpp queries.cpp
@@ -18,7 +21,10 @@ benchd_library(benchd_client
     commands/dashboard.cpp commands/roofline.cpp output/device_spec.cpp
     roofline/chart.cpp roofline/svg.cpp roofline/tables.cpp roofline/terminal_curve.cpp
     submission.cpp suites/suite_file.cpp suites/suite_summary.cpp
+    commands/export.cpp commands/import.cpp import/import_file.cpp import/json_characters.cpp
+    import/mixbench_output.cpp import/readers.cpp import/google_benchmark.cpp export/writers.cpp
   LIBRARIES PkgConfig::TOML benchd_common benchd_remote CLI11::CLI11)
+target_link_libraries(benchd_client PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 benchd_unity(benchd_client)
 benchd_embed(benchd_client suites/quick.toml suites/standard.toml)
 install(FILES suites/quick.toml suites/standard.toml DESTINATION share/benchd/suites)

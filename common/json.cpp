@@ -1,12 +1,19 @@
 #include "common/json.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/message.h>
 #include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/type_resolver_util.h>
+
+#include <memory>
 
 #include "common/error.h"
 
 namespace benchd {
 namespace {
+
+constexpr std::string_view type_prefix = "type.googleapis.com";
 
 std::string print_json(const google::protobuf::Message& message, bool indented) {
   google::protobuf::util::JsonPrintOptions options;
@@ -14,7 +21,12 @@ std::string print_json(const google::protobuf::Message& message, bool indented) 
   options.always_print_primitive_fields = true;
   options.preserve_proto_field_names = true;
   std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
+  static const std::unique_ptr<google::protobuf::util::TypeResolver> types(
+      google::protobuf::util::NewTypeResolverForDescriptorPool(
+          std::string(type_prefix), google::protobuf::DescriptorPool::generated_pool()));
+  const auto status = google::protobuf::util::BinaryToJsonString(
+      types.get(), fmt::format("{}/{}", type_prefix, message.GetTypeName()),
+      reproducible_bytes(message), &json, options);
   if (!status.ok()) {
     fail(ErrorKind::internal, "cannot write {} as JSON: {}", message.GetTypeName(),
          status.ToString());
@@ -23,6 +35,17 @@ std::string print_json(const google::protobuf::Message& message, bool indented) 
 }
 
 }  // namespace
+
+std::string reproducible_bytes(const google::protobuf::Message& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CodedOutputStream stream(&sink);
+    stream.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&stream);
+  }
+  return bytes;
+}
 
 std::string to_json_line(const google::protobuf::Message& message) {
   return print_json(message, false) + '\n';

@@ -9,7 +9,11 @@ class Message;
 
 namespace benchd {
 
-// The one JSON mapping of the project: proto field names, with zeros and empty lists printed.
+// Serialised with every map in the order of its keys.
+std::string reproducible_bytes(const google::protobuf::Message& message);
+
+// The one JSON mapping of the project: proto field names, with zeros and empty lists printed and
+// maps sorted.
 std::string to_json_line(const google::protobuf::Message& message);
 std::string to_indented_json(const google::protobuf::Message& message);
 

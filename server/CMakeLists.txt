@@ -14,6 +14,7 @@ set(planning
 set(records
   analysis/compare_differences.cpp analysis/compare_ranking.cpp analysis/compare_reply.cpp
   analysis/compare_samples.cpp service/result_filter.cpp
+  import/admission.cpp import/authority.cpp import/spool.cpp
   analysis/roofline.cpp
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
   service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
@@ -28,7 +29,8 @@ set(running
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   devices/device_watch.cpp devices/prober.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
-  service/roofline_calls.cpp service/submit_calls.cpp workers/worker_process.cpp)
+  service/roofline_calls.cpp service/submit_calls.cpp service/import_calls.cpp
+  workers/worker_process.cpp)
 
 benchd_library(benchd_server
   SOURCES ${settings} ${access} ${fleet} ${planning} ${records} ${health} ${running}

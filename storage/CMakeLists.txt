@@ -3,7 +3,8 @@ find_package(SQLiteCpp CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 benchd_library(benchd_storage
-  SOURCES database.cpp digest.cpp file_store.cpp job_store.cpp migrations.cpp result_store.cpp
+  SOURCES database.cpp digest.cpp file_store.cpp import_store.cpp
+          job_store.cpp migrations.cpp result_store.cpp
           roofline_store.cpp sql.cpp state_directory.cpp token_store.cpp
           label_sets.cpp result_index.cpp result_search.cpp series_store.cpp
           baseline_store.cpp

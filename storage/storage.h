@@ -7,6 +7,7 @@
 #include "storage/database.h"
 #include "storage/file_store.h"
 #include "storage/fleet_store.h"
+#include "storage/import_store.h"
 #include "storage/job_store.h"
 #include "storage/log_store.h"
 #include "storage/result_store.h"
@@ -34,6 +35,7 @@ struct Storage {
   BaselineStore baselines{database};
   SeriesStore series{database};
   TokenStore tokens{database};
+  ImportStore imports{database};
   FileStore inputs{directory.path() / "inputs"};
   FileStore artifacts{directory.path() / "artifacts"};
 };

@@ -37,6 +37,8 @@ Command jobs_command();
 Command show_command();
 Command results_command();
 Command compare_command();
+Command export_command();
+Command import_command();
 Command artifacts_command();
 Command roofline_command();
 Command check_command();

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "benchd/v1/access.pb.h"
+#include "benchd/v1/import.grpc.pb.h"
 #include "benchd/v1/service.grpc.pb.h"
 #include "common/error.h"
 #include "common/node_unreachable.h"
@@ -251,6 +252,29 @@ void Client::read_artifact(const std::string& result_id, const std::string& name
     }
     return reader->Finish();
   }));
+}
+
+v1::ImportResultsResponse Client::import_results(
+    const std::function<void(const ImportSink&)>& produce) {
+  struct StreamClosed : std::exception {};
+  node();  // this one is retried, should a daemon that starts on demand be exiting
+  v1::ImportResultsResponse response;
+  connection_->once([&](const Channel& channel, grpc::ClientContext& context) {
+    v1::ImportService::Stub stub(channel);
+    const auto writer = stub.ImportResults(&context, &response);
+    try {
+      produce([&](const v1::ImportResultsRequest& part) {
+        if (!writer->Write(part)) {
+          throw StreamClosed();
+        }
+      });
+    } catch (const StreamClosed&) {
+      return writer->Finish();
+    }
+    writer->WritesDone();
+    return writer->Finish();
+  });
+  return response;
 }
 
 v1::GetRooflineResponse Client::get_roofline(const v1::GetRooflineRequest& request) {

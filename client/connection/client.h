@@ -12,6 +12,11 @@
 #include "benchd/v1/service.pb.h"
 #include "client/connection/server.h"
 
+namespace benchd::v1 {
+class ImportResultsRequest;
+class ImportResultsResponse;
+}  // namespace benchd::v1
+
 namespace benchd::client {
 
 // The daemon's API as plain calls that throw Error. It connects on first use. A server that cannot
@@ -43,6 +48,10 @@ class Client {
   v1::QueryResultsResponse query_results(const v1::QueryResultsRequest& request);
   void read_artifact(const std::string& result_id, const std::string& name,
                      const std::function<void(std::string_view)>& on_chunk);
+
+  using ImportSink = std::function<void(const v1::ImportResultsRequest&)>;
+  // `produce` sends the parts, and is stopped as soon as the daemon refuses one.
+  v1::ImportResultsResponse import_results(const std::function<void(const ImportSink&)>& produce);
 
   v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request);
 

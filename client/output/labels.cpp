@@ -109,6 +109,10 @@ std::string metric_value(const std::string& name, double value, const v1::Worklo
 }
 
 std::string headline_rate(const v1::Result& result, const v1::Workload& workload) {
+  if (const v1::Headline& own = result.headline();
+      workload.metrics().empty() && result.has_headline()) {
+    return own.unit() == "s" ? format_seconds(own.value()) : format_rate(own.value(), own.unit());
+  }
   const auto metrics = sorted(result.metrics());
   const auto headline =
       workload.metrics().empty() ? metrics.begin() : metrics.find(workload.metrics(0).name());

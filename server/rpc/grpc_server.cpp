@@ -17,6 +17,7 @@
 #include "server/rpc/dashboard_adapter.h"
 #include "server/rpc/fleet_adapter.h"
 #include "server/rpc/health.h"
+#include "server/rpc/import_adapter.h"
 
 namespace benchd::server {
 namespace {
@@ -52,6 +53,7 @@ struct GrpcServer::Parts {
       : calls(service),
         access(calls, service),
         bench(calls, service),
+        imports(calls, service),
         compare(calls, service),
         dashboard(calls, site),
         fleet(calls, service),
@@ -60,6 +62,7 @@ struct GrpcServer::Parts {
   Calls calls;
   AccessAdapter access;
   BenchAdapter bench;
+  ImportAdapter imports;
   CompareAdapter compare;
   DashboardAdapter dashboard;
   FleetAdapter fleet;
@@ -77,6 +80,7 @@ GrpcServer::GrpcServer(Service& service, http::Site& site, Listeners& listeners,
   configure_transport(builder);
   builder.RegisterService(&parts_->access);
   builder.RegisterService(&parts_->bench);
+  builder.RegisterService(&parts_->imports);
   builder.RegisterService(&parts_->compare);
   builder.RegisterService(&parts_->dashboard);
   builder.RegisterService(&parts_->fleet);

@@ -7,6 +7,7 @@
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/compare.pb.h"
 #include "benchd/v1/fleet.pb.h"
+#include "benchd/v1/import.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/service/caller.h"
 #include "server/service/stream.h"
@@ -74,6 +75,10 @@ class Service {
 
   [[nodiscard]] v1::CompareResponse compare(const v1::CompareRequest& request) const;
   [[nodiscard]] v1::QuerySeriesResponse query_series(const v1::QuerySeriesRequest& request) const;
+
+  // Fills in the next message; false at the end.
+  using ImportSource = std::function<bool(v1::ImportResultsRequest&)>;
+  v1::ImportResultsResponse import_results(const Caller& caller, const ImportSource& next);
 
   [[nodiscard]] v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request) const;
 

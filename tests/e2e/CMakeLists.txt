@@ -16,7 +16,7 @@ benchd_test(e2e_test
     dashboard_link_test.cpp http_test.cpp openapi_test.cpp prometheus_test.cpp
     api_test.cpp command_line_test.cpp fake_node.cpp files_test.cpp nbody_test.cpp restart_test.cpp
     roofline_test.cpp scheduling_test.cpp user_daemon_test.cpp watch_test.cpp worker_faults_test.cpp
-    suite_test.cpp
+    export_test.cpp import_test.cpp python_test.cpp suite_test.cpp
     access_test.cpp roles_test.cpp tcp_node.cpp tls_test.cpp
     check_test.cpp
   LIBRARIES benchd_e2e_support

@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include "benchd/v1/import.pb.h"
+#include "client/commands/command.h"
+#include "client/import/readers.h"
+#include "client/output/csv.h"
+#include "client/output/labels.h"
+#include "client/output/text.h"
+#include "common/error.h"
+#include "common/json.h"
+
+namespace benchd::client {
+namespace {
+
+// What the flags add to another program's results.
+v1::Result read_import_additions(const Arguments& arguments) {
+  v1::Result additions;
+  additions.set_node(valid_utf8(arguments.text("node").value_or("")));
+  for (const auto& [key, value] : arguments.pairs("tag")) {
+    if (!additions.mutable_tags()->insert({valid_utf8(key), valid_utf8(value)}).second) {
+      fail(ErrorKind::invalid_input, "--tag {:.80} was given twice", key);
+    }
+  }
+  return additions;
+}
+
+void send_files(const std::vector<std::string>& paths, const v1::Result& additions,
+                const Client::ImportSink& send) {
+  // With the largest result on top, still within gRPC's 4 MiB.
+  constexpr std::size_t part_bytes = std::size_t{256} << 10;
+  constexpr std::size_t max_result_bytes = std::size_t{2} << 20;
+  const bool adds = additions.ByteSizeLong() > 0;
+  v1::ImportResultsRequest part;
+  std::size_t bytes = 0;
+  for (const std::string& path : paths) {
+    ImportFile file(path);
+    read_results(file, [&](v1::Result result, std::size_t line) {
+      std::string origin = fmt::format("{}, line {}", file.name(), line);
+      if (adds && !result.id().empty()) {
+        fail(ErrorKind::invalid_input,
+             "{}: benchd's own results never change; --node and --tag are for other programs'",
+             origin);
+      }
+      result.MergeFrom(additions);
+      const std::size_t size = result.ByteSizeLong();
+      if (size > max_result_bytes) {
+        fail(ErrorKind::over_limit, "{}: the result has {} bytes; the limit is {}", origin, size,
+             max_result_bytes);
+      }
+      bytes += size + origin.size();
+      part.add_origins(std::move(origin));
+      *part.add_results() = std::move(result);
+      if (bytes >= part_bytes) {
+        send(std::exchange(part, {}));
+        bytes = 0;
+      }
+    });
+  }
+  part.set_last(true);
+  send(part);
+}
+
+ExitStatus run_import(Context& context, const Arguments& arguments) {
+  const v1::Result additions = read_import_additions(arguments);
+  const v1::ImportResultsResponse reply = context.client().import_results(
+      [&](const Client::ImportSink& send) { send_files(arguments.operands(), additions, send); });
+  switch (context.format()) {
+    case Format::json:
+      context.out().raw() << to_indented_json(reply);
+      break;
+    case Format::csv:
+      print_csv_row(context.out(), {"added", "already_known"});
+      print_csv_row(context.out(),
+                    {fmt::to_string(reply.added()), fmt::to_string(reply.already_known())});
+      break;
+    case Format::table:
+      context.out().print({{"Added " + count_of(reply.added(), "result")},
+                           {reply.already_known() == 0
+                                ? ""
+                                : fmt::format("; {} already known", reply.already_known())}});
+      break;
+  }
+  return ExitStatus::success;
+}
+
+}  // namespace
+
+Command import_command() {
+  return {
+      .name = "import",
+      .summary = "Store the results in an export, or in Google Benchmark's or mixbench's output",
+      .operands = {"FILE...", 1, Operands::any_number},
+      .flags = {{"node", "NAME", "Where another program ran (default: as its file says)"},
+                {"tag", "KEY=VALUE", "A label for another program's results; may be repeated"}},
+      .run = run_import};
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "benchd/v1/result.pb.h"
+
+struct gzFile_s;
+
+namespace benchd::client {
+
+// A text file, or standard input for "-", plain or gzipped, read in bounded memory.
+class ImportFile {
+ public:
+  explicit ImportFile(const std::string& path);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  // Of the last character taken, from 1.
+  [[nodiscard]] std::size_t line() const { return line_; }
+  // Some of what comes next; empty at the end.
+  std::string_view ahead();
+  // `ahead` must not be empty.
+  char take();
+  // Without its line break or the blanks around it. Blank lines are passed over.
+  std::optional<std::string> take_line();
+
+  // Throws Error with the file's name and the present line.
+  [[noreturn]] void refuse(const std::string& cause) const;
+
+ private:
+  void fill();
+
+  std::string name_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::string buffer_;
+  std::size_t position_ = 0;
+  std::size_t line_ = 0;
+  bool at_line_start_ = true;
+};
+
+// Takes each result with the line on which it begins.
+using ResultSink = std::function<void(v1::Result, std::size_t line)>;
+
+}  // namespace benchd::client
