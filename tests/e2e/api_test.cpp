@@ -82,7 +82,15 @@ TEST_F(Api, ReflectionListsTheService) {
   const std::string list_services = "\x3a\x01*";
   EXPECT_THAT(
       exchange("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", list_services),
-      HasSubstr("benchd.v1.BenchService"));
+      AllOf(HasSubstr("benchd.v1.BenchService"), HasSubstr("benchd.v1.ImportService")));
+}
+
+// A client such as grpcurl then asks for the service's file, and needs all that it imports.
+TEST_F(Api, ReflectionDescribesTheServiceWithItsImports) {
+  const std::string file_containing_symbol = "\x22\x16" "benchd.v1.BenchService";
+  EXPECT_THAT(exchange("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
+                       file_containing_symbol),
+              AllOf(HasSubstr("SubmitJobs"), HasSubstr("problem_key"), HasSubstr("least_role")));
 }
 
 TEST_F(Api, TheCallerOnTheSocketIsThePeersUser) {
