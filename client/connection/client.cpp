@@ -259,8 +259,10 @@ v1::ImportResultsResponse Client::import_results(
   struct StreamClosed : std::exception {};
   node();  // this one is retried, should a daemon that starts on demand be exiting
   v1::ImportResultsResponse response;
-  connection_->once([&](const Channel& channel, grpc::ClientContext& context) {
-    v1::ImportService::Stub stub(channel);
+  connection_->once([&](const remote::Peer& peer) {
+    v1::ImportService::Stub stub(peer.channel());
+    grpc::ClientContext context;
+    peer.prepare(context);
     const auto writer = stub.ImportResults(&context, &response);
     try {
       produce([&](const v1::ImportResultsRequest& part) {
@@ -269,10 +271,11 @@ v1::ImportResultsResponse Client::import_results(
         }
       });
     } catch (const StreamClosed&) {
-      return writer->Finish();
+      peer.check(writer->Finish());
+      return;
     }
     writer->WritesDone();
-    return writer->Finish();
+    peer.check(writer->Finish());
   });
   return response;
 }

@@ -87,7 +87,9 @@ TEST_F(Api, ReflectionListsTheService) {
 
 // A client such as grpcurl then asks for the service's file, and needs all that it imports.
 TEST_F(Api, ReflectionDescribesTheServiceWithItsImports) {
-  const std::string file_containing_symbol = "\x22\x16" "benchd.v1.BenchService";
+  const std::string file_containing_symbol =
+      "\x22\x16"
+      "benchd.v1.BenchService";
   EXPECT_THAT(exchange("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
                        file_containing_symbol),
               AllOf(HasSubstr("SubmitJobs"), HasSubstr("problem_key"), HasSubstr("least_role")));

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 #include <filesystem>
@@ -7,7 +9,7 @@
 #include "client/connection/client.h"
 #include "common/error.h"
 #include "common/json.h"
-#include "tests/e2e/fake_node.h"
+#include "tests/e2e/tcp_node.h"
 
 namespace benchd::e2e {
 namespace {
@@ -198,6 +200,42 @@ TEST_F(Import, AForeignResultCannotPassForOneOfOurs) {
   EXPECT_NE(taken.device().id(), real.device().id());
   EXPECT_EQ(taken.job_id() + taken.suite(), "");
   EXPECT_FALSE(taken.has_work() || taken.has_validation());
+}
+
+TEST_F(Import, OurOwnResultsNeedATokenForTheirNodeWhichSpeaksForNoOther) {
+  TcpNode hub(options());
+  const v1::Result local = hub.daemon.ask({"submit", "fake"}).results.at(0);
+  v1::Result other = far_result();
+  other.set_id(std::string(32, 'e'));
+  other.set_node("elsewhere");
+  other.set_node_id(std::string(32, 'e'));
+  other.mutable_device()->set_id("e");
+  ASSERT_TRUE(exited(hub.daemon.benchctl({"import", "-"}, to_json_line(other)), 0));
+
+  const std::string plain = hub.token("plain", {"--role", "submit"});
+  const std::string pusher = hub.token("pusher", {"--role", "submit", "--nodes", "f*r"});
+  const auto push = [&](const std::string& token, const v1::Result& changes) {
+    v1::Result result = far_result();
+    result.MergeFrom(changes);
+    return hub.holding(token, {"import", write_file(scratch / "in", to_json_line(result))});
+  };
+  EXPECT_TRUE(exited(push(plain, {}), 3, "in, line 1: this result speaks for the node 'far'"));
+  EXPECT_TRUE(exited(push(pusher, other), 3, "yours is for f*r"));
+  for (const v1::Result& victim : {local, other}) {
+    v1::Result claim;
+    claim.set_node_id(victim.node_id());
+    EXPECT_TRUE(exited(push(pusher, claim), 3, "its node_id belongs"));
+    claim.Clear();
+    claim.mutable_device()->set_id(victim.device().id());
+    EXPECT_TRUE(exited(push(pusher, claim), 3, "its device.id belongs"));
+  }
+  v1::Result claim;
+  claim.set_job_id(local.job_id());
+  EXPECT_TRUE(exited(push(pusher, claim), 3, "its job_id belongs"));
+
+  EXPECT_TRUE(exited(push(pusher, {}), 0));
+  EXPECT_EQ(hub.daemon.ask({"results", "--node", "far"}).results.at(0).pushed_by(), "token:pusher");
+  EXPECT_TRUE(exited(hub.holding(plain, {"import", write_file(scratch / "in", mixbench_text)}), 0));
 }
 
 TEST_F(Import, RealOutputsOfOtherPrograms) {
