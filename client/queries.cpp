@@ -81,7 +81,14 @@ Report find_job_or_result(Client& client, const std::string& id, bool include_sa
     return report;
   }
   if (const auto result = unless_not_found([&] { return client.get_result(id); })) {
-    return {.jobs = {client.get_job(result->job_id())}, .results = {*result}};
+    Report report{.results = {*result}};
+    // An imported result comes without its job.
+    if (const std::string& job_id = result->job_id(); !job_id.empty()) {
+      if (const auto job = unless_not_found([&] { return client.get_job(job_id); })) {
+        report.jobs.push_back(*job);
+      }
+    }
+    return report;
   }
   fail(ErrorKind::not_found, "no job or result has an id that starts with '{:.80}'", id);
 }

@@ -1,2 +1,3 @@
-configure_file(python/run_benchmark.py ${PROJECT_BINARY_DIR}/share/benchd/examples/python/ COPYONLY)
+configure_file(python/run_benchmark.py
+  ${PROJECT_BINARY_DIR}/share/benchd/examples/python/run_benchmark.py COPYONLY)
 install(PROGRAMS python/run_benchmark.py DESTINATION share/benchd/examples/python)

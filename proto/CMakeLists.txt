@@ -29,7 +29,7 @@ foreach(name IN LISTS message_files service_files)
     COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${generated}
             ${grpc_arguments} ${proto}
     DEPENDS ${proto})
-  configure_file(${proto} ${PROJECT_BINARY_DIR}/share/benchd/proto/benchd/v1/ COPYONLY)
+  configure_file(${proto} ${PROJECT_BINARY_DIR}/share/benchd/proto/benchd/v1/${name}.proto COPYONLY)
   install(FILES ${proto} DESTINATION share/benchd/proto/benchd/v1)
 endforeach()
 add_custom_target(benchd_generate DEPENDS ${message_sources} ${service_sources})

@@ -31,7 +31,8 @@ std::vector<SavedFile> find_saved_files(Client& client, const std::vector<std::s
   }
   if (names.empty()) {
     fail(ErrorKind::not_found, "{} has saved no files{}", operands[0],
-         has_ended(report.jobs.front()) ? "; submit with --save to keep them" : " yet");
+         report.jobs.empty() || has_ended(report.jobs.front()) ? "; submit with --save to keep them"
+                                                               : " yet");
   }
   if (files.empty()) {
     fail(ErrorKind::not_found, "no saved file is called '{:.80}'; {}", operands[1],

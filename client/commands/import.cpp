@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "benchd/v1/import.pb.h"
 #include "client/commands/command.h"
 #include "client/import/readers.h"

@@ -4,9 +4,11 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "client/import/json_characters.h"
@@ -36,6 +38,14 @@ struct GoogleBenchmark {
   std::string label;
   std::optional<std::string> error;
 };
+
+// A number has one spelling, since it goes into an id.
+std::string plain_text(const Json& value) {
+  if (value.is_number()) {
+    return fmt::to_string(value.get<double>());
+  }
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
 
 void set_repetition_times(const std::vector<double>& seconds, std::uint32_t iterations,
                           v1::Result& result) {
@@ -121,6 +131,10 @@ class GoogleBenchmarkReader {
   // Returns whether the parser is to keep the value.
   bool on_parsed(int depth, Json::parse_event_t event, const Json& value) {
     using Event = Json::parse_event_t;
+    constexpr int deepest = 32;
+    if (depth > deepest) {
+      file_.refuse(fmt::format("it is nested more than {} deep", deepest));
+    }
     if (depth == 1 && event == Event::key) {
       section_ = value.get<std::string>();
     } else if (depth == 1 && event == Event::object_end && section_ == "context") {
@@ -172,8 +186,7 @@ class GoogleBenchmarkReader {
     for (const auto& item : context.items()) {
       const Json& value = item.value();
       if (value.is_primitive() && !value.is_null() && item.key() != "date") {
-        environment[item.key() == "host_name" ? "host" : item.key()] =
-            value.is_string() ? value.get<std::string>() : value.dump();
+        environment[item.key() == "host_name" ? "host" : item.key()] = plain_text(value);
       }
     }
     shared_.set_node(text(context, "host_name"));

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <cstring>
+#include <utility>
 
 #include "client/output/text.h"
 #include "common/error.h"

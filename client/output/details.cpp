@@ -121,8 +121,18 @@ void print_result(const v1::Result& result, const Report& report, const v1::Work
   console.print({{"Result " + result.id(), Style::bold}, {"  "}, validation_label(result)});
   Fields fields;
   fields.add("error", result.error(), Style::bad);
-  fields.add("variant", fmt::format("{} on {}{}", result.variant(), result.backend(),
-                                    result.platform().empty() ? "" : ", " + result.platform()));
+  if (report.jobs.empty()) {
+    fields.add("workload", result.workload());
+    fields.add("node", result.node());
+    fields.add("device", fmt::format("{}  {}", result.device().name(), result.device().model()));
+    fields.add("started", local_time(result.started_at()));
+    fields.add("tags", join_pairs(result.tags()));
+    fields.add("pushed by", result.pushed_by());
+  }
+  if (!result.variant().empty()) {
+    fields.add("variant", fmt::format("{} on {}{}", result.variant(), result.backend(),
+                                      result.platform().empty() ? "" : ", " + result.platform()));
+  }
   auto parameters = result.params();
   for (auto& [name, value] : parameters) {
     value = parameter_value(find_parameter(workload, name), value, report.jobs);
