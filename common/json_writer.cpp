@@ -4,7 +4,6 @@
 #include "common/json_writer.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/util/time_util.h>
 #include <google/protobuf/wrappers.pb.h>
 
@@ -19,6 +18,7 @@
 #include <vector>
 
 #include "common/error.h"
+#include "common/json.h"
 #include "common/json.h"
 
 namespace benchd {
@@ -271,16 +271,6 @@ class JsonWriter {
   std::string& json_;
 };
 
-std::string with_sorted_maps(const google::protobuf::Message& message) {
-  std::string bytes(message.ByteSizeLong(), '\0');
-  google::protobuf::io::ArrayOutputStream array(bytes.data(), static_cast<int>(bytes.size()));
-  google::protobuf::io::CodedOutputStream output(&array);
-  output.SetSerializationDeterministic(true);
-  message.SerializeWithCachedSizes(&output);
-  output.Trim();
-  return bytes;
-}
-
 constexpr std::array<bool, 256> needs_no_escape = [] {
   std::array<bool, 256> plain{};
   for (std::size_t letter = ' '; letter <= '~'; ++letter) {
@@ -310,7 +300,7 @@ void append_json(std::string& json, const google::protobuf::Message& message) {
   std::unique_lock lock(mutex);
   const JsonLayout& layout = layout_of(*message.GetDescriptor(), layouts);
   lock.unlock();
-  const std::string bytes = with_sorted_maps(message);
+  const std::string bytes = reproducible_bytes(message);
   json.reserve(json.size() + 3 * bytes.size());
   JsonWriter(json).message(layout, bytes);
 }

@@ -10,17 +10,13 @@ using PythonExample = FakeNode;
 TEST_F(PythonExample, SubmitsStreamsAndQueriesWithStubsFromTheInstalledProtos) {
   const std::string python = "/usr/bin/python3";
   if (!std::filesystem::exists(python) ||
-      Process({.words = {python, "-c", "import grpc, grpc_tools"}}).wait().status != 0) {
-    GTEST_SKIP() << "python3-grpcio and python3-grpc-tools are not installed";
+      Process({.words = {python, "-c", "import grpc, google.protobuf"}}).wait().status != 0) {
+    GTEST_SKIP() << "python3-grpcio and python3-protobuf are not installed";
   }
   const std::filesystem::path protos = installed("share/benchd/proto");
   const std::string stubs = scratch.path();
-  Words generate{python,
-                 "-m",
-                 "grpc_tools.protoc",
-                 "-I" + protos.string(),
-                 "--python_out=" + stubs,
-                 "--grpc_python_out=" + stubs};
+  Words generate{"protoc", "-I" + protos.string(), "--python_out=" + stubs, "--grpc_out=" + stubs,
+                 "--plugin=protoc-gen-grpc=/usr/bin/grpc_python_plugin"};
   for (const auto& file : std::filesystem::directory_iterator(protos / "benchd/v1")) {
     generate.push_back(file.path());
   }
