@@ -3,6 +3,7 @@ benchd_test_program(benchd-bench
           bem.cpp ../kernels/bem/bempp.cpp
           dashboard.cpp
           check.cpp
+          export.cpp
           gemm.cpp
           hub.cpp
           http.cpp

@@ -16,6 +16,7 @@ void bench_daemon();
 void bench_dashboard();
 void bench_hub();
 void bench_http();
+void bench_export();
 void bench_nbody();
 void bench_roofline_cpu();
 void bench_roofline_gpu();

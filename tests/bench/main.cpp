@@ -25,6 +25,7 @@ int main(int argc, char** argv) {
       {"dashboard", bench_dashboard},
       {"hub", bench_hub},
       {"http", bench_http},
+      {"export", bench_export},
       {"nbody", bench_nbody},
       {"roofline-cpu", bench_roofline_cpu},
       {"roofline-gpu", bench_roofline_gpu},
