@@ -105,7 +105,8 @@ std::string metric_value(const std::string& name, double value, const v1::Worklo
       return metric.unit() == "s" ? format_seconds(value) : format_rate(value, metric.unit());
     }
   }
-  return format_rate(value, name);
+  const bool is_time = name.ends_with("_s") && !name.ends_with("_per_s");
+  return is_time ? fmt::format("{} {}", format_seconds(value), name) : format_rate(value, name);
 }
 
 std::string headline_rate(const v1::Result& result, const v1::Workload& workload) {
