@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iostream>
 #include <limits>
 #include <string_view>
 #include <utility>
@@ -84,9 +85,12 @@ Circumstances::Circumstances(std::unique_ptr<sensors::Sensors> sensors,
 
 void Circumstances::await_idle(const Parameters& params, bool device_is_open,
                                const EventSink& emit) {
+  v1::WorkerEvent event;
   for (std::string reason; !(reason = why_busy(params, device_is_open)).empty();) {
-    v1::WorkerEvent event;
-    event.mutable_progress()->set_stage("waiting: " + reason);
+    if (const std::string stage = "waiting: " + reason; stage != event.progress().stage()) {
+      event.mutable_progress()->set_stage(stage);
+      std::cerr << stage << '\n';  // into the job's log, for those who do not watch it
+    }
     emit(event);
     clocks_.sleep(idle_check_interval_s);
   }

@@ -27,7 +27,10 @@ constexpr double tick_s = 0.01;
 constexpr double tolerated_foreign_cpus = 0.25;
 // Of the time of the case's threads.
 constexpr double tolerated_stolen_share = 0.05;
+constexpr double shortest_window_s = 2 * tick_s;
 constexpr double shortest_look_s = 0.2;
+// So that a sweep of short cases does not spend its time looking.
+constexpr double look_holds_s = 1;
 
 // Each line's rounding has a standard deviation of at most half a tick.
 double rounding_margin_s(std::size_t lines) {
@@ -126,7 +129,7 @@ void CpuUsage::begin(std::span<const unsigned> cpus) {
 
 std::optional<CpuContention> CpuUsage::end() {
   const auto used = usage();
-  if (!used) {
+  if (!used || used->window_s < shortest_window_s) {
     return std::nullopt;
   }
   const double offered_s = used->window_s * static_cast<double>(cpus_.size());
@@ -136,15 +139,24 @@ std::optional<CpuContention> CpuUsage::end() {
   return CpuContention{.foreign_share = std::clamp(used->foreign_s / offered_s, 0.0, 1.0),
                        .stolen_share = std::clamp(used->stolen_s / offered_s, 0.0, 1.0),
                        .contended = stolen || used->foreign_s - used->margin_s > tolerated_s ||
-                                    (used->foreign_s > tolerated_s && look_again())};
+                                    (used->foreign_s > tolerated_s && was_recently_busy())};
 }
 
 bool CpuUsage::is_busy(std::span<const unsigned> cpus) {
   begin(cpus);
-  return look_again();
+  return look();
 }
 
-bool CpuUsage::look_again() {
+bool CpuUsage::was_recently_busy() {
+  if (!last_look_ || last_look_->cpus != cpus_ ||
+      clocks_.wall_s() - last_look_->end_s > look_holds_s) {
+    const bool busy = look();
+    last_look_ = {.cpus = cpus_, .end_s = clocks_.wall_s(), .busy = busy};
+  }
+  return last_look_->busy;
+}
+
+bool CpuUsage::look() {
   start_window();
   if (!start_) {
     return false;

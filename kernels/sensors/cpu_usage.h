@@ -37,8 +37,8 @@ class CpuUsage {
 
   // The other threads of those logical CPUs' cores are watched too.
   void begin(std::span<const unsigned> cpus);
-  // Nothing where the kernel keeps no such account. After a window too short to tell from the
-  // kernel's ticks, it may wait a moment to look again.
+  // Nothing where the kernel keeps no such account, or for a window of under two of its ticks.
+  // Where rounding leaves doubt, it may wait a moment to look again.
   std::optional<CpuContention> end();
   // Watches for a moment from now on.
   bool is_busy(std::span<const unsigned> cpus);
@@ -60,12 +60,18 @@ class CpuUsage {
     // By how much rounding may have moved either.
     double margin_s;
   };
+  struct Look {
+    std::set<unsigned> cpus;
+    double end_s;
+    bool busy;
+  };
 
   void start_window();
   [[nodiscard]] std::optional<Account> read_account() const;
   std::map<int, double> read_relatives();
   std::optional<Usage> usage();
-  bool look_again();
+  bool was_recently_busy();
+  bool look();
 
   Roots roots_;
   ProcessClocks clocks_;
@@ -75,6 +81,7 @@ class CpuUsage {
   // The CPU time of benchd's other processes, by id.
   std::map<int, double> relatives_at_start_;
   std::set<int> strangers_;
+  std::optional<Look> last_look_;
 };
 
 }  // namespace benchd::sensors

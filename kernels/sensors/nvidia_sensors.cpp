@@ -66,8 +66,8 @@ class NvidiaSensors final : public Sensors {
   Settings settings() override {
     Settings now{
         .power_limit_w = read(1e-3, "nvmlDeviceGetEnforcedPowerLimit"),
-        .clock_limit_hz = read(1e6, "nvmlDeviceGetMaxClockInfo", nvml::multiprocessor_clock),
-        .memory_clock_limit_hz = read(1e6, "nvmlDeviceGetMaxClockInfo", nvml::memory_clock),
+        .clock_limit_hz = clock_limit_hz_,
+        .memory_clock_limit_hz = memory_clock_limit_hz_,
         .application_clock_hz =
             read(1e6, "nvmlDeviceGetApplicationsClock", nvml::multiprocessor_clock),
         .lifetime_uncorrected_errors = errors(nvml::uncorrected_errors, nvml::over_lifetime),
@@ -149,6 +149,11 @@ class NvidiaSensors final : public Sensors {
   Nvml::Handle gpu_;
   Nvml::Handle part_;
   std::filesystem::path pci_folder_;
+  // These take milliseconds to read, and are the board's own.
+  std::optional<double> clock_limit_hz_ =
+      read(1e6, "nvmlDeviceGetMaxClockInfo", nvml::multiprocessor_clock);
+  std::optional<double> memory_clock_limit_hz_ =
+      read(1e6, "nvmlDeviceGetMaxClockInfo", nvml::memory_clock);
 };
 
 }  // namespace

@@ -63,6 +63,22 @@ class Reports : public testing::Test {
   Report report;
 };
 
+TEST_F(Reports, ASoakShowsItsEnergyItsTroublesAndItsCourse) {
+  v1::Result& result = add("gpu:0", "tuned", 1);
+  EXPECT_THAT(printed(make_table_printer), Not(HasSubstr("energy")));
+  v1::Result soaked;
+  parse_json(R"({"params": {"duration": "60"}, "headline": {"unit": "FLOP/s"},
+    "telemetry": {"window_s": 60, "energy_j": 24000, "work_per_j": 2.5e9, "power_w": 400,
+                  "power_limit_w": 700, "throttle_reasons": ["thermal"]},
+    "timeline": {"points": [{"rate": 2e12, "temperature_c": 50},
+                            {"rate": 1e12, "temperature_c": 90}]}})",
+             soaked);
+  result.MergeFrom(soaked);
+  EXPECT_THAT(printed(make_table_printer),
+              AllOf(HasSubstr("400 W of 700 W"), HasSubstr("2.50 GFLOP/J"), HasSubstr("thermal"),
+                    HasSubstr("█▁ 1.00 TFLOP/s to 2.00 TFLOP/s"), HasSubstr("▁█ 50 °C to 90 °C")));
+}
+
 TEST_F(Reports, TheBaselineIsTheMostSimilarResultOfTheSameProblem) {
   add("cpu", "plain", 8, "8", "1");
   add("cpu", "plain", 4, "8", "2");

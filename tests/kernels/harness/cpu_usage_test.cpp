@@ -46,10 +46,15 @@ class CpuUsageTest : public test::FakeSystem {
     put("proc/42/stat", fmt::format("42 ({}) S 1 1 1 0 -1 0 0 0 0 0 {} 0 0 0 20", name, ticks));
   }
 
+  CpuUsage watcher() {
+    return {roots,
+            {.wall_s = [this] { return now_s; },
+             .own_cpu_s = [this] { return own_s; },
+             .sleep = [this](double slept_s) { pass(slept_s); }}};
+  }
+
   CpuContention run_case(double seconds, const std::function<void()>& meanwhile = [] {}) {
-    CpuUsage usage(roots, {.wall_s = [&] { return now_s; },
-                           .own_cpu_s = [&] { return own_s; },
-                           .sleep = [&](double slept_s) { pass(slept_s); }});
+    CpuUsage usage = watcher();
     usage.begin(std::array{0U, 1U, 2U, 3U});
     pass(seconds);
     meanwhile();
@@ -87,10 +92,20 @@ TEST_F(CpuUsageTest, RoundingToTicksNeverFlagsAShortCase) {
       idle += random.unit();
     }
     pass(0);
-    const CpuContention found = run_case(0.002 + 0.2 * random.unit());
+    const CpuContention found = run_case(0.021 + 0.2 * random.unit());
     ASSERT_GE(found.foreign_share, 0);
     ASSERT_FALSE(found.contended) << trial;
   }
+}
+
+TEST_F(CpuUsageTest, ASweepOfShortCasesSpendsLittleTimeLookingAgain) {
+  CpuUsage usage = watcher();
+  for (int index = 0; index < 400; ++index) {
+    usage.begin(std::array{0U, 1U, 2U, 3U});
+    pass(0.0253);
+    usage.end();
+  }
+  EXPECT_LT(now_s, 1.25 * 400 * 0.0253);
 }
 
 TEST_F(CpuUsageTest, BenchdsOwnProgramsAreExcused) {
