@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <optional>
 #include <set>
+#include <vector>
 
 #include "server/analysis/roofline.h"
 #include "server/engine.h"
@@ -11,6 +13,25 @@ namespace {
 
 bool names_by_kind(const std::string& device) {
   return device == "all" || device == "cpu" || device.starts_with("gpu");
+}
+
+// A device that no node lists may still have results: imported ones, or those from before it went.
+std::optional<v1::Device> device_known_by_results(const storage::ResultStore& results,
+                                                  const std::string& whole_id) {
+  v1::QueryResultsRequest newest;
+  newest.mutable_filter()->set_device(whole_id);
+  newest.set_page_size(1);
+  const v1::QueryResultsResponse found = results.find(newest, storage::literal_spelling);
+  if (found.results().empty() || found.results(0).device().id() != whole_id) {
+    return std::nullopt;
+  }
+  const v1::Result& result = found.results(0);
+  v1::Device device;
+  device.set_id(whole_id);
+  device.set_name(result.device().name());
+  device.set_model(result.device().model());
+  device.set_node(result.node());
+  return device;
 }
 
 }  // namespace
@@ -37,8 +58,13 @@ v1::GetRooflineResponse Service::get_roofline(const v1::GetRooflineRequest& requ
   if (request.devices().empty()) {
     add_matches("all", nearby);
   }
+  std::vector<v1::Device> unlisted;
   for (const std::string& name : request.devices()) {
     if (add_matches(name, nearby) || (!names_by_kind(name) && add_matches(name, everywhere))) {
+      continue;
+    }
+    if (const auto device = device_known_by_results(engine_.storage.results, name)) {
+      unlisted.push_back(*device);
       continue;
     }
     if (request.nodes().empty()) {
@@ -51,6 +77,9 @@ v1::GetRooflineResponse Service::get_roofline(const v1::GetRooflineRequest& requ
     if (named.contains({device.node_id(), device.id()})) {
       *response.add_rooflines() = describe_roofline(device, engine_.storage.rooflines);
     }
+  }
+  for (const v1::Device& device : unlisted) {
+    *response.add_rooflines() = describe_roofline(device, engine_.storage.rooflines);
   }
   return response;
 }

@@ -119,6 +119,12 @@ test("a device has its roofline, its specification and a marked history", async 
   assert.equal((await visit.csvLines()).length, 1 + 5 * NIGHTS);
 });
 
+test("a device that is known only from imported results has a roofline too", async () => {
+  await visit.go(`/device/${ABSENT_GPU}`);
+  assert.match(await page.locator(".tiles").innerText(), /(14\.9|15\.\d) TFLOP\/s.*7[45]\d GB\/s/s);
+  assert.match(await visit.card("Specification").innerText(), /driver_version\s+1\.0/);
+});
+
 test("a click on a point of the roofline opens its result", async () => {
   await visit.go(`/device/${STEADY_GPU}`);
   const canvas = visit.card("Roofline").locator("canvas");
