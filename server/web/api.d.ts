@@ -200,6 +200,7 @@ interface SeriesVerdict extends Finding {
 
 interface DeviceVerdict extends Finding {
   node: string;
+  node_id: string;
   device: DeviceRef;
   needs_attention: boolean;
   last_run_at?: string;

@@ -211,9 +211,12 @@ test("hostile names stay text in every view and in CSV, and fit a phone", async 
     `/device/${ABSENT_GPU}`,
     `/job/${sweep.jobs[0].id}`,
   ];
-  for (const [index, view] of views.entries()) {
+  for (const view of views) {
     await visit.go(view);
-    assert.ok(index < 2 || (await page.locator("main").textContent()).includes(HOSTILE), view);
+    assert.ok(
+      view === "/jobs" || (await page.locator("main").textContent()).includes(HOSTILE),
+      view,
+    );
     assert.equal(await page.locator("main img, main script").count(), 0, view);
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), view);
   }

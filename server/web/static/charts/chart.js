@@ -107,6 +107,7 @@ function layer(draw) {
   return (/** @type {Drawn} */ drawn) => {
     drawn.ctx.save();
     drawn.ctx.font = `500 ${fontSize()}px ${Chart.defaults.font.family}`;
+    drawn.ctx.textBaseline = "alphabetic";
     draw?.(drawn);
     drawn.ctx.restore();
   };

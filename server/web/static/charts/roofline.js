@@ -164,7 +164,7 @@ function labelPlot(drawn, roofline, points) {
     const line = y.getPixelForValue(rate);
     write(`${precision} ${quantity(rate, rateUnit(precision))}`, colour("text"), (width, height) =>
       [1, 2.1, 3.2].flatMap((n) =>
-        [line - 3, line + height + 4].map((bottom) => [chartArea.right - n * width - 4, bottom]),
+        [line - 5, line + height + 4].map((bottom) => [chartArea.right - n * width - 4, bottom]),
       ),
     );
   }
@@ -173,9 +173,11 @@ function labelPlot(drawn, roofline, points) {
       `${at.workload} ${at.precision}`,
       seriesColour(workloads.indexOf(at.workload)),
       (width, height) => [
-        [at.x - width / 2, at.y + height + 9],
+        word(at.bound) === "memory"
+          ? [at.x + 7, at.y + height + 7]
+          : [at.x - width / 2, at.y + height + 9],
         [at.x + 10, at.y + height / 2],
-        [at.x + 7, at.y + height + 7],
+        [at.x - width / 2, at.y + height + 9],
         [at.x - width - 10, at.y + height / 2],
         [at.x - width / 2, at.y - 9],
       ],

@@ -128,9 +128,7 @@ function specificationCard(device) {
   const { spec } = device;
   /** @param {number} rate */
   const hertz = (rate) => quantity(rate, "Hz");
-  const caches = Object.entries(spec?.cache_bytes ?? {}).map(
-    ([level, size]) => `${level} ${bytes(size)}`,
-  );
+  const caches = Object.entries(spec?.cache_bytes ?? {}).sort();
   return card(
     "Specification",
     undefined,
@@ -142,12 +140,14 @@ function specificationCard(device) {
       ["Memory clock", ifKnown(spec?.memory_clock_hz, hertz)],
       ["Memory bus", ifKnown(spec?.memory_bus_bits, (bits) => `${bits} bits`)],
       ["ECC", ifKnown(spec?.ecc_enabled, (isOn) => (isOn ? "on" : "off"))],
-      ["Caches", caches.sort().join(", ")],
+      ...caches.map(
+        ([level, size]) => /** @type {[string, Child]} */ ([`${level} cache`, bytes(size)]),
+      ),
       ["PCI address", device.pci_address],
       ...device.backends.map(
         ({ name, platform, driver_version: driver, precisions }) =>
           /** @type {[string, Child]} */ ([
-            `Through ${name}`,
+            `Back end ${name}`,
             [platform, driver && `driver ${driver}`, precisions.join(" ")]
               .filter(Boolean)
               .map((line) => h("div", {}, line)),

@@ -1,8 +1,8 @@
 // The whole lab at a glance, with what needs attention first.
 
 import { toCsv } from "../core/csv.js";
-import { bytes, count, ifKnown, signedPercent, word } from "../core/format.js";
-import { sum } from "../core/lists.js";
+import { bytes, count, ifKnown, naturally, signedPercent, word } from "../core/format.js";
+import { groupBy, sum } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
 import { csvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -134,7 +134,11 @@ function summary(nodes, verdicts) {
           calm,
           judged > 0 ? "good" : undefined,
         ),
-    tile("Nodes online", `${online.length} of ${nodes.length}`),
+    tile(
+      "Nodes online",
+      `${online.length} of ${nodes.length}`,
+      online.length < nodes.length && `${nodes.length - online.length} out of reach`,
+    ),
     tile(
       "Devices",
       devices.length,
@@ -149,12 +153,11 @@ function summary(nodes, verdicts) {
 }
 
 /**
- * @param {FleetNode} node
- * @param {Device} device
+ * @param {DeviceRef & Partial<Device>} device
  * @param {DeviceVerdict | undefined} verdict
+ * @param {boolean} isOnline
  */
-function deviceRow(node, device, verdict) {
-  const isNotable = word(node.state) === "online" && word(device.state) !== "idle";
+function deviceRow(device, verdict, isOnline) {
   const details = [
     device.name,
     device.spec?.architecture,
@@ -169,17 +172,32 @@ function deviceRow(node, device, verdict) {
       h("span", {}, device.model),
       h("small", {}, details.filter(Boolean).join(" · ")),
     ),
-    isNotable && badge(device.state),
+    isOnline && device.state && word(device.state) !== "idle" && badge(device.state),
     verdict && h("span", { title: verdict.reason }, badge(verdict.verdict)),
   );
 }
 
 /**
+ * Then come the nodes that are known only from their suites' results, such as air-gapped ones.
  * @param {FleetNode[]} nodes
- * @param {DeviceVerdict[]} verdicts
+ * @param {DeviceVerdict[] | undefined} checked
  */
-function nodeCards(nodes, verdicts) {
+function nodeCards(nodes, checked) {
+  const verdicts = checked ?? [];
   const verdictOf = new Map(verdicts.map((verdict) => [verdict.device.id, verdict]));
+  const strangers = verdicts.filter((verdict) => !nodes.some(({ id }) => id === verdict.node_id));
+  /** @type {(devices: DeviceRef[], isOnline: boolean) => Child} */
+  const list = (devices, isOnline) =>
+    h(
+      "ul.devices",
+      {},
+      devices
+        .toSorted((a, b) => naturally(a.name, b.name))
+        .map((device) => deviceRow(device, verdictOf.get(device.id), isOnline)),
+    );
+  const byNode = [...groupBy(strangers, (verdict) => verdict.node)].sort(([a], [b]) =>
+    naturally(a, b),
+  );
   return h(
     "div.nodes",
     {},
@@ -188,12 +206,18 @@ function nodeCards(nodes, verdicts) {
         node.name,
         [pairChips(node.labels), badge(node.state)],
         node.devices.length > 0
-          ? h(
-              "ul.devices",
-              {},
-              node.devices.map((device) => deviceRow(node, device, verdictOf.get(device.id))),
-            )
+          ? list(node.devices, word(node.state) === "online")
           : note("It reports no devices."),
+      ),
+    ),
+    byNode.map(([name, found]) =>
+      card(
+        name,
+        note("known from its results"),
+        list(
+          found.map(({ device }) => device),
+          false,
+        ),
       ),
     ),
   );
@@ -202,25 +226,25 @@ function nodeCards(nodes, verdicts) {
 /**
  * @param {Replies["jobs"]} running
  * @param {Replies["jobs"]} queued
- * @param {Replies["jobs"]} latest
  */
-function activity(running, queued, latest) {
+function activeJobs(running, queued) {
   const active = [...running.jobs, ...queued.jobs.toReversed()].slice(0, MOST_ACTIVE_JOBS);
-  const all = h("a", { href: "#/jobs" }, "All jobs");
-  if (active.length > 0) {
-    return card("Running and queued", all, jobTable(active));
-  }
-  return latest.jobs.length > 0
-    ? card("Latest jobs", [note("Nothing is running."), all], jobTable(latest.jobs))
-    : card(
-        "Latest jobs",
-        undefined,
-        emptyState(
-          "No jobs yet",
+  return active.length > 0 && card("Running and queued", undefined, jobTable(active));
+}
+
+/** @param {Replies["jobs"]} ended */
+function latestJobs({ jobs }) {
+  return card(
+    "Latest jobs",
+    h("a", { href: "#/jobs" }, "All jobs"),
+    jobs.length > 0
+      ? jobTable(jobs)
+      : emptyState(
+          "No job has ended yet",
           "Measure every device, and this page fills in:",
           "benchctl submit --suite quick --device all",
         ),
-      );
+  );
 }
 
 /**
@@ -266,14 +290,12 @@ export function fleetView(page) {
       () => [nodes(), verdicts()],
       (all, found) => [summary(all, found), attention(concernsOf(all, found))],
     ),
-    page.region(() => [nodes(), verdicts().catch(() => [])], nodeCards, { quiet: true }),
     page.region(
-      () => [
-        jobs("running", MOST_ACTIVE_JOBS),
-        jobs("queued", MOST_ACTIVE_JOBS),
-        jobs("", RECENT_JOBS),
-      ],
-      activity,
+      () => [jobs("running", MOST_ACTIVE_JOBS), jobs("queued", MOST_ACTIVE_JOBS)],
+      activeJobs,
+      { quiet: true },
     ),
+    page.region(() => [nodes(), verdicts().catch(() => undefined)], nodeCards, { quiet: true }),
+    page.region(() => [jobs("succeeded,failed,cancelled,interrupted", RECENT_JOBS)], latestJobs),
   ];
 }

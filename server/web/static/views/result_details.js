@@ -52,6 +52,12 @@ function samplesCard({ samples, timing }) {
   );
 }
 
+/** @param {number} value */
+function shortened(value) {
+  const rounded = Number.isInteger(value) ? value : Number(value.toPrecision(8));
+  return rounded !== 0 && Math.abs(rounded) < 1e-3 ? rounded.toExponential() : String(rounded);
+}
+
 /** @param {Result} result */
 function validationCard({ validation, outputs, flags }) {
   const checks = validation?.checks ?? [];
@@ -83,7 +89,7 @@ function validationCard({ validation, outputs, flags }) {
     facts(
       Object.keys(outputs)
         .sort()
-        .map((name) => [name, String(outputs[name])]),
+        .map((name) => [name, shortened(outputs[name])]),
     ),
   );
 }
