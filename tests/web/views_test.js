@@ -60,8 +60,9 @@ test("the fleet puts the slowed GPU first, and lists every device", async () => 
     /home · gpu:1.*1\.0 → 2\.0.*−20%/s,
   );
   assert.equal(await visit.card("home").locator("li").count(), 3);
+  assert.equal(await visit.card(HOSTILE).locator("li").count(), 1);
   const lines = await visit.csvLines();
-  assert.equal(lines.length, 4);
+  assert.equal(lines.length, 5);
   assert.match(
     lines.find((line) => line.includes(SLOWED_GPU)),
     /,slower,-0\.[12]/,

@@ -112,14 +112,26 @@ function attention(concerns) {
 }
 
 /**
+ * Devices whose node is known only from its suites' results, such as an air-gapped one.
+ * @param {FleetNode[]} nodes
+ * @param {DeviceVerdict[]} verdicts
+ */
+function onUnlistedNodes(nodes, verdicts) {
+  return verdicts.filter((verdict) => !nodes.some(({ id }) => id === verdict.node_id));
+}
+
+/**
  * @param {FleetNode[]} nodes
  * @param {DeviceVerdict[]} verdicts
  */
 function summary(nodes, verdicts) {
   const concerns = concernsOf(nodes, verdicts).length;
   const online = nodes.filter((node) => word(node.state) === "online");
-  const devices = nodes.flatMap((node) => node.devices);
-  const gpus = devices.filter((device) => word(device.kind) === "gpu").length;
+  const devices = [
+    ...nodes.flatMap((node) => node.devices),
+    ...onUnlistedNodes(nodes, verdicts).map(({ device }) => device),
+  ];
+  const gpus = devices.filter(({ name }) => name !== "cpu").length;
   const judged = verdicts.filter(({ verdict }) => word(verdict) !== "inconclusive").length;
   const calm =
     judged > 0 ? `${count(judged, "device")} checked` : "too few suite runs to judge devices";
@@ -178,14 +190,13 @@ function deviceRow(device, verdict, isOnline) {
 }
 
 /**
- * Then come the nodes that are known only from their suites' results, such as air-gapped ones.
  * @param {FleetNode[]} nodes
  * @param {DeviceVerdict[] | undefined} checked
  */
 function nodeCards(nodes, checked) {
   const verdicts = checked ?? [];
   const verdictOf = new Map(verdicts.map((verdict) => [verdict.device.id, verdict]));
-  const strangers = verdicts.filter((verdict) => !nodes.some(({ id }) => id === verdict.node_id));
+  const strangers = onUnlistedNodes(nodes, verdicts);
   /** @type {(devices: DeviceRef[], isOnline: boolean) => Child} */
   const list = (devices, isOnline) =>
     h(
@@ -252,7 +263,15 @@ function latestJobs({ jobs }) {
  * @param {DeviceVerdict[]} verdicts
  */
 function fleetCsv(nodes, verdicts) {
-  const rows = nodes.flatMap((node) =>
+  /** @type {{name: string, state?: string, devices: (DeviceRef & Partial<Device>)[]}[]} */
+  const holders = [
+    ...nodes,
+    ...onUnlistedNodes(nodes, verdicts).map(({ node, device }) => ({
+      name: node,
+      devices: [device],
+    })),
+  ];
+  const rows = holders.flatMap((node) =>
     (node.devices.length > 0 ? node.devices : [undefined]).map((device) => ({
       node,
       device,
@@ -261,7 +280,7 @@ function fleetCsv(nodes, verdicts) {
   );
   return toCsv(rows, {
     node: ({ node }) => node.name,
-    node_state: ({ node }) => word(node.state),
+    node_state: ({ node }) => ifKnown(node.state, word),
     device: ({ device }) => device?.name,
     device_id: ({ device }) => device?.id,
     model: ({ device }) => device?.model,

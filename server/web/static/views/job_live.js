@@ -12,6 +12,7 @@ import { resultTable } from "./result_table.js";
 // The browser may share its cores with a job on the CPU, and a chart is the dearest thing it draws.
 const REDRAW_MS = 1000;
 const CPU_CHART_REDRAW_MS = 10_000;
+const GATHER_MS = 500;
 const SHOWN_RESULTS = 8;
 
 /**
@@ -83,13 +84,10 @@ function status({ job, done, running, progress }) {
 }
 
 /** @param {Live} live */
-function plots({ samples, timeline }) {
+function plots({ done, samples, timeline }) {
   return timeline.length > 1
     ? timelineCharts(timeline, "")
-    : samples.length > 0 && [
-        note("The samples of the case that is running"),
-        samplesChart([...samples]),
-      ];
+    : samples.length > 0 && [note(`Samples of case ${done + 1}`), samplesChart([...samples])];
 }
 
 /**
@@ -108,7 +106,7 @@ function throttled(periodMs, action) {
           [isDue, lastAt] = [false, performance.now()];
           action();
         },
-        lastAt + periodMs - performance.now(),
+        Math.max(GATHER_MS, lastAt + periodMs - performance.now()),
       );
     }
   };
