@@ -11,12 +11,8 @@ import { ABSENT_GPU, HOSTILE, NIGHTS, SLOWED_GPU, STEADY_GPU, labResults } from 
 import { Visit } from "./support/visit.js";
 
 const build = resolve(process.env.BENCHD_BUILD_DIR);
-const daemon = new Daemon(build, [
-  "--node-name",
-  "home",
-  "--worker-dir",
-  join(build, "libexec/benchd/tests/fake-workers"),
-]);
+const fakeWorkers = ["--worker-dir", join(build, "libexec/benchd/tests/fake-workers")];
+const daemon = new Daemon(build, ["--node-name", "home", ...fakeWorkers]);
 let browser, visit, page, sweep;
 
 async function submit(...words) {
@@ -287,4 +283,38 @@ test("an open page asks little, nothing while hidden, and again for new results"
   await daemon.benchctl("submit", "fake", "--device", "cpu");
   await visit.setHidden(false);
   await visit.card("Devices by workloads").getByText("Fake CPU").waitFor();
+});
+
+test("a hub shows another node's job live, and that node first once it is lost", async (t) => {
+  const far = new Daemon(build, ["--node-name", "far", "--listen", "127.0.0.1:0", ...fakeWorkers]);
+  t.after(() => far.remove());
+  await far.start();
+  const { invite } = await far.benchctl("invite");
+  await daemon.benchctl("nodes", "add", invite, "--label", "rack=7");
+  const job = await submit(
+    "--node",
+    "far",
+    "--device",
+    "cpu",
+    "--act",
+    "wait",
+    "--dir",
+    far.directory,
+  );
+  await visit.go(`/job/${job.id}`);
+  await visit.sees("pretending");
+  writeFileSync(join(far.directory, "case.go"), "");
+  await visit.card("Validation").waitFor();
+  assert.match(await page.locator(".command code").textContent(), / --node far --device cpu$/);
+
+  await far.stop();
+  while ((await daemon.benchctl("nodes")).nodes[1].state === "NODE_STATE_ONLINE") {
+    await page.waitForTimeout(100);
+  }
+  await visit.go("/fleet");
+  assert.match(
+    await visit.card("Needs attention").locator("li").first().innerText(),
+    /unreachable\s+far/,
+  );
+  assert.match(await visit.card("far").innerText(), /rack=7/);
 });
