@@ -19,7 +19,6 @@
 
 #include "common/error.h"
 #include "common/json.h"
-#include "common/json.h"
 
 namespace benchd {
 namespace {
