@@ -9,7 +9,9 @@ benchd_unity(benchd_bem)
 benchd_library(benchd_bem_cpu SOURCES cpu.cpp cpu_kernels.cpp LIBRARIES benchd_bem benchd_cpu)
 benchd_highway_sources(cpu_kernels.cpp)
 # The loops that matter ask to be unrolled; -O3 only lengthens the build.
-set_property(SOURCE cpu_kernels.cpp APPEND PROPERTY COMPILE_OPTIONS -O2)
+# GCC's expression replacement undoes the kernels' order of operations, which costs up to a third.
+set_property(SOURCE cpu_kernels.cpp APPEND PROPERTY COMPILE_OPTIONS
+  -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter> -Wno-ignored-optimization-argument)
 
 benchd_library(benchd_bem_opencl SOURCES opencl.cpp LIBRARIES benchd_bem benchd_opencl)
 benchd_embed(benchd_bem_opencl opencl_prelude.cl portable/layout.h portable/green.h

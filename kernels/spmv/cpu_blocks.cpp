@@ -1,7 +1,7 @@
 // The tuned block product. A block's column is one or a few vectors, which are multiplied by one
 // broadcast element of x, so there is no gather and no sum across lanes. Memory bandwidth bounds
-// it: threads get equal numbers of blocks, and read ahead of the hardware's prefetcher, which stops
-// at every page.
+// it: shares have equal numbers of blocks, and threads read ahead of the hardware's prefetcher,
+// which stops at every page.
 //
 // A size that is no power of two runs as the next one up. Its surplus lanes read the start of the
 // following column, and are dropped.
@@ -106,6 +106,11 @@ HWY_AFTER_NAMESPACE();
 namespace benchd::spmv {
 namespace {
 
+// A thread keeps to one share that may stay in its own cache. A larger matrix is dealt out in
+// pieces, since cores do not get equal parts of the memory's bandwidth.
+constexpr std::size_t cached_share_bytes = std::size_t{2} << 20;
+constexpr int shares_per_thread = 16;
+
 Index first_row_of_share(const Operands& a, std::int64_t share, std::int64_t shares) {
   if (share == shares) {
     return a.block_rows;
@@ -120,12 +125,21 @@ Index first_row_of_share(const Operands& a, std::int64_t share, std::int64_t sha
 HWY_EXPORT(multiply_share);
 
 void vector_block_product(const Operands& a) {
-#pragma omp parallel
-  {
-    const int thread = omp_get_thread_num();
-    const int threads = omp_get_num_threads();
+  const auto multiply = [&](int share, int shares) {
     HWY_DYNAMIC_DISPATCH(multiply_share)
-    (a, first_row_of_share(a, thread, threads), first_row_of_share(a, thread + 1, threads));
+    (a, first_row_of_share(a, share, shares), first_row_of_share(a, share + 1, shares));
+  };
+  const int threads = omp_get_max_threads();
+  const std::size_t bytes = a.type.bytes() * a.blocks * a.block_size * a.block_size;
+  if (bytes <= threads * cached_share_bytes) {
+#pragma omp parallel
+    multiply(omp_get_thread_num(), omp_get_num_threads());
+    return;
+  }
+  const int shares = threads * shares_per_thread;
+#pragma omp parallel for schedule(dynamic)
+  for (int share = 0; share < shares; ++share) {
+    multiply(share, shares);
   }
 }
 

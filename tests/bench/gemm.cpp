@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "common/error.h"
+#include "kernels/harness/phase_timer.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
+#include "tests/e2e/support/daemon.h"
 
 namespace benchd::bench {
 namespace {
@@ -69,7 +72,7 @@ void bench_gemm_on_cpu(const Contest& cpu) {
   const std::string cores = std::to_string(cpu.device().spec().compute_units());
   for (const char* precision : {"fp32", "fp64"}) {
     for (const std::string& threads : {std::string("1"), cores}) {
-      GemmRates(cpu, {precision, "2000", threads, {"tuned", "openblas", "mkl"}, 3})
+      GemmRates(cpu, {precision, "2000", threads, {"tuned", "openblas", "mkl"}, 5})
           .print_ratio("tuned", {"openblas", "mkl"}, 1.0);
     }
   }
@@ -112,6 +115,24 @@ void bench_gemm_cpu() {
   if (const auto cpu = Contest::open("gemm", test::native_cpu)) {
     bench_gemm_on_cpu(*cpu);
   }
+}
+
+void bench_gemm_all() {
+  print_heading("gemm, every variant on the CPU back end");
+  const e2e::Daemon daemon;
+  const double start_s = harness::steady_seconds();
+  const e2e::Reply reply = daemon.ask({"submit", "gemm", "--device", "cpu", "--variant", "all"});
+  const double seconds = harness::steady_seconds() - start_s;
+  if (reply.status != 0) {
+    fail(ErrorKind::internal, "benchctl failed: {}", reply.err);
+  }
+  for (const v1::Result& result : reply.results) {
+    print_figure(fmt::format("{}, {:.1f} s in all", result.variant(), result.phases().total_s()),
+                 result.headline().value() / 1e9, "GFLOP/s");
+  }
+  const bool has_two_cores = reply.results.at(0).params().at("threads") == "2";
+  print_at_most("the whole command", seconds, has_two_cores ? std::optional(120.0) : std::nullopt,
+                "s");
 }
 
 void bench_gemm_pocl() {

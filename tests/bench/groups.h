@@ -9,6 +9,7 @@ void bench_bem_pocl();
 void bench_check();
 void bench_check_synthetic();
 void bench_check_unchanged();
+void bench_gemm_all();
 void bench_gemm_cpu();
 void bench_gemm_gpu();
 void bench_gemm_pocl();

@@ -18,6 +18,7 @@ int main(int argc, char** argv) {
       {"check", bench_check},
       {"check-synthetic", bench_check_synthetic},
       {"check-unchanged", bench_check_unchanged},
+      {"gemm-all", bench_gemm_all},
       {"gemm-cpu", bench_gemm_cpu},
       {"gemm-gpu", bench_gemm_gpu},
       {"gemm-pocl", bench_gemm_pocl},
