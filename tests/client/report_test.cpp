@@ -156,7 +156,9 @@ TEST_F(Reports, AGridLeavesOutAParameterThatTellsNothingApart) {
   seed.set_name("seed");
   seed.set_role(v1::PARAMETER_ROLE_PROBLEM);
   for (const char* variant : {"plain", "tuned"}) {
-    add("cpu", variant, 1, "2");
+    for (const char* n : {"1", "2", "3"}) {
+      add("cpu", variant, 1, n);
+    }
     (*add("cpu", variant, 1, "4").mutable_params())["seed"] = "7";
   }
   EXPECT_THAT(printed(make_table_printer), AllOf(HasSubstr("\n4 "), Not(HasSubstr("seed"))));
