@@ -67,13 +67,22 @@ void fill_row(harness::Random& random, Entry* row, std::size_t length) {
   }
 }
 
+// By halves, so that its rounding stays far below fp64's however long the row is.
 template <typename Entry, typename Weight>
-long double row_times(const Entry* row, const std::vector<Weight>& vector) {
+long double dot_product(const Entry* row, std::span<const Weight> vector) {
+  if (const std::size_t half = vector.size() / 2; half >= 512) {
+    return dot_product(row, vector.first(half)) + dot_product(row + half, vector.subspan(half));
+  }
   long double sum = 0;
   for (std::size_t i = 0; i < vector.size(); ++i) {
     sum += static_cast<long double>(vector[i]) * static_cast<double>(row[i]);
   }
   return sum;
+}
+
+template <typename Entry, typename Weight>
+long double row_times(const Entry* row, const std::vector<Weight>& vector) {
+  return dot_product(row, std::span(vector));
 }
 
 template <typename Entry>

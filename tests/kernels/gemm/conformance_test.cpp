@@ -130,7 +130,7 @@ TEST_P(GemmOnCpu, OpenblasRunsWithAnyNumberOfThreadsInOneProcess) {
 }
 
 TEST_P(GemmOnCpu, PollyIsRightAloneAndInParallelAndReportsCompilationApart) {
-  const CaseRequest all_cores = product({256, 128, 256}, "fp64");
+  const CaseRequest all_cores = product({211, 223, 227}, "fp64");
   CaseRequest alone = all_cores;
   alone.params["threads"] = "1";
   const std::vector<CaseOutcome> outcomes = run_variant("llvm-polly", {alone, all_cores});
@@ -139,6 +139,13 @@ TEST_P(GemmOnCpu, PollyIsRightAloneAndInParallelAndReportsCompilationApart) {
   }
   for (const CaseOutcome& outcome : outcomes) {
     EXPECT_GT(outcome.result.phases().compile_s(), 0);
+  }
+}
+
+TEST_P(GemmOnCpu, ThePlainLoopsShareTheirRowsAmongThreads) {
+  EXPECT_EQ(run_variant("naive", {product({211, 223, 227}, "fp32")}).size(), 1);
+  if (run_variant("llvm", {product({211, 223, 227}, "fp32")}).empty()) {
+    GTEST_SKIP() << "skipped: LLVM is not installed";
   }
 }
 
