@@ -20,7 +20,7 @@ Migrations released_migrations() {
 #include "embedded/storage/migrations/004_tokens.sql.inc"
       },
       std::string_view{
-#include "embedded/storage/migrations/006_baselines.sql.inc"
+#include "embedded/storage/migrations/005_baselines.sql.inc"
       },
       std::string_view{
 #include "embedded/storage/migrations/006_fleet.sql.inc"

@@ -19,3 +19,4 @@ add_dependencies(benchd-bench benchctl benchd benchd-worker-fake)
 target_compile_definitions(benchd-bench PRIVATE
   BENCHD_WEB_SCRIPT="${PROJECT_SOURCE_DIR}/tests/web/run.sh")
 benchd_portable_test(benchd-bench)
+benchd_unity(benchd-bench)

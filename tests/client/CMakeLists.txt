@@ -3,3 +3,4 @@ benchd_test(client_test
           roofline_test.cpp
           verdicts_test.cpp
   LIBRARIES benchd_client benchd_e2e_support)
+benchd_unity(client_test)

@@ -4,6 +4,7 @@ benchd_library(benchd_e2e_support
           support/http.cpp
   LIBRARIES benchd_client)
 target_compile_options(benchd_e2e_support PRIVATE -O0)
+benchd_unity(benchd_e2e_support)
 
 # In a directory of its own, so that a daemon can be given this worker alone.
 benchd_test_program(benchd-worker-fake SOURCES fake_worker.cpp LIBRARIES benchd_common)
@@ -23,3 +24,4 @@ benchd_test(e2e_test
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
 target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_DIR}/deploy")
 add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-cpu benchd-worker-fake)
+benchd_unity(e2e_test)
