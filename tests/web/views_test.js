@@ -318,3 +318,40 @@ test("a hub shows another node's job live, and that node first once it is lost",
   );
   assert.match(await visit.card("far").innerText(), /rack=7/);
 });
+
+test("a large fleet is shown compactly, and compared by model", async () => {
+  const template = labResults({}).findLast((result) => result.workload === "gemm");
+  await daemon.import(
+    Array.from({ length: 20 }, (_, index) => {
+      const id = String(index).padStart(32, "0");
+      const device = { id, name: "gpu:0", model: "Rack GPU" };
+      return {
+        ...template,
+        id,
+        node: `rack${index}`,
+        node_id: id,
+        series_key: id.slice(16),
+        device,
+      };
+    }),
+  );
+  await visit.go("/fleet");
+  assert.equal(
+    await visit
+      .card("Nodes")
+      .getByRole("link", { name: /Rack GPU/ })
+      .count(),
+    20,
+  );
+  assert.equal(
+    await visit
+      .card("Nodes")
+      .getByRole("link", { name: /home gpu:1.*slower/ })
+      .innerText(),
+    "!",
+  );
+  await visit.go("/compare");
+  await visit.sees("best of 20 devices");
+  await page.getByLabel("Rows").selectOption("devices");
+  await visit.card("Ranking").locator("li").nth(22).waitFor();
+});

@@ -64,13 +64,13 @@ export class Page {
         const values = /** @type {unknown[]} */ (await Promise.all(await inputs()));
         const isShown = shown?.every((value, index) => value === values[index]);
         if (turn === turns && !this.signal.aborted && !isShown) {
-          replaceKeepingPlace(region, render(.../** @type {any} */ (values)));
+          replaceKeepingPlace(region, () => render(.../** @type {any} */ (values)));
           shown = values;
         }
       } catch (error) {
         if (turn === turns && !this.#absorb(error, shown !== undefined)) {
           shown = undefined;
-          replaceKeepingPlace(region, !quiet && errorState(error, () => this.reload()));
+          replaceKeepingPlace(region, () => !quiet && errorState(error, () => this.reload()));
         }
       }
       region.ariaBusy = String(turn !== turns && region.ariaBusy === "true");

@@ -47,9 +47,9 @@ export function element(selector) {
 /**
  * Replaces the contents without taking the reader's focus, or closing what they have opened.
  * @param {HTMLElement} parent
- * @param {Child} contents
+ * @param {() => Child} draw it may take over some of the old contents
  */
-export function replaceKeepingPlace(parent, contents) {
+export function replaceKeepingPlace(parent, draw) {
   const focusable = () => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll(FOCUSABLE)]);
   const focused = focusable().findIndex((candidate) => candidate === document.activeElement);
   const opened = Array.from(parent.querySelectorAll("details"), (details) => details.open);
@@ -57,7 +57,7 @@ export function replaceKeepingPlace(parent, contents) {
     box.scrollLeft,
     box.scrollTop,
   ]);
-  parent.replaceChildren(...nodesOf(contents));
+  parent.replaceChildren(...nodesOf(draw()));
   parent.querySelectorAll("details").forEach((details, index) => {
     details.open = opened[index] ?? details.open;
   });

@@ -47,18 +47,27 @@ function problemOptions(rankings) {
 }
 
 /**
- * @param {Ranking[]} catalogue every problem, with its first device only
- * @param {Ranking | undefined} chosen
- * @param {boolean} byModel
+ * @param {Ranking[]} rankings
  * @param {Words} query
  */
-function rankingCard(catalogue, chosen, byModel, query) {
-  if (!chosen) {
-    const isFiltered = catalogue.length > 0 || query.suite || query.since;
+function isByModel(rankings, { rows }) {
+  return rows
+    ? rows === "models"
+    : rankings.some((ranking) => ranking.device_count > MOST_DEVICE_ROWS);
+}
+
+/**
+ * @param {Ranking | undefined} chosen
+ * @param {Ranking[] | undefined} siblings the problems of its workload
+ * @param {Words} query
+ * @param {Child} workloadMenu
+ */
+function rankingCard(chosen, siblings, query, workloadMenu) {
+  if (!chosen || !siblings) {
     return card(
       "Ranking",
-      undefined,
-      isFiltered
+      workloadMenu,
+      query.workload || query.problem || query.suite || query.since
         ? emptyState("No valid result matches", h("a", { href: "#/compare" }, "Show all results"))
         : emptyState(
             "Nothing to compare yet",
@@ -68,16 +77,11 @@ function rankingCard(catalogue, chosen, byModel, query) {
     );
   }
   const { workload, problem_key: key, params, direction } = chosen.problem;
-  const siblings = catalogue.filter(({ problem }) => problem.workload === workload);
+  const byModel = isByModel([chosen], query);
   return card(
     "Ranking",
     [
-      chooser(
-        "Workload",
-        optionsOf(catalogue.map(({ problem }) => problem.workload)),
-        workload,
-        (value) => ({ workload: value, problem: "" }),
-      ),
+      workloadMenu,
       siblings.length > 1 &&
         chooser("Problem", problemOptions(siblings), key, (value) => ({
           workload,
@@ -95,20 +99,35 @@ function rankingCard(catalogue, chosen, byModel, query) {
 }
 
 /**
- * @param {Replies["compare"] | undefined} reply
- * @param {boolean} byModel
+ * @param {Replies["compare"] | undefined} all
+ * @param {Ranking | undefined} chosen
  */
-function heatMapCard(reply, byModel) {
+function workloadChooser(all, chosen) {
+  const options = optionsOf(all?.rankings.map(({ problem }) => problem.workload) ?? []);
   return (
-    reply &&
-    reply.rankings.length > 0 &&
+    options.length > 0 &&
+    chooser("Workload", options, chosen?.problem.workload ?? "", (workload) => ({
+      workload,
+      problem: "",
+    }))
+  );
+}
+
+/**
+ * @param {Replies["compare"] | undefined} all
+ * @param {Words} query
+ */
+function heatMapCard(all, query) {
+  return (
+    all &&
+    all.rankings.length > 0 &&
     card(
       "Devices by workloads",
       undefined,
-      heatMap(reply.rankings, byModel),
+      heatMap(all.rankings, isByModel(all.rankings, query)),
       note(
         "Speed as a share of the best in each column: the geometric mean over the problems that its devices have all run. ",
-        reply.notes.join(" "),
+        all.notes.join(" "),
       ),
     )
   );
@@ -139,38 +158,45 @@ function rankingsCsv(rankings) {
   });
 }
 
-/** @param {Page} page */
-export function compareView(page) {
+/**
+ * Comparing everything takes long in a large lab, so the bars come first, from narrow queries.
+ * @param {Page} page
+ */
+function comparisonsOf(page) {
+  const scope = () => ({ suite: page.route.query.suite, since: page.route.query.since });
   /** @param {Query} narrowing */
-  function compare(narrowing) {
-    const { suite, since } = page.route.query;
-    return page.replies.stored("compare", { suite, since, ...narrowing });
+  const compare = (narrowing) => page.replies.stored("compare", { ...scope(), ...narrowing });
+  /** @param {string | undefined} workload */
+  const problemsOf = async (workload) =>
+    workload ? (await compare({ workload, limit: 1 })).rankings : undefined;
+  async function latestWorkload() {
+    const { results } = await page.replies.stored("results", {
+      ...scope(),
+      status: "ok",
+      page_size: 1,
+    });
+    return results.at(0)?.workload;
   }
-  const catalogue = async () => (await compare({ limit: 1 })).rankings;
   async function usualProblem() {
-    const { workload } = page.route.query;
-    const wanted = (await catalogue()).filter(
-      ({ problem }) => !workload || problem.workload === workload,
-    );
-    return wanted.length > 0 ? mostContested(wanted).problem.problem_key : undefined;
+    const problems = await problemsOf(page.route.query.workload || (await latestWorkload()));
+    return problems?.length ? mostContested(problems).problem.problem_key : undefined;
   }
   async function chosen() {
     const key = page.route.query.problem || (await usualProblem());
     return key === undefined ? undefined : (await compare({ problem_key: key })).rankings.at(0);
   }
-  async function byModel() {
-    const { rows } = page.route.query;
-    return rows
-      ? rows === "models"
-      : (await catalogue()).some((ranking) => ranking.device_count > MOST_DEVICE_ROWS);
-  }
-  // It is by far the largest reply, so it waits for the bars.
+  const siblings = async () => problemsOf((await chosen())?.problem.workload);
   const everything = () =>
-    Promise.all([catalogue(), chosen()]).then(
+    siblings().then(
       () => compare({}),
       () => undefined,
     );
+  return { compare, chosen, siblings, everything };
+}
 
+/** @param {Page} page */
+export function compareView(page) {
+  const { compare, chosen, siblings, everything } = comparisonsOf(page);
   /**
    * @param {Replies["jobs"] | undefined} recent
    * @param {Words} query
@@ -188,13 +214,16 @@ export function compareView(page) {
       chooser("Period", PERIODS, since, (value) => ({ since: value })),
       csvButton(page, "compare", async () => rankingsCsv((await compare({})).rankings)),
     );
+  const workloadMenu = page.region(() => [everything(), chosen()], workloadChooser, {
+    quiet: true,
+  });
   return [
     page.region(
       () => [page.replies.stored("jobs").catch(() => undefined), page.route.query],
       header,
       { quiet: true },
     ),
-    page.region(() => [catalogue(), chosen(), byModel(), page.route.query], rankingCard),
-    page.region(() => [everything(), byModel().catch(() => false)], heatMapCard),
+    page.region(() => [chosen(), siblings(), page.route.query, workloadMenu], rankingCard),
+    page.region(() => [everything(), page.route.query], heatMapCard),
   ];
 }

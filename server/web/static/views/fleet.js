@@ -1,8 +1,8 @@
 // The whole lab at a glance, with what needs attention first.
 
 import { toCsv } from "../core/csv.js";
-import { bytes, count, ifKnown, naturally, signedPercent, word } from "../core/format.js";
-import { groupBy, sum } from "../core/lists.js";
+import { count, ifKnown, signedPercent, word } from "../core/format.js";
+import { sum } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
 import { csvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -14,11 +14,11 @@ import {
   environmentChanges,
   heading,
   note,
-  pairChips,
   placeOf,
   tile,
   toneOf,
 } from "../ui/parts.js";
+import { holdersOf, nodeOverview } from "./fleet_nodes.js";
 import { jobTable } from "./job_table.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
@@ -112,25 +112,13 @@ function attention(concerns) {
 }
 
 /**
- * Devices whose node is known only from its suites' results, such as an air-gapped one.
- * @param {FleetNode[]} nodes
- * @param {DeviceVerdict[]} verdicts
- */
-function onUnlistedNodes(nodes, verdicts) {
-  return verdicts.filter((verdict) => !nodes.some(({ id }) => id === verdict.node_id));
-}
-
-/**
  * @param {FleetNode[]} nodes
  * @param {DeviceVerdict[]} verdicts
  */
 function summary(nodes, verdicts) {
   const concerns = concernsOf(nodes, verdicts).length;
   const online = nodes.filter((node) => word(node.state) === "online");
-  const devices = [
-    ...nodes.flatMap((node) => node.devices),
-    ...onUnlistedNodes(nodes, verdicts).map(({ device }) => device),
-  ];
+  const devices = holdersOf(nodes, verdicts).flatMap((holder) => holder.devices);
   const gpus = devices.filter(({ name }) => name !== "cpu").length;
   const judged = verdicts.filter(({ verdict }) => word(verdict) !== "inconclusive").length;
   const calm =
@@ -165,76 +153,6 @@ function summary(nodes, verdicts) {
 }
 
 /**
- * @param {DeviceRef & Partial<Device>} device
- * @param {DeviceVerdict | undefined} verdict
- * @param {boolean} isOnline
- */
-function deviceRow(device, verdict, isOnline) {
-  const details = [
-    device.name,
-    device.spec?.architecture,
-    ifKnown(device.spec?.memory_bytes, bytes),
-  ];
-  return h(
-    "li",
-    {},
-    h(
-      "a.device",
-      { href: linkTo("device", device.id) },
-      h("span", {}, device.model),
-      h("small", {}, details.filter(Boolean).join(" · ")),
-    ),
-    isOnline && device.state && word(device.state) !== "idle" && badge(device.state),
-    verdict && h("span", { title: verdict.reason }, badge(verdict.verdict)),
-  );
-}
-
-/**
- * @param {FleetNode[]} nodes
- * @param {DeviceVerdict[] | undefined} checked
- */
-function nodeCards(nodes, checked) {
-  const verdicts = checked ?? [];
-  const verdictOf = new Map(verdicts.map((verdict) => [verdict.device.id, verdict]));
-  const strangers = onUnlistedNodes(nodes, verdicts);
-  /** @type {(devices: DeviceRef[], isOnline: boolean) => Child} */
-  const list = (devices, isOnline) =>
-    h(
-      "ul.devices",
-      {},
-      devices
-        .toSorted((a, b) => naturally(a.name, b.name))
-        .map((device) => deviceRow(device, verdictOf.get(device.id), isOnline)),
-    );
-  const byNode = [...groupBy(strangers, (verdict) => verdict.node)].sort(([a], [b]) =>
-    naturally(a, b),
-  );
-  return h(
-    "div.nodes",
-    {},
-    nodes.map((node) =>
-      card(
-        node.name,
-        [pairChips(node.labels), badge(node.state)],
-        node.devices.length > 0
-          ? list(node.devices, word(node.state) === "online")
-          : note("It reports no devices."),
-      ),
-    ),
-    byNode.map(([name, found]) =>
-      card(
-        name,
-        note("known from its results"),
-        list(
-          found.map(({ device }) => device),
-          false,
-        ),
-      ),
-    ),
-  );
-}
-
-/**
  * @param {Replies["jobs"]} running
  * @param {Replies["jobs"]} queued
  */
@@ -263,15 +181,7 @@ function latestJobs({ jobs }) {
  * @param {DeviceVerdict[]} verdicts
  */
 function fleetCsv(nodes, verdicts) {
-  /** @type {{name: string, state?: string, devices: (DeviceRef & Partial<Device>)[]}[]} */
-  const holders = [
-    ...nodes,
-    ...onUnlistedNodes(nodes, verdicts).map(({ node, device }) => ({
-      name: node,
-      devices: [device],
-    })),
-  ];
-  const rows = holders.flatMap((node) =>
+  const rows = holdersOf(nodes, verdicts).flatMap((node) =>
     (node.devices.length > 0 ? node.devices : [undefined]).map((device) => ({
       node,
       device,
@@ -314,7 +224,7 @@ export function fleetView(page) {
       activeJobs,
       { quiet: true },
     ),
-    page.region(() => [nodes(), verdicts().catch(() => undefined)], nodeCards, { quiet: true }),
+    page.region(() => [nodes(), verdicts().catch(() => undefined)], nodeOverview, { quiet: true }),
     page.region(() => [jobs("succeeded,failed,cancelled,interrupted", RECENT_JOBS)], latestJobs),
   ];
 }

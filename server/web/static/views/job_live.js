@@ -120,17 +120,16 @@ export function liveCard(page, job) {
   /** @type {Live} */
   const live = { job, done: 0, latest: [], samples: [], timeline: [] };
   const [statusBox, plotBox, resultBox] = [h("div", {}, status(live)), h("div"), h("div")];
-  const drawStatus = throttled(REDRAW_MS, () => replaceKeepingPlace(statusBox, status(live)));
+  const drawStatus = throttled(REDRAW_MS, () => replaceKeepingPlace(statusBox, () => status(live)));
   const drawPlots = throttled(job.device.name === "cpu" ? CPU_CHART_REDRAW_MS : REDRAW_MS, () => {
     // Between cases the last chart stays, or the page would jump.
     const fresh = plots(live);
     if (fresh) {
-      replaceKeepingPlace(plotBox, fresh);
+      replaceKeepingPlace(plotBox, () => fresh);
     }
   });
   const drawResults = throttled(REDRAW_MS, () =>
-    replaceKeepingPlace(
-      resultBox,
+    replaceKeepingPlace(resultBox, () =>
       resultTable(live.latest, (result) => linkTo("result", result.id)),
     ),
   );
