@@ -114,7 +114,7 @@ std::string Circumstances::why_busy(const Parameters& params, bool device_is_ope
 }
 
 void Circumstances::open_window(const Parameters& params) {
-  if (monitor_ || !sensors_) {
+  if (monitor_ || !sensors_ || (params.has("sensors") && params.text("sensors") == "off")) {
     return;
   }
   if (cpu_usage_) {

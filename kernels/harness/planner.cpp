@@ -20,7 +20,13 @@ std::vector<v1::Parameter> watching_parameters() {
                      .type = v1::PARAMETER_TYPE_DURATION,
                      .role = v1::PARAMETER_ROLE_MEASUREMENT,
                      .minimum = 1,
-                     .maximum = 30 * 86400})};
+                     .maximum = 30 * 86400}),
+          parameter(
+              {.name = "sensors",
+               .description = "Whether the device is watched while the case runs; it is by default",
+               .type = v1::PARAMETER_TYPE_CHOICE,
+               .role = v1::PARAMETER_ROLE_MEASUREMENT,
+               .choices = {"on", "off"}})};
 }
 
 Parameters canonical_parameters(const v1::Workload& description, const v1::Case& requested) {

@@ -10,6 +10,7 @@ benchd_test_program(benchd-bench
           nbody.cpp
           roofline.cpp
           spmv.cpp
+          telemetry.cpp
           synthetic_lab.cpp
   LIBRARIES benchd_worker_client
   PRECOMPILE <benchd/v1/worker.pb.h> <fmt/core.h>)

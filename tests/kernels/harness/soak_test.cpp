@@ -63,6 +63,10 @@ TEST_F(SoakTest, AnOrdinaryCaseRunsOnceAndHasNoTimeline) {
   EXPECT_FALSE(result.has_timeline());
 }
 
+TEST_F(SoakTest, SensorsCanBeTurnedOffForACase) {
+  EXPECT_FALSE(run_case({{"sensors", "off"}}).has_telemetry());
+}
+
 TEST_F(SoakTest, EnergyLengthensTheWindowButAddsNoSamples) {
   const v1::Result result = run_case({{"energy", "true"}});
   EXPECT_GE(result.telemetry().window_s(), 3);
