@@ -50,7 +50,9 @@ void Engine::start() {
     const auto keep_running = boost::asio::make_work_guard(loop);
     loop.run();
   });
-  probe_thread_ = std::thread([this] { prober_.run([this] { return probe(); }, stop_token()); });
+  probe_thread_ = std::thread([this] {
+    prober_.run([this] { return probe(); }, [this] { feed.publish_queue_moved(); }, stop_token());
+  });
 }
 
 void Engine::stop() {

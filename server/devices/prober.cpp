@@ -4,7 +4,8 @@
 
 namespace benchd::server {
 
-void Prober::run(const Probe& probe, const std::stop_token& stop) {
+void Prober::run(const Probe& probe, const std::function<void()>& announce,
+                 const std::stop_token& stop) {
   for (bool again = true; again;) {
     std::shared_ptr<const Catalog> probed;
     std::exception_ptr failure;
@@ -18,6 +19,7 @@ void Prober::run(const Probe& probe, const std::stop_token& stop) {
     catalog_ = probed ? probed : catalog_;
     failure_ = failure;
     changed_.notify_all();
+    announce();
     again = changed_.wait(lock, stop, [&] { return requested_; }) && !stop.stop_requested();
     requested_ = false;
   }

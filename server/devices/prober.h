@@ -16,8 +16,9 @@ class Prober {
  public:
   using Probe = std::function<std::shared_ptr<const Catalog>()>;
 
-  // Probes once, and again after each request, until it is stopped.
-  void run(const Probe& probe, const std::stop_token& stop);
+  // Probes once, and again after each request, until it is stopped. It announces each catalog once
+  // that can be had.
+  void run(const Probe& probe, const std::function<void()>& announce, const std::stop_token& stop);
   // Requests that come before a probe begins count as one.
   void request();
   // Waits for the first probe, and throws what that did.
