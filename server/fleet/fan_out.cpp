@@ -103,10 +103,14 @@ class Replies {
     }
   }
 
-  v1::SubmitJobsResponse finish() {
+  v1::SubmitJobsResponse finish(const std::string& request_id) {
     if (merged_.jobs().empty()) {
       std::vector<std::string> reasons = refusals_.lines();
       reasons.insert(reasons.end(), unreachable_.begin(), unreachable_.end());
+      if (!unreachable_.empty()) {
+        reasons.push_back("To try again without running anything twice, use the request id " +
+                          request_id);
+      }
       const std::string message = fmt::to_string(fmt::join(reasons, "\n"));
       if (!first_refusal_) {
         throw NodeUnreachable(message);
@@ -172,7 +176,7 @@ v1::SubmitJobsResponse fan_out(const std::vector<Member>& members, const Caller&
   for (std::size_t i = 0; i < members.size(); ++i) {
     replies.take(members[i], pending[i]);
   }
-  return replies.finish();
+  return replies.finish(request.request_id());
 }
 
 }  // namespace benchd::server
