@@ -45,7 +45,7 @@ TEST_F(HubInALab, APartitionAndKillsOnBothSidesEndWithIdenticalResults) {
   const Words everywhere{"submit", "fake", "--node", "alpha,beta,gamma", "--request-id", "once"};
   const Reply partial = hub.ask(everywhere);
   EXPECT_TRUE(exited(partial, 3, "alpha is unreachable"));
-  EXPECT_THAT(nodes_in(partial.results), ElementsAre("beta", "gamma"));
+  EXPECT_THAT(nodes_in(partial.results), ElementsAre("beta", "gamma")) << partial.err;
   EXPECT_EQ(lab.listed("alpha").state(), v1::NODE_STATE_UNREACHABLE);
   EXPECT_THAT(result_ids(hub, {"--node", "alpha"}), Not(IsEmpty()));
 
