@@ -11,7 +11,7 @@ benchd_test_program(benchd-bench
           roofline.cpp
           spmv.cpp
           telemetry.cpp
-          synthetic_lab.cpp
+          store.cpp synthetic_lab.cpp
   LIBRARIES benchd_worker_client
   PRECOMPILE <benchd/v1/worker.pb.h> <fmt/core.h>)
 target_link_libraries(benchd-bench PRIVATE benchd_e2e_support benchd_storage)

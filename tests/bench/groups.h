@@ -26,5 +26,6 @@ void bench_spmv_cpu();
 void bench_spmv_gpu();
 void bench_telemetry_cpu();
 void bench_telemetry_gpu();
+void bench_store();
 
 }  // namespace benchd::bench

@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
       {"spmv-gpu", bench_spmv_gpu},
       {"telemetry-cpu", bench_telemetry_cpu},
       {"telemetry-gpu", bench_telemetry_gpu},
+      {"store", bench_store},
   };
 
   std::vector<std::string> known(groups.size());

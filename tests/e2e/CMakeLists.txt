@@ -20,6 +20,7 @@ benchd_test(e2e_test
     export_test.cpp import_test.cpp python_test.cpp suite_test.cpp
     access_test.cpp roles_test.cpp tcp_node.cpp tls_test.cpp
     check_test.cpp telemetry_test.cpp
+    compare_test.cpp
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
 target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_DIR}/deploy")

@@ -7,6 +7,7 @@ benchd_test(server_test
     catalog_test.cpp config_test.cpp host_locks_test.cpp keys_test.cpp planner_test.cpp
     roofline_test.cpp scheduler_test.cpp service_test.cpp watch_test.cpp worker_output_test.cpp
     reprobe_test.cpp
+    compare_test.cpp
   LIBRARIES benchd_server benchd_http)
 set_target_properties(server_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(server_test PRIVATE BENCHD_SUPERVISOR="$<TARGET_FILE:benchd-supervisor>")
