@@ -142,6 +142,29 @@ SetIds find_occasions(Connection& connection, const v1::ResultFilter& filter) {
   return search.ids();
 }
 
+void mark_set_used(Connection& connection, std::uint32_t id, std::int64_t block) {
+  execute(connection,
+          "UPDATE label_sets SET last_block = ?1 WHERE id = ?2 AND last_block IS NOT ?1",
+          {block, std::int64_t{id}});
+}
+
+std::optional<std::int64_t> last_block_of(Connection& connection, const SetIds& ids) {
+  constexpr std::size_t most_lookups = 500;
+  if (!ids || ids->size() > most_lookups) {
+    return std::nullopt;
+  }
+  std::int64_t last = 0;
+  for (const std::uint32_t id : *ids) {
+    Row row =
+        query(connection, "SELECT last_block FROM label_sets WHERE id = ?", {std::int64_t{id}});
+    if (!row.executeStep() || row.isColumnNull(0)) {
+      return std::nullopt;
+    }
+    last = std::max(last, row.getColumn(0).getInt64());
+  }
+  return last;
+}
+
 bool is_device_id(const std::string& device) {
   return !device.empty() && device != "all" && device != "cpu" && device != "gpu" &&
          !device.starts_with("gpu:");

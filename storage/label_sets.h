@@ -22,6 +22,11 @@ SetIds find_setups(Connection& connection, const v1::ResultFilter& filter,
                    const Spellings& spellings);
 SetIds find_occasions(Connection& connection, const v1::ResultFilter& filter);
 
+// Notes that a block of the outline names the set. Blocks come in order.
+void mark_set_used(Connection& connection, std::uint32_t id, std::int64_t block);
+// The last block that names any of them, if that is known and quick to find.
+std::optional<std::int64_t> last_block_of(Connection& connection, const SetIds& ids);
+
 // Whether a filter's device is an id or its prefix, which is no label.
 bool is_device_id(const std::string& device);
 

@@ -25,6 +25,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/006_fleet.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/007_label_set_use.sql.inc"
+      },
   };
   return scripts;
 }

@@ -169,6 +169,8 @@ void add_to_outline(Connection& connection, std::int64_t series, const Run& run)
           "entries = CAST(entries || (zeroblob(?3 - length(entries)) || ?4) AS BLOB)",
           {run.seq / entries_per_block, run.started_at_us,
            run.seq % entries_per_block * std::int64_t{sizeof entry}, bytes_of(entry)});
+  mark_set_used(connection, run.setup, run.seq / entries_per_block);
+  mark_set_used(connection, run.occasion, run.seq / entries_per_block);
 }
 
 }  // namespace

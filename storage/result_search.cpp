@@ -20,12 +20,9 @@ ResultSearch::IdSet::IdSet(const SetIds& ids) : holds_all_(!ids) {
 
 ResultSearch::ResultSearch(Connection& connection, const v1::ResultFilter& filter,
                            const Spellings& spellings)
-    : connection_(connection),
-      setups_(find_setups(connection, filter, spellings)),
-      occasions_(find_occasions(connection, filter)) {
-  if (setups_.is_empty() || occasions_.is_empty()) {
-    narrow(no_seqs);
-  }
+    : connection_(connection) {
+  setups_ = choose_sets(find_setups(connection, filter, spellings));
+  occasions_ = choose_sets(find_occasions(connection, filter));
   if (filter.has_since()) {
     since_us_ = microseconds(filter.since());
   }
@@ -39,6 +36,15 @@ ResultSearch::ResultSearch(Connection& connection, const v1::ResultFilter& filte
 void ResultSearch::narrow(SeqRange range) {
   range_ = {.first = std::max(range_.first, range.first),
             .last = std::min(range_.last, range.last)};
+}
+
+ResultSearch::IdSet ResultSearch::choose_sets(const SetIds& ids) {
+  if (ids && ids->empty()) {
+    narrow(no_seqs);
+  } else if (const auto block = last_block_of(connection_, ids)) {
+    narrow({.last = (*block + 1) * entries_per_block - 1});
+  }
+  return IdSet(ids);
 }
 
 void ResultSearch::choose_series(const v1::ResultFilter& filter) {
@@ -87,8 +93,9 @@ void ResultSearch::choose_submission(const v1::ResultFilter& filter) {
 
 // Their whole histories are then read sooner than the outline is scanned for so rare a thing.
 bool ResultSearch::has_few_series() const {
-  constexpr std::int64_t few_runs = 4000;
-  constexpr std::size_t few_series = 64;
+  // Labels thin the matches out further, which lengthens a scan but not the histories.
+  const std::int64_t few_runs = setups_.holds_all() && occasions_.holds_all() ? 4000 : 20'000;
+  constexpr std::size_t few_series = 150;
   return !series_ids_.empty() && series_ids_.size() <= few_series && series_runs_ <= few_runs;
 }
 
@@ -129,6 +136,9 @@ void ResultSearch::walk_outline(SeqRange range, bool ascending, const Take& take
 
 void ResultSearch::walk_history(std::int64_t series, SeqRange range,
                                 const std::function<bool(const Run&)>& take) const {
+  if (range.first > range.last) {
+    return;
+  }
   Row row = query(connection_,
                   "SELECT runs FROM series_runs WHERE series = ? AND first_seq <= ? "
                   "ORDER BY first_seq DESC",

@@ -42,13 +42,14 @@ class ResultSearch {
     [[nodiscard]] bool holds(std::uint32_t id) const {
       return holds_all_ || (id < members_.size() && members_[id] != 0);
     }
-    [[nodiscard]] bool is_empty() const { return !holds_all_ && members_.empty(); }
+    [[nodiscard]] bool holds_all() const { return holds_all_; }
 
    private:
     bool holds_all_ = true;
     std::vector<std::uint8_t> members_;
   };
 
+  IdSet choose_sets(const SetIds& ids);
   void choose_series(const v1::ResultFilter& filter);
   void choose_submission(const v1::ResultFilter& filter);
   void narrow(SeqRange range);

@@ -121,7 +121,7 @@ TEST_F(SeriesTest, PagesAgreeWithTestingEveryResult) {
     for (v1::Result& result : all) {
       result.set_id(std::to_string(++count));
       result.set_node_id(pick(2));
-      result.set_series_key(pick(result.node_id() == "0" ? 3 : 200));  // few series, and many
+      result.set_series_key(pick(result.node_id() == "0" ? 3 : 400));  // few series, and many
       result.set_backend(pick(2));
       (*result.mutable_tags())["t"] = pick(2);
       result.mutable_started_at()->set_seconds(count + std::stoi(pick(100)));
@@ -148,6 +148,20 @@ TEST_F(SeriesTest, PagesAgreeWithTestingEveryResult) {
     std::ranges::reverse(expected);
     EXPECT_EQ(ids(filter, false), expected) << node;
   }
+}
+
+TEST_F(SeriesTest, ATagIsFoundHoweverLongAgoItWasLastUsed) {
+  append("tags { key: 't' value: 'once' }");
+  append("tags { key: 't' value: 'twice' }");
+  storage.database.write([&](Connection& connection) {
+    for (v1::Result filler; count < 450;) {
+      filler.set_id(std::to_string(++count));
+      append_result(connection, filler);
+    }
+  });
+  append("tags { key: 't' value: 'twice' }");
+  EXPECT_EQ(joined_ids("tags { key: 't' value: 'once' }"), "0001");
+  EXPECT_EQ(joined_ids("tags { key: 't' value: 'twice' }"), "0002 0451");
 }
 
 TEST(SeriesUpgradeTest, TheResultsOfAnEarlierReleaseAreIndexed) {
