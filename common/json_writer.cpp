@@ -33,7 +33,7 @@ struct JsonLayout;
 
 struct JsonField {
   const FieldDescriptor* descriptor = nullptr;
-  FieldDescriptor::Type type{};
+  FieldDescriptor::Type type = FieldDescriptor::TYPE_DOUBLE;
   WireType wire_type{};
   // Its number and wire type, as they precede each value or packed list.
   std::uint32_t tag = 0;

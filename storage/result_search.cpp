@@ -1,6 +1,7 @@
 #include "storage/result_search.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace benchd::storage {
 namespace {
@@ -146,14 +147,14 @@ void ResultSearch::walk_history(std::int64_t series, SeqRange range,
   std::vector<Run> runs;
   while (row.executeStep()) {
     read_array(row, 0, runs);
-    for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-      const OutlineEntry entry{.started_at_us = run->started_at_us,
+    for (const Run& run : std::views::reverse(runs)) {
+      const OutlineEntry entry{.started_at_us = run.started_at_us,
                                .series = static_cast<std::uint32_t>(series),
-                               .setup = run->setup,
-                               .occasion = run->occasion};
+                               .setup = run.setup,
+                               .occasion = run.occasion};
       const bool is_match =
-          range.first <= run->seq && run->seq <= range.last && accepts(run->seq, entry);
-      if ((is_match && !take(*run)) || run->seq <= range.first) {
+          range.first <= run.seq && run.seq <= range.last && accepts(run.seq, entry);
+      if ((is_match && !take(run)) || run.seq <= range.first) {
         return;
       }
     }

@@ -1,5 +1,7 @@
 #include "client/connection/client.h"
 
+#include <grpcpp/channel.h>
+
 #include <map>
 #include <thread>
 

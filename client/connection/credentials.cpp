@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "client/connection/logins.h"
+#include "client/environment.h"
 #include "common/error.h"
 #include "common/remote/certificate.h"
 
@@ -14,11 +15,6 @@ namespace {
 
 constexpr std::size_t max_token_bytes = 4096;
 constexpr std::size_t max_authority_bytes = std::size_t{1} << 20;
-
-std::string environment_text(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value == nullptr ? "" : value;
-}
 
 // The path is not quoted, for it may be the token itself.
 std::string read_credential(std::string_view flag, const std::string& path, std::size_t most) {

@@ -9,7 +9,7 @@
 
 #include "benchd/v1/result.pb.h"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace benchd::client {
 

@@ -6,15 +6,11 @@
 
 #include <cstdlib>
 
+#include "client/environment.h"
 #include "client/output/text.h"
 
 namespace benchd::client {
 namespace {
-
-std::string_view environment_text(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value == nullptr ? "" : value;
-}
 
 int select_graphic_code(Style style) {
   switch (style) {

@@ -199,7 +199,7 @@ class SuiteReader {
     if (const toml::node* node = entry.get("timeout")) {
       spec.set_timeout_s(parse_seconds(scalar(*node, "timeout")).value_or(0));
       if (spec.timeout_s() <= 0) {
-        refuse(node->source(), "timeout must be a duration, such as \"90s\" or \"2h\"");
+        refuse(node->source(), R"(timeout must be a duration, such as "90s" or "2h")");
       }
     }
     if (const toml::node* node = entry.get("exclusive")) {

@@ -266,7 +266,7 @@ std::string Keyring::unused_name(const std::string& wish) const {
 }
 
 Keyring::Key& Keyring::find(const std::string& name_or_id) {
-  Key* named = nullptr;
+  Key* named = nullptr;  // NOLINT(misc-const-correctness): it is returned to be changed
   std::vector<Key*> matches;
   for (Key& key : keys_) {
     if (key.token.id() == name_or_id) {

@@ -9,6 +9,7 @@
 #include <compare>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 
 #include "server/analysis/compare.h"
@@ -66,16 +67,16 @@ std::optional<RunSample> sample_history(const storage::History& history, Omissio
                      return is_rankable(run) && !is_contended(run);
                    })};
   values.clear();
-  for (auto run = history.runs.rbegin(); run != history.runs.rend(); ++run) {
-    if (run->status != v1::RESULT_STATUS_OK) {
+  for (const storage::Run& run : std::views::reverse(history.runs)) {
+    if (run.status != v1::RESULT_STATUS_OK) {
       ++omissions.unsound_runs;
-    } else if (!is_rankable(*run)) {
+    } else if (!is_rankable(run)) {
       ++omissions.headless_runs;
-    } else if (is_contended(*run) && !sample.is_contended) {
+    } else if (is_contended(run) && !sample.is_contended) {
       ++omissions.contended_runs;
     } else if (values.size() < runs_compared) {
-      sample.newest = values.empty() ? &*run : sample.newest;
-      values.push_back(run->value);
+      sample.newest = values.empty() ? &run : sample.newest;
+      values.push_back(run.value);
     }
   }
   if (values.empty()) {

@@ -212,7 +212,7 @@ void Fleet::check_labels(const NodeLabels& labels) {
   }
 }
 
-void Fleet::disconnect(const std::string& node_id) {
+void Fleet::disconnect(const std::string& node_id) const {
   if (const auto old = link(node_id)) {
     old->close();
   }

@@ -63,7 +63,7 @@ class Fleet {
   static void check_labels(const NodeLabels& labels);
 
  private:
-  void disconnect(const std::string& node_id);
+  void disconnect(const std::string& node_id) const;
   void forget(const std::string& node_id, const std::string& fate_of_jobs);
 
   storage::Storage& storage_;

@@ -1,5 +1,6 @@
 #include "server/fleet/streams.h"
 
+#include <grpcpp/channel.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

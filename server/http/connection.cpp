@@ -24,7 +24,7 @@ Connection::Connection(ConnectionHost& host, Socket socket)
 void Connection::start(std::optional<Response> refusal) {
   refusal_ = std::move(refusal);
   boost::system::error_code ignored;
-  socket_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
+  std::ignore = socket_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
   if (!host_.tls) {
     await_request();
     return;
@@ -202,7 +202,7 @@ void Connection::drain() {
   idle_since_ = std::chrono::steady_clock::now();
   received_.clear();
   boost::system::error_code ignored;
-  socket_.shutdown(Socket::shutdown_send, ignored);
+  std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
   close_after(drain_time);
   read_more();
 }
@@ -219,7 +219,7 @@ void Connection::close() {
   connected_ = false;
   deadline_.clear();
   boost::system::error_code ignored;
-  socket_.close(ignored);
+  std::ignore = socket_.close(ignored);
   // A handler that is still at work counts against the limit.
   if (!handler_thread_.joinable()) {
     host_.on_closed(*this);

@@ -37,9 +37,8 @@ tcp::endpoint local_endpoint(EventLoop& loop, const std::string& address) {
   std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
   const auto found =
       tcp::resolver(loop).resolve(host, address.substr(colon + 1), tcp::resolver::passive);
-  const auto v4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
-    return entry.endpoint().address().is_v4();
-  });
+  const auto v4 = std::ranges::find_if(
+      found, [](const auto& entry) { return entry.endpoint().address().is_v4(); });
   return (v4 == found.end() ? found.begin() : v4)->endpoint();
 }
 
@@ -134,7 +133,7 @@ class Server::Listener {
   // The loop runs out of work when the last connection has gone.
   void stop() {
     boost::system::error_code ignored;
-    acceptor_.close(ignored);
+    std::ignore = acceptor_.close(ignored);
     alarm_.clear();
     if (!connections_.empty()) {
       alarm_.set(stop_grace, [this] { tell_all(&Connection::close); });

@@ -93,20 +93,20 @@ void check_sizes(const v1::Result& result) {
 
 // The path to a double that is infinite or not a number, at any depth. Empty if there is none.
 std::string find_non_finite(const google::protobuf::Message& message) {
-  using Field = google::protobuf::FieldDescriptor;
+  using google::protobuf::FieldDescriptor;
   const google::protobuf::Reflection& reflection = *message.GetReflection();
-  std::vector<const Field*> fields;
+  std::vector<const FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
-  for (const Field* field : fields) {
+  for (const FieldDescriptor* field : fields) {
     const bool repeated = field->is_repeated();
     const int count = repeated ? reflection.FieldSize(message, field) : 1;
-    for (int i = 0; i < count && field->type() == Field::TYPE_DOUBLE; ++i) {
+    for (int i = 0; i < count && field->type() == FieldDescriptor::TYPE_DOUBLE; ++i) {
       if (!std::isfinite(repeated ? reflection.GetRepeatedDouble(message, field, i)
                                   : reflection.GetDouble(message, field))) {
         return field->name();
       }
     }
-    for (int i = 0; i < count && field->type() == Field::TYPE_MESSAGE; ++i) {
+    for (int i = 0; i < count && field->type() == FieldDescriptor::TYPE_MESSAGE; ++i) {
       const std::string inner =
           find_non_finite(repeated ? reflection.GetRepeatedMessage(message, field, i)
                                    : reflection.GetMessage(message, field));

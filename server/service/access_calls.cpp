@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
-#include <strings.h>
+
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "common/remote/invite.h"
 #include "common/roles.h"
@@ -12,8 +13,7 @@ namespace {
 std::string_view bearer_secret(std::string_view authorization) {
   constexpr std::string_view scheme = "bearer ";
   const std::size_t start = authorization.find_first_not_of(' ', scheme.size());
-  if (start == std::string_view::npos ||
-      ::strncasecmp(authorization.data(), scheme.data(), scheme.size()) != 0) {
+  if (start == std::string_view::npos || !boost::algorithm::istarts_with(authorization, scheme)) {
     throw Unauthenticated("the authorization must be 'Bearer' and a token");
   }
   return authorization.substr(start);
