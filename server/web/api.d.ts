@@ -38,6 +38,7 @@ interface FleetNode {
   last_contact?: string;
   labels: Words;
   devices: Device[];
+  missing_devices: { device: Device; since: string }[];
   queued_jobs: number;
   running_jobs: number;
   error: string;

@@ -1,8 +1,8 @@
 // Every view, in Chromium, on a daemon that has the fake worker and a made-up month of results.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { after, afterEach, before, test } from "node:test";
 
 import { launchBrowser, settled } from "./support/browser.js";
@@ -354,4 +354,23 @@ test("a large fleet is shown compactly, and compared by model", async () => {
   await visit.sees("best of 20 devices");
   await page.getByLabel("Rows").selectOption("devices");
   await visit.card("Ranking").locator("li").nth(22).waitFor();
+});
+
+test("a GPU that vanishes needs attention, even if no suite ever ran on it", async (t) => {
+  const node = new Daemon(build, ["--no-auth", "--worker-dir", join(daemon.directory, "workers")]);
+  t.after(() => node.remove());
+  const worker = join(daemon.directory, "workers/benchd-worker-fake");
+  const original = join(fakeWorkers[1], "benchd-worker-fake");
+  mkdirSync(dirname(worker));
+  writeFileSync(worker, `#!/bin/sh\nexec "${original}" "$@"\n`, { mode: 0o755 });
+  await node.start();
+  await node.benchctl("devices");
+  await node.stop();
+  writeFileSync(worker, `#!/bin/sh\n"${original}" "$@" 3>&1 | sed s/bbbbbbbb/dddddddd/ >&3\n`);
+  await node.start();
+  await node.benchctl("devices");
+  const other = await Visit.open(browser, node);
+  await other.go("/fleet");
+  assert.match(await other.card("Needs attention").innerText(), /missing.*gpu:1.*no longer lists/s);
+  other.assertClean();
 });

@@ -48,13 +48,15 @@ function deviceSubject(owner) {
  */
 function concernsOf(nodes, verdicts) {
   const findings = verdicts.filter((verdict) => verdict.needs_attention);
+  /** @param {Device} device */
+  const isUnreported = ({ id }) => !findings.some(({ device }) => device.id === id);
   const online = nodes.filter((node) => word(node.state) === "online");
   const unusable = online
     .flatMap((node) => node.devices)
-    .filter(
-      ({ id, state }) =>
-        word(state) === "unavailable" && !findings.some(({ device }) => device.id === id),
-    );
+    .filter((device) => word(device.state) === "unavailable" && isUnreported(device));
+  const vanished = nodes
+    .flatMap((node) => node.missing_devices)
+    .filter(({ device }) => isUnreported(device));
   return [
     ...nodes
       .filter((node) => !online.includes(node))
@@ -70,6 +72,12 @@ function concernsOf(nodes, verdicts) {
       reason: [found.reason, " ", environmentChanges(found)],
       change: found.change,
       since: found.began_at,
+    })),
+    ...vanished.map(({ device, since }) => ({
+      state: "missing",
+      subject: deviceSubject({ node: device.node, device }),
+      reason: "Its node no longer lists it.",
+      since,
     })),
     ...unusable.map((device) => ({
       state: device.state,
