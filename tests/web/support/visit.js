@@ -43,8 +43,13 @@ export class Visit {
 
   // Loads the page afresh, as a link from elsewhere would.
   async go(fragment) {
-    await this.page.goto("about:blank");
-    await this.page.goto(`${this.daemon.url}#${fragment}`);
+    const url = `${this.daemon.url}#${fragment}`;
+    if (this.page.url().startsWith(this.daemon.url)) {
+      await this.page.evaluate((link) => history.replaceState(null, "", link), url);
+      await this.page.reload();
+    } else {
+      await this.page.goto(url);
+    }
     await settled(this.page);
   }
 

@@ -185,6 +185,17 @@ function sourcesOf({ replies, route: { id } }) {
     }
     return { node: found.node, device: found.device };
   }
+  const roofline = () =>
+    replies
+      .stored("roofline", { device: id })
+      .then((reply) => reply.rooflines.at(0), absentIfUnlisted);
+  // Judging keeps the daemon busy for long, so it waits for what the roofline needs.
+  async function verdict() {
+    await Promise.allSettled([roofline(), owner()]);
+    return replies
+      .stored("check", { device: id, all_series: true })
+      .then((reply) => reply.devices.at(0), absentIfUnlisted);
+  }
   return {
     listed,
     recent,
@@ -194,14 +205,8 @@ function sourcesOf({ replies, route: { id } }) {
         () => true,
         () => false,
       ),
-    roofline: () =>
-      replies
-        .stored("roofline", { device: id })
-        .then((reply) => reply.rooflines.at(0), absentIfUnlisted),
-    verdict: () =>
-      replies
-        .stored("check", { device: id, all_series: true })
-        .then((reply) => reply.devices.at(0), absentIfUnlisted),
+    roofline,
+    verdict,
   };
 }
 
