@@ -17,13 +17,13 @@ Plan plan_with_workers(Engine& engine, const Catalog& catalog,
       .cases_per_job = case_limit,
       .has_input = [&](const std::string& hash) { return engine.storage.inputs.contains(hash); },
       .ask =
-          [&](const Worker& worker, v1::WorkerRequest request) {
+          [&](const Worker& worker, v1::WorkerRequest question) {
             // Enough to say by how much swept defaults overshoot the limit.
             const std::size_t max_events = 10 * std::size_t{case_limit} + 1000;
             return ask_worker(engine.workers,
                               {.program = worker.program,
                                .verb = "plan",
-                               .request = std::move(request),
+                               .request = std::move(question),
                                .silence_limit = engine.config.worker_silence_limit},
                               max_events, engine.stop_token());
           }};
