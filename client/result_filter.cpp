@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "client/command_line/moment.h"
+#include "client/suites/suite_file.h"
 #include "common/error.h"
 
 namespace benchd::client {
@@ -23,7 +24,7 @@ std::vector<Flag> result_filter_flags(const std::vector<Flag>& more) {
   std::vector<Flag> flags{
       {"job", "JOB", "Of this job"},
       {"workload", "NAME", "Of this workload"},
-      {"node", "NODE", "From this node, by name, former name or id"},
+      {"node", "LIST", "From these nodes, by name, former name or id"},
       {"device", "DEVICE", "From cpu, gpu, gpu:N or an id"},
       {"backend", "NAME", "From this back end"},
       {"platform", "NAME", "From the OpenCL platform with this whole name"},
@@ -31,7 +32,7 @@ std::vector<Flag> result_filter_flags(const std::vector<Flag>& more) {
       {"status", "STATUS", "ok, invalid or failed"},
       {"param", "NAME=VALUE", "With this parameter value; may be repeated"},
       {"tag", "KEY=VALUE", "With this tag; may be repeated"},
-      {"suite", "NAME", "Run as part of this suite"},
+      {"suite", "NAME", "Run as part of this suite, by its name or its file"},
       {"request", "ID", "Of the submission with this whole request_id"},
       {"since", "WHEN", "Started then or later: 2h, 7d, 2026-03-01, 2026-03-01T14:30"},
       {"until", "WHEN", "Started before then"},
@@ -54,7 +55,7 @@ v1::ResultFilter read_result_filter(const Arguments& arguments) {
   filter.set_variant(text("variant"));
   filter.set_problem_key(text("problem-key"));
   filter.set_series_key(text("series-key"));
-  filter.set_suite(text("suite"));
+  filter.set_suite(suite_name(text("suite")));
   filter.set_request_id(text("request"));
   if (arguments.has("status")) {
     filter.set_status(static_cast<v1::ResultStatus>(

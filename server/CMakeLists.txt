@@ -12,8 +12,8 @@ set(planning
   planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/suite.cpp
   planning/sweep.cpp)
 set(records
-  analysis/compare_differences.cpp analysis/compare_ranking.cpp analysis/compare_reply.cpp
-  analysis/compare_samples.cpp service/result_filter.cpp
+  analysis/compare_differences.cpp analysis/compare_ranking.cpp analysis/compare_reinstalls.cpp
+  analysis/compare_reply.cpp analysis/compare_samples.cpp service/result_filter.cpp
   import/admission.cpp import/authority.cpp import/spool.cpp
   analysis/roofline.cpp
   queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp

@@ -7,9 +7,11 @@
 #include <map>
 #include <optional>
 
+#include "benchd/v1/fleet.pb.h"
 #include "common/error.h"
 #include "storage/job_store.h"
 #include "storage/result_store.h"
+#include "storage/series_store.h"
 #include "storage/sql.h"
 
 namespace benchd::storage {
@@ -43,6 +45,23 @@ std::optional<std::string> node_with(Connection& connection, std::string_view ta
                                      const std::string& id) {
   Row row = query(connection, fmt::format("SELECT node_id FROM {} WHERE id = ?", table), {id});
   return row.executeStep() ? std::optional(row.getColumn(0).getString()) : std::nullopt;
+}
+
+std::string present_name(Connection& connection, const std::string& node_id) {
+  v1::FleetNode node;
+  if (Row row = query(connection, "SELECT record FROM fleet_nodes WHERE id = ?", {node_id});
+      row.executeStep()) {
+    merge_column(row, 0, node);
+  }
+  return node.name();
+}
+
+bool is_name_of_others(Connection& connection, const std::string& name,
+                       const std::string& node_id) {
+  return query(connection,
+               "SELECT 1 FROM node_names WHERE name = ? GROUP BY name HAVING sum(node_id = ?) = 0",
+               {name, node_id})
+      .executeStep();
 }
 
 // Numbered as on the node, so that a watch that began there can go on here.
@@ -105,7 +124,7 @@ std::int64_t store_copied_job(Connection& connection, const v1::Job& job) {
 class RecordCopier {
  public:
   RecordCopier(Connection& connection, const std::string& node_id)
-      : connection_(connection), node_id_(node_id) {}
+      : connection_(connection), node_id_(node_id), name_(present_name(connection, node_id)) {}
 
   void take(const v1::LogRecord& record) {
     if (record.kind() == "result") {
@@ -130,6 +149,10 @@ class RecordCopier {
     for (const std::string& id : jobs_with_new_results_) {
       recount_results(connection_, id);
     }
+    // Its series go by its present name, whatever their last results said.
+    if (saw_former_name_) {
+      name_node(connection_, node_id_, name_);
+    }
   }
 
  private:
@@ -142,6 +165,10 @@ class RecordCopier {
     }
     if (record.node_id() != node_id_) {
       fail(ErrorKind::invalid_input, "it claims to be from another node");
+    }
+    // Not refused, for the node may truly have had that name before it joined.
+    if (record.node() != name_ && is_name_of_others(connection_, record.node(), node_id_)) {
+      record.set_node(name_);
     }
     return record;
   }
@@ -166,6 +193,7 @@ class RecordCopier {
     check_job_is_own(result.job_id());
     if (is_new(result.id())) {
       jobs_with_new_results_.insert(result.job_id());
+      saw_former_name_ = saw_former_name_ || result.node() != name_;
       append_result(connection_, std::move(result));
     }
   }
@@ -185,6 +213,8 @@ class RecordCopier {
 
   Connection& connection_;
   const std::string& node_id_;
+  std::string name_;
+  bool saw_former_name_ = false;
   std::set<std::string> jobs_with_new_results_;
 };
 

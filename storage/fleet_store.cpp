@@ -99,6 +99,10 @@ void FleetStore::set_labels(const std::string& node_id, const Labels& labels) {
   });
 }
 
+void FleetStore::note_name(const std::string& node_id, const std::string& name) {
+  database_.write([&](Connection& connection) { name_node(connection, node_id, name); });
+}
+
 void FleetStore::note_devices(const std::string& node_id, const std::vector<v1::Device>& devices) {
   database_.write([&](Connection& connection) {
     execute(connection,

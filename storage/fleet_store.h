@@ -34,6 +34,8 @@ class FleetStore {
   [[nodiscard]] Labels labels(const std::string& node_id) const;
   void set_labels(const std::string& node_id, const Labels& labels);
 
+  // So that no other node's results are taken under that name.
+  void note_name(const std::string& node_id, const std::string& name);
   // Any device that was noted before and is not among these is missing from now on.
   void note_devices(const std::string& node_id, const std::vector<v1::Device>& devices);
 

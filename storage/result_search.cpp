@@ -1,12 +1,49 @@
 #include "storage/result_search.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
+#include <set>
+#include <sstream>
+
+#include "common/error.h"
 
 namespace benchd::storage {
 namespace {
 
 constexpr SeqRange no_seqs{.first = 1, .last = 0};
+
+// Each item is "all", a name, or failing that an id or its start.
+void add_node_condition(Connection& connection, const std::string& list, Conditions& conditions) {
+  constexpr std::ptrdiff_t most_nodes = 1000;
+  if (std::ranges::count(list, ',') >= most_nodes) {
+    fail(ErrorKind::over_limit, "a query can name at most {} nodes", most_nodes);
+  }
+  std::set<std::string> items{list};  // a name may itself hold a comma
+  std::istringstream text(list);
+  for (std::string item; std::getline(text, item, ',');) {
+    items.insert(item);
+  }
+  items.erase("");
+  if (items.empty() || items.contains("all")) {
+    return;
+  }
+  Values ids{list};
+  for (const std::string& item : items) {
+    // A node known by name alone has that for its id, and a part of a name is not enough.
+    Row row = query(connection,
+                    "SELECT DISTINCT node_id FROM node_names WHERE name = ?1 OR "
+                    "(node_id != name AND substr(node_id, 1, length(?1)) = lower(?1) "
+                    "AND NOT EXISTS (SELECT 1 FROM node_names WHERE name = ?1))",
+                    {item});
+    while (row.executeStep()) {
+      ids.emplace_back(row.getColumn(0).getString());
+    }
+  }
+  const std::vector<char> marks(ids.size(), '?');
+  conditions.add(fmt::format("node_id IN ({})", fmt::join(marks, ", ")), ids);
+}
 
 }  // namespace
 
@@ -51,10 +88,7 @@ ResultSearch::IdSet ResultSearch::choose_sets(const SetIds& ids) {
 void ResultSearch::choose_series(const v1::ResultFilter& filter) {
   Conditions conditions;
   conditions.add_equal("series_key", filter.series_key());
-  if (!filter.node().empty()) {
-    conditions.add("node_id IN (SELECT ? UNION ALL SELECT node_id FROM node_names WHERE name = ?)",
-                   {filter.node(), filter.node()});
-  }
+  add_node_condition(connection_, filter.node(), conditions);
   if (is_device_id(filter.device())) {
     conditions.add_prefix("device_id", filter.device());
   }

@@ -10,6 +10,19 @@
 #include "storage/sql.h"
 
 namespace benchd::storage {
+namespace {
+
+// Whether it is from one of a hub's nodes, about a device that only other nodes have.
+bool is_about_foreign_device(Connection& connection, const v1::Result& result) {
+  return query(connection,
+               "SELECT 1 FROM seen_devices WHERE device_id = ?1 AND missing_since_s IS NULL "
+               "AND ?2 IN (SELECT id FROM fleet_nodes) "
+               "GROUP BY device_id HAVING sum(node_id = ?2) = 0",
+               {result.device().id(), result.node_id()})
+      .executeStep();
+}
+
+}  // namespace
 
 std::optional<v1::RooflinePoint> roofline_point(const v1::Result& result) {
   v1::RooflinePoint point;
@@ -34,7 +47,8 @@ void index_ceiling_probe(Connection& connection, const v1::Result& result) {
     return flag == "above_peak" || flag == "timer_mismatch";
   });
   const auto point = result.work().probes_ceilings() ? roofline_point(result) : std::nullopt;
-  if (!point || point->unit() != v1::COMPUTE_UNIT_VECTOR || is_doubtful) {
+  if (!point || point->unit() != v1::COMPUTE_UNIT_VECTOR || is_doubtful ||
+      is_about_foreign_device(connection, result)) {
     return;
   }
   execute(

@@ -13,8 +13,10 @@ ExitStatus report_node_failures(Context& context, const v1::SubmitJobsRequest& r
                                 const v1::SubmitJobsResponse& reply) {
   bool any_unreachable = false;
   for (const v1::NodeFailure& failure : reply.failures()) {
-    context.note(fmt::format("Not submitted to {}: {}", failure.node(), failure.error()),
-                 Style::bad);
+    context.note(
+        fmt::format("{} {}: {}", failure.unreachable() ? "No answer from" : "Not submitted to",
+                    failure.node(), failure.error()),
+        Style::bad);
     any_unreachable = any_unreachable || failure.unreachable();
   }
   if (any_unreachable) {

@@ -35,15 +35,20 @@ class SuiteReader {
       : file_(std::move(file)), catalogue_(catalogue), built_in_(built_in) {}
 
   [[nodiscard]] v1::Suite read(std::string_view text) const {
+    return read_suite_table(parse(text));
+  }
+  [[nodiscard]] std::string read_name(std::string_view text) const { return name_in(parse(text)); }
+
+ private:
+  using Names = google::protobuf::RepeatedPtrField<std::string>;
+
+  [[nodiscard]] toml::table parse(std::string_view text) const {
     try {
-      return read_suite_table(toml::parse(text));
+      return toml::parse(text);
     } catch (const toml::parse_error& error) {
       refuse(error.source(), std::string(error.description()));
     }
   }
-
- private:
-  using Names = google::protobuf::RepeatedPtrField<std::string>;
 
   [[noreturn]] void refuse(const toml::source_region& where, const std::string& cause) const {
     fail(ErrorKind::invalid_input, "{}, line {}: {}", file_.native(), where.begin.line, cause);
@@ -250,11 +255,15 @@ class SuiteReader {
     return spec;
   }
 
+  [[nodiscard]] std::string name_in(const toml::table& top) const {
+    const toml::node* name = top.get("name");
+    return name == nullptr ? valid_utf8(file_.stem().native()) : text(*name, "name");
+  }
+
   [[nodiscard]] v1::Suite read_suite_table(const toml::table& top) const {
     check_keys(top, {"name", "entry"});
     v1::Suite suite;
-    const toml::node* name = top.get("name");
-    suite.set_name(name == nullptr ? valid_utf8(file_.stem().native()) : text(*name, "name"));
+    suite.set_name(name_in(top));
     const toml::node* entries = top.get("entry");
     if (entries == nullptr) {
       fail(ErrorKind::invalid_input, "{} has no [[entry]]", file_.native());
@@ -305,6 +314,15 @@ v1::Suite read_suite(const std::string& name_or_path, const Catalogue& catalogue
     return reader.read(name_or_path == "quick" ? quick_suite : standard_suite);
   }
   return reader.read(suite_file_text(name_or_path));
+}
+
+std::string suite_name(const std::string& name_or_path) {
+  std::error_code ignored;
+  if (!name_or_path.ends_with(".toml") || !std::filesystem::exists(name_or_path, ignored)) {
+    return name_or_path;
+  }
+  const Catalogue none;
+  return SuiteReader(name_or_path, none, false).read_name(suite_file_text(name_or_path));
 }
 
 }  // namespace benchd::client

@@ -11,4 +11,7 @@ namespace benchd::client {
 // value is a path, yet to be uploaded. Throws Error with the file and the line.
 v1::Suite read_suite(const std::string& name_or_path, const Catalogue& catalogue);
 
+// The name that results have of the suite in this .toml file. Any other text is a name already.
+std::string suite_name(const std::string& name_or_path);
+
 }  // namespace benchd::client

@@ -25,6 +25,9 @@ std::string in_headline_unit(double value, const v1::Result& result) {
   return unit == "s" ? format_seconds(value) : format_rate(value, unit);
 }
 
+// Of a job or a result. Two daemons on one host have the same GPUs.
+std::string column_id(const auto& record) { return record.node_id() + " " + record.device().id(); }
+
 // The runs of one case on one device.
 struct SuiteCell {
   std::vector<const v1::Result*> runs;
@@ -59,14 +62,14 @@ class SuiteSummary {
       return job.node_id() != report.jobs.front().node_id();
     });
     for (const v1::Job& job : report.jobs) {
-      if (std::ranges::count(devices_, job.device().id(), &DeviceColumn::id) == 0) {
-        devices_.push_back({job.device().id(),
+      if (std::ranges::count(devices_, column_id(job), &DeviceColumn::id) == 0) {
+        devices_.push_back({column_id(job),
                             (several_nodes ? job.node() + " " : "") + job.device().name(),
                             fmt::format("{} on {}", job.device().model(), job.node())});
       }
     }
     for (const v1::Result& result : report.results) {
-      row_of(result).cells[result.device().id()].runs.push_back(&result);
+      row_of(result).cells[column_id(result)].runs.push_back(&result);
     }
   }
 
@@ -94,7 +97,7 @@ class SuiteSummary {
   struct CaseRow {
     std::string entry;
     std::string label;
-    std::map<std::string, SuiteCell> cells;  // by device id
+    std::map<std::string, SuiteCell> cells;  // by column id
 
     [[nodiscard]] std::string name() const { return label.empty() ? entry : entry + " " + label; }
   };

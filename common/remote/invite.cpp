@@ -61,10 +61,13 @@ v1::Invite decode_invite(std::string_view text) {
   return invite;
 }
 
-v1::RedeemInviteResponse redeem_invite(const v1::Invite& invite, const std::string& name) {
+v1::RedeemInviteResponse redeem_invite(const v1::Invite& invite, const std::string& name,
+                                       const std::vector<std::string>& replaced_token_proofs) {
   v1::RedeemInviteRequest request;
   request.set_secret(invite.secret());
   request.set_name(name);
+  request.mutable_replaced_token_proofs()->Add(replaced_token_proofs.begin(),
+                                               replaced_token_proofs.end());
   return Peer(invite.endpoint(), "")
       .call<v1::RedeemInviteResponse>(request, {.timeout = std::chrono::seconds(20)});
 }

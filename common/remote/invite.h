@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "benchd/v1/access.pb.h"
 
@@ -13,6 +14,7 @@ std::string encode_invite(const v1::Invite& invite);
 v1::Invite decode_invite(std::string_view text);
 
 // Asks the invite's server for a token, to be named after `name`. Throws as Peer::call does.
-v1::RedeemInviteResponse redeem_invite(const v1::Invite& invite, const std::string& name);
+v1::RedeemInviteResponse redeem_invite(const v1::Invite& invite, const std::string& name,
+                                       const std::vector<std::string>& replaced_token_proofs = {});
 
 }  // namespace benchd::remote

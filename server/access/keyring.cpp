@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include "server/clock.h"
 #include "storage/digest.h"
@@ -72,6 +73,10 @@ Timestamp expiry_after(double lifetime_s) {
 }
 
 }  // namespace
+
+std::string token_proof(const std::string& secret_hash, const std::string& invite_secret) {
+  return storage::sha256(secret_hash + invite_secret);
+}
 
 Keyring::Keyring(storage::TokenStore& store) : store_(store) {
   for (const storage::StoredToken& stored : store_.all()) {
@@ -157,12 +162,8 @@ v1::ListTokensResponse Keyring::list() const {
 v1::Token Keyring::revoke(const std::string& name_or_id) {
   std::unique_lock lock(mutex_);
   Key& key = find(name_or_id);
+  mark_revoked(key);
   v1::Token token = key.token;
-  if (!token.has_revoked_at()) {
-    *token.mutable_revoked_at() = timestamp_now();
-    store_.update(token);
-    key.token = token;
-  }
   // The transports' callbacks run here, and must not hold up other callers.
   lock.unlock();
   key.lapse.request_stop();
@@ -197,7 +198,7 @@ v1::Invite Keyring::invite(const Caller& maker, const v1::CreateInviteRequest& r
 v1::RedeemInviteResponse Keyring::redeem(const v1::RedeemInviteRequest& request) {
   const std::string hash = storage::sha256(request.secret());
   // Held from the check to the write, so of two who come at once the second finds it used.
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto offered = store_.find_invite(hash);
   if (!offered) {
     throw Unauthenticated("the invite is not one of this server's");
@@ -214,10 +215,22 @@ v1::RedeemInviteResponse Keyring::redeem(const v1::RedeemInviteRequest& request)
     throw Unauthenticated("the token that made the invite has been revoked or has expired");
   }
   token.clear_expires_at();
+  std::string replaced_id;
+  if (Key* replaced = find_replaced(request)) {
+    mark_revoked(*replaced);
+    replaced_id = replaced->token.id();
+    if (token.name().empty()) {
+      token.set_name(replaced->token.name());
+    }
+  }
   if (token.name().empty() || is_in_use(token.name())) {
     token.set_name(unused_name(token.name().empty() ? request.name() : token.name()));
   }
   const v1::CreateTokenResponse issued = issue(std::move(token), hash);
+  lock.unlock();
+  if (!replaced_id.empty()) {
+    revoke(replaced_id);  // cuts its calls, and ends the tokens that it lent
+  }
   v1::RedeemInviteResponse response;
   *response.mutable_token() = issued.token();
   response.set_secret(issued.secret());
@@ -289,6 +302,26 @@ Keyring::Key& Keyring::find(const std::string& name_or_id) {
     fail(ErrorKind::invalid_input, "'{}' fits several tokens; give more of the id", name_or_id);
   }
   return *matches.front();
+}
+
+Keyring::Key* Keyring::find_replaced(const v1::RedeemInviteRequest& request) {
+  const std::set<std::string> proofs(request.replaced_token_proofs().begin(),
+                                     request.replaced_token_proofs().end());
+  for (const auto& [hash, key] : by_hash_) {
+    if (proofs.contains(token_proof(hash, request.secret()))) {
+      return &find(key->token.id());
+    }
+  }
+  return nullptr;
+}
+
+void Keyring::mark_revoked(Key& key) {
+  if (!key.token.has_revoked_at()) {
+    v1::Token token = key.token;
+    *token.mutable_revoked_at() = timestamp_now();
+    store_.update(token);
+    key.token = std::move(token);
+  }
 }
 
 void Keyring::cut_expired(const std::stop_token& stop) {

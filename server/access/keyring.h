@@ -13,6 +13,9 @@
 
 namespace benchd::server {
 
+// Shows that one holds a token, to the server of one invite, without giving the token away.
+std::string token_proof(const std::string& secret_hash, const std::string& invite_secret);
+
 // The daemon's tokens and invites, for use from any thread. Checking a token touches no disk.
 class Keyring {
  public:
@@ -45,6 +48,8 @@ class Keyring {
   void require_free(const std::string& name) const;
   [[nodiscard]] std::string unused_name(const std::string& wish) const;
   Key& find(const std::string& name_or_id);
+  Key* find_replaced(const v1::RedeemInviteRequest& request);
+  void mark_revoked(Key& key);
 
   void cut_expired(const std::stop_token& stop);
 

@@ -65,6 +65,34 @@ std::string name_absentees(const Field& field, const DeviceTallies& devices) {
                      others == 0 ? "" : fmt::format(" and {} more", others));
 }
 
+// A node that was removed can never run the problems that it lacks.
+std::vector<Field> without_removed_nodes(const std::vector<Field>& fields, CompareReply& reply) {
+  std::vector<Field> kept;
+  std::set<std::string_view> removed;
+  for (const Field& field : fields) {
+    Field rest;
+    for (const RunSample* sample : field) {
+      if (!reply.sources().was_removed(*sample->series)) {
+        rest.push_back(sample);
+      } else {
+        removed.insert(sample->series->node);
+      }
+    }
+    if (!rest.empty()) {
+      kept.push_back(std::move(rest));
+    }
+  }
+  if (kept.empty()) {
+    return fields;
+  }
+  if (!removed.empty()) {
+    reply.note(
+        fmt::format("Overall leaves out devices of nodes that were removed or replaced: {:.200}.",
+                    fmt::to_string(fmt::join(removed, ", "))));
+  }
+  return kept;
+}
+
 void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
   DeviceTallies devices;
   for (const Field& field : fields) {
@@ -169,7 +197,7 @@ v1::CompareResponse rank_devices(const v1::CompareRequest& request,
   const std::vector<RunSample> samples = sample_runs(histories, omissions);
   std::vector<Field> fields = gather_fields(samples, reply);
   if (!request.filter().suite().empty() && !fields.empty()) {
-    score_suite(fields, reply);
+    score_suite(without_removed_nodes(fields, reply), reply);
   }
   const std::size_t problem_count = fields.size();
   fields.resize(std::min(problem_count, most_rankings));

@@ -86,6 +86,14 @@ class Remarks {
   std::map<std::string, std::vector<std::string>> nodes_;
 };
 
+// Notes are shown only if some node took the request. A workload, parameter or device that another
+// finds invalid is then one that it lacks.
+bool is_unfit_for_request(const Error& refusal) {
+  return refusal.kind() == ErrorKind::unsupported ||
+         (refusal.kind() == ErrorKind::invalid_input &&
+          std::string_view(refusal.what()).find(reused_request_id) == std::string_view::npos);
+}
+
 class Replies {
  public:
   void take(const Member& member, std::future<v1::SubmitJobsResponse>& pending) {
@@ -131,7 +139,7 @@ class Replies {
     }
     refusals_.add(member.name, error.what());
     first_refusal_ = first_refusal_.value_or(error.kind());
-    if (error.kind() == ErrorKind::unsupported && !member.named) {
+    if (is_unfit_for_request(error) && !member.named) {
       notes_.add(member.name, fmt::format("left out: {}", error.what()));
     } else {
       add_failure(member, error);

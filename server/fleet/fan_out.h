@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "server/fleet/fleet.h"
@@ -8,6 +9,9 @@
 #include "storage/storage.h"
 
 namespace benchd::server {
+
+// A hub knows this refusal by its words, so they must not change.
+inline constexpr std::string_view reused_request_id = "was already used for a different submission";
 
 using LocalSubmit = std::function<v1::SubmitJobsResponse(const v1::SubmitJobsRequest&)>;
 

@@ -96,6 +96,7 @@ void Fleet::note_own_devices(const Catalog& catalog) {
   std::vector<v1::Device> devices(catalog.devices().size());
   std::ranges::transform(catalog.devices(), devices.begin(), &NodeDevice::device);
   try {
+    storage_.fleet.note_name(self_.id(), self_.name());
     storage_.fleet.note_devices(self_.id(), devices);
   } catch (const Error& error) {
     // A full disk must not cost the daemon its devices.

@@ -1,12 +1,14 @@
 #include "server/fleet/joining.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "common/node_unreachable.h"
 #include "common/remote/invite.h"
 #include "server/clock.h"
 #include "server/fleet/node_link.h"
 #include "server/fleet/streams.h"
+#include "storage/digest.h"
 
 namespace benchd::server {
 namespace {
@@ -55,16 +57,29 @@ void refuse_clone(NodeLink& known, const v1::ReadLogResponse& newcomer,
   }
 }
 
+// Of them all: a node may have changed both its address and its certificate.
+std::vector<std::string> proofs_of_held_tokens(const storage::FleetStore& store,
+                                               const v1::Invite& invite) {
+  const std::vector<storage::StoredNode> nodes = store.nodes();
+  std::vector<std::string> proofs;
+  proofs.reserve(nodes.size());
+  for (const storage::StoredNode& node : nodes) {
+    proofs.push_back(token_proof(storage::sha256(node.token), invite.secret()));
+  }
+  return proofs;
+}
+
 }  // namespace
 
 storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub, const Fleet& fleet,
-                                  Keyring& own_keys, const std::stop_token& stop) {
+                                  const storage::FleetStore& store, Keyring& own_keys,
+                                  const std::stop_token& stop) {
   const v1::Invite invite = remote::decode_invite(text);
   const std::string& address = invite.endpoint().address();
   v1::RedeemInviteResponse granted;
   v1::ReadLogResponse greeting;
   try {
-    granted = remote::redeem_invite(invite, hub.name());
+    granted = remote::redeem_invite(invite, hub.name(), proofs_of_held_tokens(store, invite));
     greeting = greeting_of(remote::Peer(invite.endpoint(), granted.secret()), stop);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unavailable) {

@@ -11,6 +11,7 @@ namespace benchd::server {
 // Trades the invite for a token and finds out whose it is. Throws if that is the hub itself, or a
 // copy of a node that the fleet has already.
 storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub, const Fleet& fleet,
-                                  Keyring& own_keys, const std::stop_token& stop);
+                                  const storage::FleetStore& store, Keyring& own_keys,
+                                  const std::stop_token& stop);
 
 }  // namespace benchd::server

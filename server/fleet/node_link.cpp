@@ -215,8 +215,13 @@ void NodeLink::take_greeting(Session& session, const v1::ReadLogResponse& messag
   }
   spdlog::info("node {:?} is online{}", node.name(),
                message.starts_over() ? "; its log has changed, and is read from the start" : "");
-  const std::scoped_lock lock(mutex_);
-  seen_.node.set_name(node.name());
+  std::unique_lock lock(mutex_);
+  if (seen_.node.name() != node.name()) {
+    seen_.node.set_name(node.name());
+    lock.unlock();
+    save();  // before any record comes under the new name
+    lock.lock();
+  }
   seen_.node.set_version(node.version());
   seen_.node.set_state(v1::NODE_STATE_ONLINE);
   seen_.node.clear_error();

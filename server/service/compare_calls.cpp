@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "common/error.h"
@@ -110,17 +112,45 @@ v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
   }
   const storage::Storage& storage = engine_.storage;
   WorkloadLookup workloads(*this);
+  std::set<std::string> member_ids;
+  std::set<std::string> member_names;
+  for (const Member& member : engine_.fleet.members()) {
+    member_ids.insert(member.id);
+    member_names.insert(member.name);
+  }
+  const auto histories = [&](const v1::ResultFilter& filter) {
+    std::vector<storage::History> found = histories_to_compare(storage, filter);
+    if (std::ranges::any_of(found, [&](const auto& history) {
+          return !member_ids.contains(history.series.node_id) &&
+                 member_names.contains(history.series.node);
+        })) {
+      v1::ListDevicesRequest everywhere;
+      everywhere.add_nodes("all");
+      join_reinstalled_nodes(found, member_ids, list_devices(everywhere));
+    }
+    return found;
+  };
+  // A node whose results were copied left its jobs here too; one that was imported did not.
+  std::map<std::string, bool> removed;
+  const auto was_removed = [&](const storage::Series& series) {
+    const auto [known, is_new] = removed.try_emplace(series.node_id, false);
+    if (is_new && !member_ids.contains(series.node_id)) {
+      known->second =
+          !storage.imports.nodes_with_job(storage.results.at(series.newest_seq).job_id()).empty();
+    }
+    return known->second;
+  };
   const CompareSources sources{.results = storage.results,
                                .rooflines = storage.rooflines,
                                .workload = [&](const std::string& name) -> const v1::Workload& {
                                  return workloads.find(name);
-                               }};
+                               },
+                               .was_removed = was_removed};
   if (!request.has_before()) {
-    return rank_devices(request, histories_to_compare(storage, request.filter()), sources);
+    return rank_devices(request, histories(request.filter()), sources);
   }
-  return find_differences(
-      request, histories_to_compare(storage, narrowed_filter(request.filter(), request.before())),
-      histories_to_compare(storage, narrowed_filter(request.filter(), request.after())), sources);
+  return find_differences(request, histories(narrowed_filter(request.filter(), request.before())),
+                          histories(narrowed_filter(request.filter(), request.after())), sources);
 }
 
 v1::QuerySeriesResponse Service::query_series(const v1::QuerySeriesRequest& request) const {

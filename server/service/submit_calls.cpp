@@ -1,6 +1,7 @@
 #include "common/error.h"
 #include "server/clock.h"
 #include "server/engine.h"
+#include "server/fleet/fan_out.h"
 #include "server/planning/suite.h"
 #include "server/service/service.h"
 
@@ -102,8 +103,8 @@ v1::SubmitJobsResponse Service::submit_here(const Caller& caller,
     return reply;
   });
   if (!answers(response, specs)) {
-    fail(ErrorKind::invalid_input,
-         "the request id '{}' was already used for a different submission", request.request_id());
+    fail(ErrorKind::invalid_input, "the request id '{}' {}", request.request_id(),
+         reused_request_id);
   }
   return response;
 }

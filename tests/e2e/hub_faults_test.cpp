@@ -4,6 +4,8 @@
 #include <csignal>
 #include <map>
 
+#include "benchd/v1/compare.pb.h"
+#include "common/json.h"
 #include "tests/e2e/hub_fixture.h"
 
 namespace benchd::e2e {
@@ -44,7 +46,7 @@ TEST_F(HubInALab, APartitionAndKillsOnBothSidesEndWithIdenticalResults) {
   beta.restart();
   const Words everywhere{"submit", "fake", "--node", "alpha,beta,gamma", "--request-id", "once"};
   const Reply partial = hub.ask(everywhere);
-  EXPECT_TRUE(exited(partial, 3, "alpha is unreachable"));
+  EXPECT_TRUE(exited(partial, 3, "No answer from alpha: node alpha is unreachable"));
   EXPECT_THAT(nodes_in(partial.results), ElementsAre("beta", "gamma")) << partial.err;
   EXPECT_EQ(lab.listed("alpha").state(), v1::NODE_STATE_UNREACHABLE);
   EXPECT_THAT(result_ids(hub, {"--node", "alpha"}), Not(IsEmpty()));
@@ -94,7 +96,11 @@ TEST_F(HubFaults, AWatchOnALostNodeSaysSoAndEndsWithTheOthersResults) {
   const Reply reply = hub.ask({"wait", lost, near});
   EXPECT_TRUE(exited(reply, 3, "Waiting, as node alpha is unreachable"));
   EXPECT_THAT(nodes_in(reply.results), ElementsAre("hub"));
-  EXPECT_TRUE(exited(hub.benchctl({"cancel", lost}), 3, "node alpha is unreachable"));
+  const std::string reachable = occupy("hub");
+  const Reply cancelled = hub.ask({"cancel", lost, reachable});
+  EXPECT_TRUE(exited(cancelled, 3, "node alpha is unreachable"));
+  EXPECT_THAT(cancelled.jobs, SizeIs(2));
+  EXPECT_THAT(hub.ask({"jobs", "--state", "cancelled"}).jobs, SizeIs(1));
   release();
   alpha.mend();
   EXPECT_TRUE(exited(hub.benchctl({"wait", lost}), 0));
@@ -112,6 +118,32 @@ TEST_F(HubFaults, AReinstalledNodeIsRefusedUntilItIsInvitedAgain) {
   EXPECT_THAT(lab.listed("alpha").labels(), SizeIs(1));
   run_on("alpha");
   EXPECT_THAT(result_ids(hub), SizeIs(2));
+}
+
+TEST_F(HubFaults, AReinstalledNodeIsComparedAsItselfAndARemovedOneHasNoOverallScore) {
+  const std::string entry = "[[entry]]\nworkload = 'fake'\n";
+  const std::string file = write_file(scratch / "s.toml", "name = 'nightly'\n" + entry);
+  const Words submit{"submit", "--suite", file, "--node", "all", "--tag"};
+  const auto compare = [&](const Words& words) {
+    v1::CompareResponse reply;
+    parse_json(hub.ask(Words{"compare"} + words).out, reply);
+    return reply;
+  };
+  // The fake GPUs have the same ids on every node.
+  EXPECT_THAT(hub.benchctl(submit + Words{"v=old"}).out,
+              AllOf(HasSubstr("hub gpu:1"), HasSubstr("alpha gpu:1")));
+  alpha.replace("alpha");
+  lab.join(alpha);
+  write_file(file, "name = 'nightly'\n" + entry + entry + "name = 'later'\nparams.size = 2\n");
+  ASSERT_TRUE(exited(hub.benchctl(submit + Words{"v=new"}), 0));
+
+  const v1::CompareResponse ranked = compare({"--suite", file});
+  EXPECT_THAT(ranked.overall(), SizeIs(6));
+  EXPECT_EQ(ranked.shared_problem_count(), 2);
+  EXPECT_THAT(compare({"fake", "v=old", "v=new"}).differences(), SizeIs(6));
+  ASSERT_TRUE(exited(hub.benchctl({"nodes", "remove", "alpha"}), 0));
+  EXPECT_THAT(nodes_in(compare({"--suite", "nightly"}).overall()),
+              ElementsAre("hub", "hub", "hub"));
 }
 
 TEST_F(HubFaults, ANodeRestoredUnderANewNameLosesTheHubNothing) {

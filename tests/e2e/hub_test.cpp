@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 
 #include "common/json.h"
@@ -8,6 +9,11 @@ namespace {
 
 class Hub : public HubFixture {
  protected:
+  [[nodiscard]] std::string cpu_of(const std::string& name) const {
+    const v1::FleetNode node = lab.listed(name);
+    return std::ranges::find(node.devices(), "cpu", &v1::Device::name)->id();
+  }
+
   LabNode& alpha = lab.add("alpha");
 };
 
@@ -28,10 +34,60 @@ TEST_F(Hub, ASubmissionFansOutOnceAndItsResultsAreThereWhenItReturns) {
   ASSERT_THAT(on_beta, SizeIs(1));
   EXPECT_THAT(on_beta[0].submitted_by(), testing::EndsWith("@hub"));
   EXPECT_THAT(nodes_in(hub.ask({"jobs", "--node", "beta"}).jobs), ElementsAre("beta"));
+  EXPECT_THAT(result_ids(hub, {"--node", "all"}), SizeIs(3));
+  EXPECT_THAT(nodes_in(hub.ask({"results", "--node", "hub," + beta.id().substr(0, 8)}).results),
+              ElementsAre("beta", "hub"));
+  EXPECT_THAT(result_ids(hub, {"--node", "alp"}), IsEmpty());
   EXPECT_THAT(hub.benchctl({"results"}).out, AllOf(HasSubstr("node"), HasSubstr("beta")));
   EXPECT_TRUE(
       exited(hub.benchctl({"submit", "fake", "--node", "alpha,beta", "--variant", "absent"}), 2,
              "alpha, beta: "));
+}
+
+TEST_F(Hub, AllLeavesOutANodeThatLacksTheDeviceButNotOneThatKnowsTheRequestId) {
+  const std::string cpu = cpu_of("alpha");
+  const Words words{"submit", "fake", "--device", cpu, "--node"};
+  EXPECT_TRUE(exited(hub.benchctl(words + Words{"all"}), 0, "hub: left out: unknown device"));
+  EXPECT_TRUE(exited(hub.benchctl(words + Words{"alpha,hub"}), 2, "Not submitted to hub"));
+  ASSERT_TRUE(exited(hub.benchctl({"submit", "fake", "--request-id", "used"}), 0));
+  EXPECT_TRUE(exited(
+      hub.benchctl({"submit", "fake", "--size", "2", "--node", "all", "--request-id", "used"}), 2,
+      "already used"));
+}
+
+TEST_F(Hub, ARenewedTokenKeepsItsJobs) {
+  const Words words = held() + Words{"--node", "alpha", "--detach", "--request-id", "once"};
+  const std::string id = hub.ask(words).jobs.at(0).id();
+  lab.join(alpha);
+  EXPECT_EQ(hub.ask(words).jobs.at(0).id(), id);
+  ASSERT_TRUE(exited(alpha.daemon().benchctl({"token", "revoke", "hub"}), 0));
+  lab.join(alpha);
+  EXPECT_EQ(hub.ask(words).jobs.at(0).id(), id);
+  EXPECT_TRUE(exited(hub.benchctl({"cancel", id}), 0));
+}
+
+TEST_F(Hub, ANodeSpeaksNeitherUnderAnothersNameNorForItsCeilings) {
+  v1::Result result = hub.ask({"submit", "fake", "--node", "alpha"}).results.at(0);
+  const std::string hub_cpu = cpu_of("hub");
+  result.set_id(std::string(32, 'a'));
+  result.set_node("hub");
+  result.mutable_device()->set_id(hub_cpu);
+  parse_json(R"({"operations": 1e6, "bytes": 1e6, "unit": "COMPUTE_UNIT_VECTOR",
+                 "probes_ceilings": true})",
+             *result.mutable_work());
+  ASSERT_TRUE(exited(
+      alpha.daemon().benchctl({"import", write_file(scratch / "in", to_json_line(result))}), 0));
+  ASSERT_TRUE(eventually([&] { return result_ids(hub).size() == 2; }));
+  EXPECT_THAT(nodes_in(hub.ask({"results"}).results), ElementsAre("alpha", "alpha"));
+  EXPECT_THAT(result_ids(hub, {"--node", "hub"}), IsEmpty());
+
+  const auto probes_on = [&](const Daemon& daemon) {
+    v1::GetRooflineResponse reply;
+    parse_json(daemon.ask({"roofline", "--device", hub_cpu}).out, reply);
+    return reply.rooflines().at(0).curve_size();
+  };
+  EXPECT_EQ(probes_on(alpha.daemon()), 1);
+  EXPECT_EQ(probes_on(hub), 0);
 }
 
 TEST_F(Hub, LabelsChooseNodes) {
