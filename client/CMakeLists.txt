@@ -10,6 +10,7 @@ benchd_library(benchd_client
     commands/artifacts.cpp commands/cancel.cpp commands/command.cpp commands/devices.cpp
     commands/jobs.cpp commands/results.cpp commands/show.cpp commands/submit.cpp commands/wait.cpp
     commands/nodes.cpp commands/watch.cpp commands/workloads.cpp
+    commands/backup.cpp commands/doctor.cpp
     commands/invite.cpp commands/login.cpp commands/token.cpp
     connection/credentials.cpp connection/logins.cpp
     connection/client.cpp connection/server.cpp connection/unix_socket.cpp
@@ -23,7 +24,7 @@ benchd_library(benchd_client
     submission.cpp suites/suite_file.cpp suites/suite_summary.cpp
     commands/export.cpp commands/import.cpp import/import_file.cpp import/json_characters.cpp
     import/mixbench_output.cpp import/readers.cpp import/google_benchmark.cpp export/writers.cpp
-  LIBRARIES PkgConfig::TOML benchd_common benchd_remote CLI11::CLI11)
+  LIBRARIES PkgConfig::TOML benchd_common benchd_doctor benchd_remote CLI11::CLI11)
 target_link_libraries(benchd_client PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 benchd_unity(benchd_client)
 benchd_embed(benchd_client suites/quick.toml suites/standard.toml)

@@ -14,8 +14,8 @@ std::vector<Command> all_commands() {
           jobs_command(),   show_command(),      results_command(),   compare_command(),
           export_command(), import_command(),    artifacts_command(), roofline_command(),
           check_command(),  baseline_command(),  devices_command(),   workloads_command(),
-          nodes_command(),  dashboard_command(), token_command(),     invite_command(),
-          login_command(),  logout_command()};
+          nodes_command(),  dashboard_command(), doctor_command(),    backup_command(),
+          token_command(),  invite_command(),    login_command(),     logout_command()};
 }
 
 Command find_command(const std::string& name) {

@@ -4,4 +4,5 @@ benchd_library(benchd_common
   LIBRARIES benchd_messages fmt::fmt Boost::headers)
 target_compile_definitions(benchd_common PRIVATE BENCHD_VERSION="${PROJECT_VERSION}")
 
+add_subdirectory(doctor)
 add_subdirectory(remote)

@@ -4,6 +4,7 @@ file(MAKE_DIRECTORY ${generated})
 set(message_files device job result roofline worker workload)
 set(service_files
   access
+  admin
   check
   compare
   dashboard

@@ -1,8 +1,9 @@
 find_package(spdlog CONFIG REQUIRED)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
+pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
 # The sources of each list share their large headers, and are compiled as one unit to read them once.
-set(settings config.cpp config_file.cpp text.cpp)
+set(settings config.cpp config_file.cpp text.cpp upkeep/reload.cpp workers/sandbox.cpp)
 set(access access/keyring.cpp access/listeners.cpp access/tls_identity.cpp)
 set(fleet
   fleet/fan_out.cpp fleet/fleet.cpp fleet/joining.cpp fleet/node_link.cpp fleet/overview.cpp
@@ -23,6 +24,7 @@ set(health
   health/peers.cpp health/robust.cpp health/roster.cpp health/steps.cpp health/survey.cpp)
 set(running
   service/access_calls.cpp
+  service/admin_calls.cpp upkeep/janitor.cpp
   service/compare_calls.cpp
   service/check_calls.cpp
   service/fleet_calls.cpp
@@ -34,7 +36,7 @@ set(running
 
 benchd_library(benchd_server
   SOURCES ${settings} ${access} ${fleet} ${planning} ${records} ${health} ${running}
-  LIBRARIES benchd_remote benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
+  LIBRARIES benchd_doctor benchd_remote benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
 target_compile_definitions(benchd_server PRIVATE BENCHD_WORKER_DIR="${BENCHD_WORKER_DIR}")
 if(NOT CMAKE_UNITY_BUILD)
   set_target_properties(benchd_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -47,13 +49,14 @@ add_subdirectory(http)
 add_subdirectory(rpc/grpc)
 add_subdirectory(web)
 
-benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR} SOURCES supervisor/main.cpp)
+benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR}
+  SOURCES supervisor/confinement.cpp supervisor/main.cpp)
 
 benchd_program(benchd DESTINATION bin
   SOURCES daemon.cpp main.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
           rpc/fleet_adapter.cpp
-          rpc/grpc_server.cpp rpc/health.cpp
-  LIBRARIES benchd_server benchd_http benchd_health CLI11::CLI11 ${GRPC_REFLECTION})
+          rpc/grpc_server.cpp rpc/health.cpp systemd.cpp
+  LIBRARIES benchd_server benchd_http benchd_health CLI11::CLI11 ${GRPC_REFLECTION} PkgConfig::SYSTEMD)
 benchd_unity(benchd)
 add_dependencies(benchd benchd-supervisor)
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,13 @@ struct Limits {
   std::uint32_t cases_per_job = 10'000;
   std::uint32_t queued_jobs = 100'000;
   std::uint32_t http_connections = 512;
+};
+
+// How long each is kept; for ever if absent.
+struct Retention {
+  std::optional<std::chrono::seconds> samples;
+  std::optional<std::chrono::seconds> inputs;
+  std::optional<std::chrono::seconds> artifacts;
 };
 
 struct TlsFile {
@@ -69,6 +77,10 @@ struct Config {
   Duration probe_timeout = std::chrono::seconds(60);
   Duration missing_device_timeout = std::chrono::minutes(10);
   Limits limits;
+  Retention retention;
+  bool confine_workers = true;
+  // What the file said for each key, so that a reload can tell what has changed.
+  std::map<std::string, std::string> file_values;
 };
 
 // Errors name the file and the line.

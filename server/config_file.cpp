@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <sstream>
 
 #include "common/error.h"
 #include "common/suggest.h"
@@ -75,6 +76,16 @@ struct Setting {
 
   [[nodiscard]] Duration duration() const { return parse_duration(key, quantity()); }
 
+  // The lower limit keeps an upload until its job is queued, and catches "6m" meant as months.
+  [[nodiscard]] std::chrono::seconds age() const {
+    constexpr double day_s = 24 * 3600;
+    const auto seconds = parse_seconds(quantity());
+    if (!seconds || *seconds < day_s || *seconds > 36'500 * day_s) {
+      refuse("a time from 1d to 36500d, such as \"90d\"");
+    }
+    return std::chrono::seconds(std::llround(*seconds));
+  }
+
   [[nodiscard]] std::uint64_t bytes() const {
     const auto value = parse_bytes(quantity());
     if (!value || *value < 1 || *value > 0x1p60) {
@@ -132,6 +143,10 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"probe_timeout", [&config](S value) { config.probe_timeout = value.duration(); }},
       {"missing_device_timeout",
        [&config](S value) { config.missing_device_timeout = value.duration(); }},
+      {"confine_workers", [&config](S value) { config.confine_workers = value.flag(); }},
+      {"retention.samples", [&config](S value) { config.retention.samples = value.age(); }},
+      {"retention.inputs", [&config](S value) { config.retention.inputs = value.age(); }},
+      {"retention.artifacts", [&config](S value) { config.retention.artifacts = value.age(); }},
       {"limits.upload_bytes", [&limits](S value) { limits.upload_bytes = value.bytes(); }},
       {"limits.artifact_bytes", [&limits](S value) { limits.artifact_bytes = value.bytes(); }},
       {"limits.cases_per_job", [&limits](S value) { limits.cases_per_job = value.count(); }},
@@ -153,13 +168,17 @@ void read_setting(const Setting& setting, const SettingReaders& readers) {
 }
 
 void read_table(const std::filesystem::path& file, const toml::table& table,
-                const std::string& prefix, const SettingReaders& readers) {
+                const std::string& prefix, const SettingReaders& readers,
+                std::map<std::string, std::string>& values) {
   for (const auto& [name, node] : table) {
     const std::string key = prefix + std::string(name.str());
     if (node.is_table() && !readers.contains(key)) {
-      read_table(file, *node.as_table(), key + ".", readers);
+      read_table(file, *node.as_table(), key + ".", readers, values);
       continue;
     }
+    std::ostringstream value;
+    value << toml::toml_formatter(node);
+    values[key] = value.str();
     try {
       read_setting({key, node}, readers);
     } catch (const Error& error) {
@@ -178,7 +197,7 @@ Config read_config_file(const std::filesystem::path& file) {
   Config config;
   try {
     read_table(file, toml::parse_file(file.native()), "",
-               setting_readers(config, file.parent_path()));
+               setting_readers(config, file.parent_path()), config.file_values);
   } catch (const toml::parse_error& error) {
     const auto line = error.source().begin.line;
     fail(ErrorKind::invalid_input, "{}{}: {}", file.native(),

@@ -1,25 +1,30 @@
 #include "server/daemon.h"
 
-#include <spdlog/sinks/stdout_sinks.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
 #include <list>
+#include <optional>
 
 #include "server/engine.h"
 #include "server/http/site.h"
 #include "server/rpc/grpc_server.h"
 #include "server/rpc/unix_listener.h"
+#include "server/systemd.h"
+#include "server/upkeep/janitor.h"
+#include "server/upkeep/reload.h"
 
 namespace benchd::server {
 namespace {
 
 // Every later thread inherits the mask, so no system call anywhere is interrupted by these.
-sigset_t block_stop_signals() {
+sigset_t block_awaited_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   // Past a file size limit, a write should fail like one to a full disk.
@@ -27,12 +32,40 @@ sigset_t block_stop_signals() {
   return signals;
 }
 
+// Returns what an admin still has to see to, if anything.
+std::string reload_settings(Engine& engine, const std::function<Config()>& read_settings,
+                            std::optional<Janitor>& janitor) {
+  engine.probe_again();
+  try {
+    const Config wanted = read_settings();
+    const auto pending =
+        call_on(engine.loop, [&] { return adopt_settings(engine.config, wanted); });
+    janitor.emplace(engine.storage, wanted.retention);
+    if (pending.empty()) {
+      spdlog::info("reloaded the settings");
+      return {};
+    }
+    std::string remark = fmt::format("a restart is needed for {}", fmt::join(pending, ", "));
+    spdlog::warn("reloaded the settings; {}", remark);
+    return remark;
+  } catch (const std::exception& error) {
+    spdlog::error("keeping the old settings: {}", error.what());
+    return fmt::format("the settings were not reloaded: {}", error.what());
+  }
+}
+
+void admit_connection(GrpcServer& grpc, FileDescriptor connection) {
+  if (!comes_from_worker(connection)) {
+    grpc.adopt(std::move(connection));
+  }
+}
+
 }  // namespace
 
-void run_daemon(const Config& config) {
-  const sigset_t stop_signals = block_stop_signals();
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("benchd"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
+void run_daemon(const std::function<Config()>& read_settings) {
+  const sigset_t signals = block_awaited_signals();
+  const Config config = read_settings();
+  start_logging();
 
   Engine engine(config, libexec_directory() / "benchd-supervisor", [] {
     spdlog::info("idle for long enough");
@@ -55,13 +88,19 @@ void run_daemon(const Config& config) {
   http::Site site(engine, service);
   GrpcServer grpc(service, site, engine.listeners, tcp_addresses);
   for (UnixListener& socket : sockets) {
-    socket.start([&grpc](FileDescriptor connection) { grpc.adopt(std::move(connection)); });
+    socket.start(
+        [&grpc](FileDescriptor connection) { admit_connection(grpc, std::move(connection)); });
   }
   site.start();
   engine.start();
+  std::optional<Janitor> janitor(std::in_place, engine.storage, config.retention);
+  Systemd systemd(engine);
 
-  int received = 0;
-  ::sigwait(&stop_signals, &received);
+  for (int received = 0; ::sigwait(&signals, &received) == 0 && received == SIGHUP;) {
+    Systemd::reloading();
+    systemd.reloaded(reload_settings(engine, read_settings, janitor));
+  }
+  Systemd::stopping();
   spdlog::info("stopping");
   engine.storage.directory.announce_release();
   call_on(engine.loop, [&] { std::ranges::for_each(sockets, &UnixListener::close); });

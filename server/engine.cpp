@@ -29,7 +29,7 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
     : config(std::move(settings)),
       storage(config.state_dir),
       node(describe_node(config, storage.database.node_id())),
-      workers{supervisor, storage.inputs},
+      workers{supervisor, storage.inputs, prepare_sandbox(config)},
       activity(loop, config.idle_exit, std::move(on_idle)),
       dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }}, activity) {
   storage.database.write([this](storage::Connection& connection) {

@@ -34,7 +34,8 @@ struct Engine {
   void probe_again() { prober_.request(); }
   std::stop_token stop_token() const { return stop_source_.get_token(); }
 
-  const Config config;
+  // Only adopt_settings changes it.
+  Config config;
   storage::Storage storage;
   Keyring keyring{storage.tokens};
   Listeners listeners{config};

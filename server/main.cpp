@@ -1,14 +1,18 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <cstdlib>
+#include <cstring>
 
 #include "common/error.h"
+#include "common/file_descriptor.h"
 #include "common/version.h"
 #include "server/config.h"
 #include "server/daemon.h"
+#include "storage/backup.h"
 
 namespace benchd::server {
 namespace {
@@ -23,6 +27,7 @@ struct Flags {
   std::string http;
   std::vector<std::string> worker_dirs;
   std::string idle_exit;
+  std::string restore;
   bool no_auth = false;
   bool check_config = false;
 };
@@ -49,6 +54,9 @@ void declare_flags(CLI::App& app, Flags& flags) {
                  "Exit after this long without a job or a call, such as 5m")
       ->type_name("DURATION");
   app.add_flag("--check-config", flags.check_config, "Check the settings and exit");
+  app.add_option("--restore", flags.restore,
+                 "Fill a new state directory from this backup, or - for standard input, and exit")
+      ->type_name("FILE");
   app.set_version_flag("--version", fmt::format("benchd {}", version()));
 }
 
@@ -80,6 +88,15 @@ Config configure(const Flags& flags) {
   return config;
 }
 
+void restore_state(const std::string& backup, const Config& config) {
+  const FileDescriptor file(backup == "-" ? ::dup(STDIN_FILENO) : ::open(backup.c_str(), O_RDONLY));
+  if (!file) {
+    fail(ErrorKind::invalid_input, "cannot read {}: {}", backup, std::strerror(errno));
+  }
+  storage::restore_backup(file.get(), config.state_dir);
+  fmt::print("restored {}\n", config.state_dir.native());
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Runs benchmark jobs on this node's devices and keeps their results.", "benchd");
   Flags flags;
@@ -89,11 +106,13 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : exit_bad_usage;
   }
-  const Config config = configure(flags);
   if (flags.check_config) {
+    configure(flags);
     fmt::print("the configuration is valid\n");
+  } else if (app.count("--restore") != 0) {
+    restore_state(flags.restore, configure(flags));
   } else {
-    run_daemon(config);
+    run_daemon([&] { return configure(flags); });
   }
   return EXIT_SUCCESS;
 }

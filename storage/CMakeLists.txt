@@ -7,7 +7,7 @@ benchd_library(benchd_storage
           job_store.cpp migrations.cpp result_store.cpp
           roofline_store.cpp sql.cpp state_directory.cpp token_store.cpp
           label_sets.cpp result_index.cpp result_search.cpp series_store.cpp
-          baseline_store.cpp
+          backup.cpp baseline_store.cpp retention.cpp
           copy_store.cpp fleet_store.cpp log_store.cpp
   LIBRARIES benchd_common benchd_service SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto)
 benchd_unity(benchd_storage)

@@ -1,10 +1,13 @@
 #include "storage/database.h"
 
 #include <SQLiteCpp/Transaction.h>
+#include <fcntl.h>
 #include <sqlite3.h>
 
 #include "common/error.h"
+#include "common/file_descriptor.h"
 #include "storage/sql.h"
+#include "storage/system_error.h"
 
 namespace benchd::storage {
 namespace {
@@ -53,6 +56,7 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
     writer_->exec(
         "PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 16000; "
         "PRAGMA journal_size_limit = 100000000");
+    keep_before_migrating(migrations.size());
     migrate(migrations);
     for (int i = 0; journal == Journal::write_ahead && i < reader_count; ++i) {
       idle_readers_.push_back(connect(file_, SQLite::OPEN_READONLY));
@@ -63,6 +67,38 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
 }
 
 Database::~Database() = default;
+
+void Database::copy_to(const std::filesystem::path& target) {
+  const FileDescriptor copy(::open(target.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!copy) {
+    fail_system_call("create", target.native());
+  }
+  try {
+    std::unique_lock lock(writer_mutex_, std::defer_lock);
+    if (journal_ == Journal::rollback) {
+      lock.lock();
+    }
+    execute(*connect(file_, SQLite::OPEN_READONLY), "VACUUM INTO ?", {target.native()});
+    if (::fsync(copy.get()) != 0) {
+      throw std::system_error(errno, std::generic_category());
+    }
+  } catch (const std::exception& error) {
+    ::unlink(target.c_str());
+    fail(ErrorKind::internal, "cannot copy the database to {}: {}", target.native(), error.what());
+  }
+}
+
+// The old release cannot open a migrated file, so this is the way back.
+void Database::keep_before_migrating(std::size_t known) {
+  const std::size_t found = schema_version(*writer_);
+  if (found == 0 || found == known) {
+    return;
+  }
+  const std::filesystem::path partial = file_.native() + ".partial";
+  std::filesystem::remove(partial);
+  copy_to(partial);
+  std::filesystem::rename(partial, fmt::format("{}.schema-{}", file_.native(), found));
+}
 
 // All in one transaction, so that a failed upgrade leaves a file that the old release can open.
 void Database::migrate(Migrations migrations) {

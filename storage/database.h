@@ -25,7 +25,8 @@ class Database {
  public:
   using Work = std::function<void(Connection&)>;
 
-  // Creates the file or brings it up to date. One from a newer release is refused untouched.
+  // Creates the file, or copies it to FILE.schema-VERSION and brings it up to date. One from a
+  // newer release is refused untouched.
   Database(std::filesystem::path file, Journal journal,
            Migrations migrations = released_migrations());
   Database(const Database&) = delete;
@@ -38,8 +39,12 @@ class Database {
 
   std::string node_id();
 
+  // Writes the database as of one moment to a new file. With a rollback journal, all else waits.
+  void copy_to(const std::filesystem::path& target);
+
  private:
   void transact(Connection& connection, const Work& work) const;
+  void keep_before_migrating(std::size_t known);
   void migrate(Migrations migrations);
 
   std::filesystem::path file_;

@@ -22,6 +22,9 @@ class Sha256 {
 
 std::string sha256(std::string_view data);
 
+// Whether the text has the form of one.
+bool is_sha256(const std::string& text);
+
 // 32 hexadecimal digits, unique across a fleet without any coordination.
 std::string random_id();
 

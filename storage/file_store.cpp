@@ -1,6 +1,7 @@
 #include "storage/file_store.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "storage/system_error.h"
 
@@ -12,8 +13,8 @@ constexpr std::string_view partial_directory = "partial";
 }  // namespace
 
 FileStore::Writer::Writer(const FileStore& store)
-    : directory_(store.directory_),
-      partial_(directory_ / partial_directory / random_id()),
+    : store_(store),
+      partial_(store.scratch_path()),
       file_(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400)) {
   if (!file_) {
     fail_system_call("create", partial_.native());
@@ -28,7 +29,7 @@ void FileStore::Writer::append(std::string_view data) {
   while (!data.empty()) {
     const ssize_t written = ::write(file_.get(), data.data(), data.size());
     if (written < 0) {
-      fail_system_call("write to", directory_.native());
+      fail_system_call("write to", store_.directory_.native());
     }
     data.remove_prefix(static_cast<std::size_t>(written));
   }
@@ -36,10 +37,14 @@ void FileStore::Writer::append(std::string_view data) {
 
 std::string FileStore::Writer::commit() {
   std::string hash = hash_.finish();
-  const std::filesystem::path path = directory_ / hash;
-  const FileDescriptor directory(::open(directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (::fsync(file_.get()) != 0 || ::rename(partial_.c_str(), path.c_str()) != 0 ||
-      ::fsync(directory.get()) != 0) {
+  const std::filesystem::path path = store_.directory_ / hash;
+  const FileDescriptor directory(
+      ::open(store_.directory_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const auto publish = [&] {
+    const std::scoped_lock lock(store_.age_mutex_);
+    return ::rename(partial_.c_str(), path.c_str()) == 0;
+  };
+  if (::fsync(file_.get()) != 0 || !publish() || ::fsync(directory.get()) != 0) {
     fail_system_call("store", path.native());
   }
   return hash;
@@ -52,8 +57,7 @@ FileStore::FileStore(std::filesystem::path directory) : directory_(std::move(dir
 
 bool FileStore::contains(const std::string& hash) const {
   // A hash comes from a client or a worker, and must never act as a path.
-  return hash.find_first_not_of("0123456789abcdef") == std::string::npos &&
-         std::filesystem::is_regular_file(directory_ / hash);
+  return is_sha256(hash) && std::filesystem::is_regular_file(directory_ / hash);
 }
 
 FileDescriptor FileStore::open(const std::string& hash) const {
@@ -66,6 +70,32 @@ FileDescriptor FileStore::open(const std::string& hash) const {
     fail_system_call("open", path.native());
   }
   return file;
+}
+
+std::filesystem::path FileStore::scratch_path() const {
+  return directory_ / partial_directory / random_id();
+}
+
+void FileStore::renew(const std::string& hash) const {
+  const std::scoped_lock lock(age_mutex_);
+  if (is_sha256(hash)) {
+    ::utimensat(AT_FDCWD, (directory_ / hash).c_str(), nullptr, 0);
+  }
+}
+
+std::size_t FileStore::remove_older(std::chrono::seconds age, const std::set<std::string>& needed) {
+  const auto cutoff = std::filesystem::file_time_type::clock::now() - age;
+  std::size_t removed = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(directory_)) {
+    const std::string hash = entry.path().filename();
+    const std::scoped_lock lock(age_mutex_);
+    if (is_sha256(hash) && !needed.contains(hash) &&
+        std::filesystem::last_write_time(entry.path()) < cutoff) {
+      std::filesystem::remove(entry.path());
+      ++removed;
+    }
+  }
+  return removed;
 }
 
 }  // namespace benchd::storage

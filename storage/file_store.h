@@ -1,7 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -27,7 +30,7 @@ class FileStore {
     std::string commit();
 
    private:
-    std::filesystem::path directory_;
+    const FileStore& store_;
     std::filesystem::path partial_;
     FileDescriptor file_;
     Sha256 hash_;
@@ -41,8 +44,18 @@ class FileStore {
   // Read-only.
   [[nodiscard]] FileDescriptor open(const std::string& hash) const;
 
+  // An unused name on the same file system. What a crash leaves there is cleared away.
+  [[nodiscard]] std::filesystem::path scratch_path() const;
+
+  // A file's age counts from when it was last committed or renewed.
+  void renew(const std::string& hash) const;
+  // Returns how many it removed.
+  std::size_t remove_older(std::chrono::seconds age, const std::set<std::string>& needed);
+
  private:
   std::filesystem::path directory_;
+  // Keeps a file from being renewed between the look at its age and its removal.
+  mutable std::mutex age_mutex_;
 };
 
 }  // namespace benchd::storage

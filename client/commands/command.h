@@ -47,6 +47,8 @@ Command devices_command();
 Command nodes_command();
 Command workloads_command();
 Command dashboard_command();
+Command doctor_command();
+Command backup_command();
 Command token_command();
 Command invite_command();
 Command login_command();

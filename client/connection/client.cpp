@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "benchd/v1/access.pb.h"
+#include "benchd/v1/admin.grpc.pb.h"
 #include "benchd/v1/import.grpc.pb.h"
 #include "benchd/v1/service.grpc.pb.h"
 #include "common/error.h"
@@ -280,6 +281,21 @@ v1::ImportResultsResponse Client::import_results(
     peer.check(writer->Finish());
   });
   return response;
+}
+
+void Client::read_backup(bool with_files, const std::function<void(std::string_view)>& on_chunk) {
+  v1::CreateBackupRequest request;
+  request.set_without_files(!with_files);
+  connection_->once([&](const remote::Peer& peer) {
+    v1::AdminService::Stub stub(peer.channel());
+    grpc::ClientContext context;
+    peer.prepare(context);
+    const auto reader = stub.CreateBackup(&context, request);
+    for (v1::CreateBackupResponse chunk; reader->Read(&chunk);) {
+      on_chunk(chunk.data());
+    }
+    peer.check(reader->Finish());
+  });
 }
 
 v1::GetRooflineResponse Client::get_roofline(const v1::GetRooflineRequest& request) {

@@ -53,6 +53,8 @@ class Client {
   // `produce` sends the parts, and is stopped as soon as the daemon refuses one.
   v1::ImportResultsResponse import_results(const std::function<void(const ImportSink&)>& produce);
 
+  void read_backup(bool with_files, const std::function<void(std::string_view)>& on_chunk);
+
   v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request);
 
   // Any call with one request and one reply. It is sent again if the connection drops.

@@ -1,5 +1,9 @@
 #include "client/connection/server.h"
 
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -11,16 +15,33 @@
 namespace benchd::client {
 namespace {
 
+std::string how_to_join_group(const std::filesystem::path& socket) {
+  struct stat status{};
+  const group* owner = ::stat(socket.c_str(), &status) == 0 ? ::getgrgid(status.st_gid) : nullptr;
+  const passwd* user = ::getpwuid(::geteuid());
+  if (owner == nullptr || user == nullptr) {
+    return "ask its administrator to add you to the group that owns the socket, then log in again";
+  }
+  for (char* const* member = owner->gr_mem; *member != nullptr; ++member) {
+    if (std::string_view(*member) == user->pw_name) {
+      return fmt::format(
+          "you joined the group {0} after this session began; log in again, or run 'newgrp {0}'",
+          owner->gr_name);
+    }
+  }
+  return fmt::format(
+      "it is for the group {0}; join it with 'sudo usermod -aG {0} {1}', then log in again",
+      owner->gr_name, user->pw_name);
+}
+
 Server server_at_socket(const std::filesystem::path& path, const std::string& remedy_if_down) {
   const std::string address = "unix:" + path.string();
   return {.address = address, .open_socket = [=] {
             std::error_code error;
             FileDescriptor socket = connect_unix_socket(path, error);
             if (error == std::errc::permission_denied) {
-              fail(ErrorKind::denied,
-                   "you may not use benchd at {}: ask its administrator to add you to the group "
-                   "that owns the socket, then log in again",
-                   address);
+              fail(ErrorKind::denied, "you may not use benchd at {}: {}", address,
+                   how_to_join_group(path));
             }
             if (error) {
               fail(ErrorKind::unavailable, "cannot reach benchd at {}: {}; {}", address,

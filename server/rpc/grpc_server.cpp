@@ -11,6 +11,7 @@
 #include "common/remote/peer.h"
 #include "server/access/listeners.h"
 #include "server/rpc/access_adapter.h"
+#include "server/rpc/admin_adapter.h"
 #include "server/rpc/bench_adapter.h"
 #include "server/rpc/check_adapter.h"
 #include "server/rpc/compare_adapter.h"
@@ -52,6 +53,7 @@ struct GrpcServer::Parts {
   Parts(Service& service, http::Site& site)
       : calls(service),
         access(calls, service),
+        admin(calls, service),
         bench(calls, service),
         imports(calls, service),
         compare(calls, service),
@@ -61,6 +63,7 @@ struct GrpcServer::Parts {
 
   Calls calls;
   AccessAdapter access;
+  AdminAdapter admin;
   BenchAdapter bench;
   ImportAdapter imports;
   CompareAdapter compare;
@@ -79,6 +82,7 @@ GrpcServer::GrpcServer(Service& service, http::Site& site, Listeners& listeners,
   grpc::ServerBuilder builder;
   configure_transport(builder);
   builder.RegisterService(&parts_->access);
+  builder.RegisterService(&parts_->admin);
   builder.RegisterService(&parts_->bench);
   builder.RegisterService(&parts_->imports);
   builder.RegisterService(&parts_->compare);

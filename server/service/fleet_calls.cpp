@@ -141,6 +141,7 @@ v1::FindMissingInputsResponse Service::find_missing_inputs(
     const v1::FindMissingInputsRequest& request) const {
   v1::FindMissingInputsResponse response;
   for (const std::string& hash : request.sha256()) {
+    engine_.storage.inputs.renew(hash);
     if (!engine_.storage.inputs.contains(hash)) {
       response.add_sha256(hash);
     }

@@ -54,6 +54,11 @@ void Service::read_artifact(const v1::ReadArtifactRequest& request,
     });
     return;
   }
+  if (!engine_.storage.artifacts.contains(hash)) {
+    fail(ErrorKind::not_found,
+         "the artifact '{}' is not on this node: it has expired, or the result came without it",
+         request.name());
+  }
   const FileDescriptor file = engine_.storage.artifacts.open(hash);
   v1::ReadArtifactResponse chunk;
   std::string& data = *chunk.mutable_data();

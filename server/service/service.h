@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "benchd/v1/access.pb.h"
+#include "benchd/v1/admin.pb.h"
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/compare.pb.h"
 #include "benchd/v1/fleet.pb.h"
@@ -54,6 +55,10 @@ class Service {
   void read_log(const v1::ReadLogRequest& request, const Stream<v1::ReadLogResponse>& stream) const;
   [[nodiscard]] v1::FindMissingInputsResponse find_missing_inputs(
       const v1::FindMissingInputsRequest& request) const;
+
+  void create_backup(const Caller& caller, const v1::CreateBackupRequest& request,
+                     const Stream<v1::CreateBackupResponse>& stream) const;
+  [[nodiscard]] v1::DiagnoseResponse diagnose() const;
 
   v1::UploadInputResponse upload_input(const UploadSource& next) const;
   v1::SubmitJobsResponse submit_jobs(const Caller& caller, const v1::SubmitJobsRequest& request);

@@ -1,5 +1,5 @@
 // Stands between the daemon and one worker, so that no worker and no child of one outlives its job
-// or its daemon, whether or not it knows anything about that. It loads only libc, to start quickly.
+// or its daemon, whether or not it knows anything about that. It loads little, to start quickly.
 
 #include <fcntl.h>
 #include <poll.h>
@@ -15,26 +15,49 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <string_view>
 
 #include "common/worker_protocol.h"
+#include "server/supervisor/confinement.h"
 #include "server/supervisor/protocol.h"
 
 namespace {
 
-using benchd::server::supervisor::control_descriptor;
+using namespace benchd::server::supervisor;
 
 constexpr int cannot_execute = 127;
 
+// Leaves `words` at the worker's command.
+Confinement take_options(char**& words) {
+  Confinement confinement;
+  for (; words[0] != nullptr && words[1] != nullptr; words += 2) {
+    const std::string_view option = words[0];
+    if (option == hide_option) {
+      confinement.hidden.emplace_back(words[1]);
+    } else if (option == allow_option) {
+      confinement.allowed.emplace_back(words[1]);
+    } else {
+      break;
+    }
+  }
+  return confinement;
+}
+
 [[noreturn]] void become_worker(char** command, pid_t supervisor) {
+  const Confinement confinement = take_options(command);
+  const bool confined = !confinement.hidden.empty();
   sigset_t none;
   sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
   ::setpgid(0, 0);
   // In case the supervisor itself is killed.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (::getppid() == supervisor) {
+  if (confined && !confine(confinement)) {
+    std::perror("cannot confine the worker with Landlock");
+  } else if (::getppid() == supervisor) {
     ::execv(command[0], command);
-    std::fprintf(stderr, "cannot execute %s: %s\n", command[0], std::strerror(errno));
+    std::fprintf(stderr, "cannot execute %s: %s%s\n", command[0], std::strerror(errno),
+                 confined && errno == EACCES ? " (is it in the state directory?)" : "");
   }
   ::_exit(cannot_execute);
 }

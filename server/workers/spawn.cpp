@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 
@@ -32,17 +33,28 @@ Channel make_channel(bool two_way) {
 }
 
 // Workers place their own threads. OpenMP's variables, which many shells on clusters set, would
-// pin a worker to one core before it has even counted them.
-std::vector<char*> worker_environment() {
-  std::vector<char*> kept;
+// pin a worker to one core before it has even counted them. The others are not meant for workers.
+std::vector<std::string> worker_environment(const Sandbox& sandbox) {
+  std::vector<std::string_view> dropped{
+      "OMP_", "GOMP_", "BENCHD_TOKEN=", "WATCHDOG_", "JOURNAL_STREAM=", "NOTIFY_SOCKET="};
+  std::vector<std::string> kept;
+  if (!sandbox.temporary_directory.empty()) {
+    dropped.emplace_back("TMPDIR=");
+    kept.push_back("TMPDIR=" + sandbox.temporary_directory.native());
+  }
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    if (!variable.starts_with("OMP_") && !variable.starts_with("GOMP_")) {
-      kept.push_back(*entry);
+    if (std::ranges::none_of(dropped, [&](auto start) { return variable.starts_with(start); })) {
+      kept.emplace_back(variable);
     }
   }
-  kept.push_back(nullptr);
   return kept;
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
 }
 
 // Unlike a pipe, a file takes the whole request at once, whether or not the worker reads it.
@@ -55,13 +67,14 @@ FileDescriptor memory_file(std::string_view content) {
 }
 
 // The child gets `descriptors[i]` as its descriptor i, and no others.
-pid_t spawn_process(std::array<std::string, 3> arguments, const std::vector<int>& descriptors) {
+pid_t spawn_process(std::vector<std::string> arguments, std::vector<std::string> environment,
+                    const std::vector<int>& descriptors) {
   // Copies above the targets, so that placing one cannot overwrite another.
   const int count = static_cast<int>(descriptors.size());
   std::vector<FileDescriptor> copies;
   for (const int descriptor : descriptors) {
     if (!copies.emplace_back(::fcntl(descriptor, F_DUPFD_CLOEXEC, count))) {
-      fail_system_call("pass a descriptor to", arguments[1]);
+      fail_system_call("pass a descriptor to", "a worker");
     }
   }
   posix_spawn_file_actions_t actions;
@@ -80,10 +93,10 @@ pid_t spawn_process(std::array<std::string, 3> arguments, const std::vector<int>
   ::posix_spawnattr_setsigdefault(&attributes, &all);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
 
-  const std::array<char*, 4> argv{arguments[0].data(), arguments[1].data(), arguments[2].data()};
+  const std::vector<char*> argv = null_terminated(arguments);
   pid_t child = 0;
   const int error = ::posix_spawn(&child, argv[0], &actions, &attributes, argv.data(),
-                                  worker_environment().data());
+                                  null_terminated(environment).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
@@ -108,6 +121,7 @@ SpawnedWorker spawn_worker(const WorkerHost& host, WorkerCommand command) {
   if (command.request) {
     command.request->set_protocol_version(worker_protocol::version);
     for (auto& [hash, input] : *command.request->mutable_inputs()) {
+      host.inputs.renew(hash);
       input.set_fd(static_cast<int>(descriptors.size()));
       descriptors.push_back(inputs.emplace_back(host.inputs.open(hash)).get());
     }
@@ -117,7 +131,10 @@ SpawnedWorker spawn_worker(const WorkerHost& host, WorkerCommand command) {
   descriptors[STDIN_FILENO] = standard_input.get();
   descriptors.insert(descriptors.end(), command.locks.begin(), command.locks.end());
 
-  return {spawn_process({host.supervisor, command.program, command.verb}, descriptors),
+  std::vector<std::string> arguments = host.sandbox.supervisor_options;
+  arguments.insert(arguments.begin(), host.supervisor.native());
+  arguments.insert(arguments.end(), {command.program.native(), command.verb});
+  return {spawn_process(std::move(arguments), worker_environment(host.sandbox), descriptors),
           std::move(control.ours), std::move(events.ours), std::move(output.ours)};
 }
 

@@ -10,6 +10,7 @@
 #include "benchd/v1/worker.pb.h"
 #include "common/file_descriptor.h"
 #include "server/config.h"
+#include "server/workers/sandbox.h"
 #include "storage/file_store.h"
 
 namespace benchd::server {
@@ -18,6 +19,7 @@ namespace benchd::server {
 struct WorkerHost {
   std::filesystem::path supervisor;
   const storage::FileStore& inputs;
+  Sandbox sandbox;
 };
 
 struct WorkerCommand {

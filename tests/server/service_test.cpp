@@ -87,9 +87,11 @@ class ServiceTest : public testing::Test {
   v1::Device cpu() const { return service().list_devices({}).devices(0); }
 
   TemporaryDirectory directory;
+  // The worker makes files beside the state directory, which a confined one cannot.
   Config config{.state_dir = directory / "state",
                 .worker_dirs = {directory.path()},
-                .lock_dir = directory / "locks"};
+                .lock_dir = directory / "locks",
+                .confine_workers = false};
   Caller ann{"ann", v1::ROLE_SUBMIT};
   std::unique_ptr<Engine> engine;
 };

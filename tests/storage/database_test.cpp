@@ -40,6 +40,19 @@ TEST_F(DatabaseTest, AnUpgradeRunsOnlyTheNewScriptsAndKeepsTheData) {
   EXPECT_EQ(value_of(upgraded, "PRAGMA user_version"), "2");
 }
 
+TEST_F(DatabaseTest, AnUpgradeFirstKeepsAPrivateCopyThatTheOldReleaseCanOpen) {
+  open(1);
+  open(2);
+  open(2);
+  EXPECT_FALSE(std::filesystem::exists(directory / "benchd.db.schema-0"));
+  EXPECT_FALSE(std::filesystem::exists(directory / "benchd.db.schema-2"));
+  file = directory / "benchd.db.schema-1";
+  using std::filesystem::perms;
+  EXPECT_EQ(std::filesystem::status(file).permissions(), perms::owner_read | perms::owner_write);
+  Database old = open(1);
+  EXPECT_EQ(value_of(old, "SELECT a FROM t"), "old");
+}
+
 TEST_F(DatabaseTest, AFailedUpgradeLeavesWhatTheOldReleaseCanOpen) {
   open(1);
   EXPECT_THAT(error_from(ErrorKind::internal, [&] { open(3); }), HasSubstr("syntax error"));

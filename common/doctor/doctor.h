@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "benchd/v1/admin.pb.h"
+
+// What on a host spoils results or hides a device. It reads files, and loads no driver.
+namespace benchd::doctor {
+
+struct Report {
+  void ok(const std::string& topic, const std::string& summary);
+  void note(const std::string& topic, const std::string& summary, const std::string& remedy);
+  void problem(const std::string& topic, const std::string& summary, const std::string& remedy);
+
+  v1::DiagnoseResponse response;
+};
+
+struct Host {
+  // Holds sys, proc, dev and etc.
+  std::filesystem::path root;
+  // OpenCL's list of drivers.
+  std::filesystem::path icd_directory;
+  // Whoever would run the workers, and whether they may read and write a file.
+  std::string user;
+  std::function<bool(const std::filesystem::path&)> may_use;
+};
+
+// As this process sees it.
+Host this_host();
+
+// The CPU's governor, and the GPUs' drivers, device files and OpenCL entries.
+void examine_host(const Host& host, Report& report);
+// It cannot tell benchd's own load from that of others.
+void examine_load(const Host& host, Report& report);
+// Only root sees other users' processes.
+void examine_gpu_users(const Host& host, Report& report);
+void examine_state_directory(const std::filesystem::path& path, bool on_nfs, Report& report);
+void examine_lock_directory(const Host& host, const std::filesystem::path& path, Report& report);
+
+}  // namespace benchd::doctor

@@ -1,0 +1,99 @@
+// Landlock can only grant. So a path is hidden by granting everything beside it and beside each of
+// its ancestors, which leaves drivers, devices and caches working wherever they are.
+
+#include "server/supervisor/confinement.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdint>
+
+#include "common/file_descriptor.h"
+#include "server/supervisor/protocol.h"
+
+namespace benchd::server::supervisor {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Debian 12's headers end at Landlock's second version. These came with the third and the sixth.
+constexpr std::uint64_t access_truncate = 1U << 14U;
+constexpr std::uint64_t scope_signal = 1U << 1U;
+struct RulesetAttributes {
+  std::uint64_t handled_access_fs = 0;
+  std::uint64_t handled_access_net = 0;
+  std::uint64_t scoped = 0;
+};
+
+class Ruleset {
+ public:
+  Ruleset() {
+    const RulesetAttributes attributes{.handled_access_fs = directory_access_,
+                                       .scoped = landlock_version() >= 6 ? scope_signal : 0};
+    rules_ = FileDescriptor(static_cast<int>(
+        ::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)));
+  }
+
+  // What cannot be granted merely stays out of reach.
+  void grant(int descriptor, std::uint64_t access) const {
+    const landlock_path_beneath_attr rule{.allowed_access = access, .parent_fd = descriptor};
+    ::syscall(SYS_landlock_add_rule, rules_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+  }
+
+  void grant(const fs::path& path) const {
+    const FileDescriptor file(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    if (file) {
+      // The kernel refuses the first for anything but a directory. A stat could hang on NFS.
+      grant(file.get(), directory_access_);
+      grant(file.get(), file_access_);
+    }
+  }
+
+  void grant_all_but(const fs::path& path, const std::vector<fs::path>& hidden) const {
+    const auto lies_here = [&](const fs::path& secret) { return is_within(secret, path); };
+    if (std::ranges::none_of(hidden, lies_here)) {
+      grant(path);
+    } else if (std::ranges::count(hidden, path) == 0) {
+      std::error_code unlistable;
+      for (const auto& entry : fs::directory_iterator(path, unlistable)) {
+        grant_all_but(entry.path(), hidden);
+      }
+    }
+  }
+
+  [[nodiscard]] bool enforce() const {
+    return rules_ && ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           ::syscall(SYS_landlock_restrict_self, rules_.get(), 0) == 0;
+  }
+
+ private:
+  std::uint64_t file_access_ = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE |
+                               (landlock_version() >= 3 ? access_truncate : 0);
+  // Making directories stays free, so that a driver's new cache can be granted to the next worker.
+  std::uint64_t directory_access_ = file_access_ | LANDLOCK_ACCESS_FS_MAKE_REG |
+                                    LANDLOCK_ACCESS_FS_MAKE_SYM | LANDLOCK_ACCESS_FS_REMOVE_FILE |
+                                    LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REFER;
+  FileDescriptor rules_;
+};
+
+}  // namespace
+
+bool confine(const Confinement& confinement) {
+  const Ruleset rules;
+  // So that a program which wants a path can open its input as /dev/fd/N.
+  struct stat status{};
+  for (int input = control_descriptor + 1; ::fstat(input, &status) == 0; ++input) {
+    if (S_ISREG(status.st_mode)) {
+      rules.grant(input, LANDLOCK_ACCESS_FS_READ_FILE);
+    }
+  }
+  rules.grant_all_but("/", confinement.hidden);
+  for (const fs::path& path : confinement.allowed) {
+    rules.grant(path);
+  }
+  return rules.enforce();
+}
+
+}  // namespace benchd::server::supervisor

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <vector>
+
+namespace benchd::server::supervisor {
+
+// 0 or less without Landlock.
+inline long landlock_version() {
+  return ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+// The first version forbids every move between directories, which JIT caches rely on.
+inline bool can_confine() { return landlock_version() >= 2; }
+
+// Whether `path` is `directory` or lies beneath it. Both must be canonical.
+inline bool is_within(const std::filesystem::path& path, const std::filesystem::path& directory) {
+  const std::filesystem::path relative = path.lexically_relative(directory);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+// Canonical paths.
+struct Confinement {
+  std::vector<std::filesystem::path> hidden;
+  // Exceptions beneath those.
+  std::vector<std::filesystem::path> allowed;
+};
+
+// From now on neither this process nor its descendants can read, write, move or remove a hidden
+// file, except to read one that is already open. False, with errno, if that cannot be arranged.
+bool confine(const Confinement& confinement);
+
+}  // namespace benchd::server::supervisor
