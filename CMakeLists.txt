@@ -15,6 +15,7 @@ add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(examples)
+add_subdirectory(deploy)
 
 if(BENCHD_TESTS)
   enable_testing()

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+complete -F _longopt benchd

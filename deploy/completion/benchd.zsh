@@ -1,0 +1,2 @@
+#compdef benchd
+_gnu_generic
