@@ -26,6 +26,18 @@ std::optional<std::time_t> parse_calendar_time(const std::string& text, TimeZone
 
 }  // namespace
 
+std::optional<google::protobuf::Timestamp> read_rfc3339(const std::string& text) {
+  // In the first and last years an offset may leave a Timestamp's range, which is fatal to
+  // protobuf.
+  const std::optional<double> year = parse_number(text.substr(0, text.find('-')));
+  const bool is_safe = year && ((*year > 1 && *year < 9999) || text.ends_with('Z'));
+  google::protobuf::Timestamp moment;
+  if (is_safe && google::protobuf::util::TimeUtil::FromString(text, &moment)) {
+    return moment;
+  }
+  return std::nullopt;
+}
+
 std::optional<google::protobuf::Timestamp> read_moment(const std::string& text,
                                                        const google::protobuf::Timestamp& now,
                                                        TimeZone zone) {
@@ -36,12 +48,12 @@ std::optional<google::protobuf::Timestamp> read_moment(const std::string& text,
     return now - TimeUtil::MillisecondsToDuration(std::llround(since_epoch * 1e3));
   }
   if (const auto time = parse_calendar_time(text, zone)) {
+    if (*time < TimeUtil::kTimestampMinSeconds || *time > TimeUtil::kTimestampMaxSeconds) {
+      return std::nullopt;
+    }
     return TimeUtil::TimeTToTimestamp(*time);
   }
-  if (google::protobuf::Timestamp moment; TimeUtil::FromString(text, &moment)) {
-    return moment;
-  }
-  return std::nullopt;
+  return read_rfc3339(text);
 }
 
 }  // namespace benchd

@@ -113,7 +113,7 @@ Command export_command() {
   command.flags.insert(
       command.flags.end(),
       {{"output", "FILE", "Replace this file, once all is written; .csv and .md choose the format"},
-       {"limit", "N", "Only the newest N, newest first (default: all, oldest first)"}});
+       {"limit", "N", "Only the N most recently stored, last first (default: all, in order)"}});
   return command;
 }
 

@@ -82,6 +82,10 @@ ExitStatus run_import(Context& context, const Arguments& arguments) {
                                 : fmt::format("; {} already known", reply.already_known())}});
       break;
   }
+  if (reply.already_known() > 0 && additions.ByteSizeLong() > 0) {
+    context.note("--node and --tag do not apply to results already known, which never change",
+                 Style::caution);
+  }
   return ExitStatus::success;
 }
 

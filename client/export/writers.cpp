@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/time_util.h>
 
+#include <array>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "client/output/labels.h"
@@ -56,9 +59,26 @@ std::string markdown_row(const v1::Result& result, const Catalogue& catalogue) {
   return row + '\n';
 }
 
+// What a name says of where a result ran. Imported GPUs of different models may share it.
+using NamedPlace = std::array<std::string, 5>;
+
+NamedPlace named_place(const v1::Result& result) {
+  return {result.node(), result.workload(), result.device().name(), result.backend(),
+          result.platform()};
+}
+
+// Of a benchmark that was imported from aggregates alone, it is only among the metrics.
+std::optional<double> real_time_of(const v1::Result& result) {
+  if (result.has_timing()) {
+    return result.timing().median_s();
+  }
+  const auto found = result.metrics().find("real_time_s");
+  return found == result.metrics().end() ? std::nullopt : std::optional(found->second);
+}
+
 // The same for the same case in another export, since that is how tools pair them.
 std::string google_benchmark_name(const v1::Result& result, const Catalogue& catalogue,
-                                  bool with_node) {
+                                  bool with_node, bool with_model) {
   std::vector<std::string> parts;
   if (result.workload() == "google-benchmark" && result.params().contains("name")) {
     parts = {result.params().at("name")};
@@ -67,12 +87,14 @@ std::string google_benchmark_name(const v1::Result& result, const Catalogue& cat
              result.variant()};
     std::ranges::move(defining_parameters(result, catalogue, ':'), std::back_inserter(parts));
   }
+  parts.insert(parts.begin(), with_model ? result.device().model() : "");
   parts.insert(parts.begin(), with_node ? result.node() : "");
   std::erase(parts, "");
   return fmt::format("{}", fmt::join(parts, "/"));
 }
 
-nlohmann::json google_benchmark_entry(const v1::Result& result, const std::string& name) {
+nlohmann::json google_benchmark_entry(const v1::Result& result, const std::string& name,
+                                      double seconds) {
   constexpr double nanoseconds = 1e9;
   const v1::Timing& timing = result.timing();
   const auto& metrics = result.metrics();
@@ -88,11 +110,12 @@ nlohmann::json google_benchmark_entry(const v1::Result& result, const std::strin
   entry["run_name"] = name;
   entry["run_type"] = "iteration";
   entry["repetition_index"] = result.repetition();
-  entry["iterations"] = std::uint64_t{timing.sample_count()} * std::max(timing.batch_size(), 1U);
-  entry["real_time"] = timing.median_s() * nanoseconds;
+  entry["iterations"] =
+      std::uint64_t{std::max(timing.sample_count(), 1U)} * std::max(timing.batch_size(), 1U);
+  entry["real_time"] = seconds * nanoseconds;
   // compare.py cannot do without it.
   entry["cpu_time"] =
-      (metrics.contains("cpu_time_s") ? metrics.at("cpu_time_s") : timing.median_s()) * nanoseconds;
+      (metrics.contains("cpu_time_s") ? metrics.at("cpu_time_s") : seconds) * nanoseconds;
   entry["time_unit"] = "ns";
   return entry;
 }
@@ -142,9 +165,11 @@ std::uint64_t write_google_benchmark(Listing<v1::Result>& results, const Catalog
                                      Console& console) {
   std::optional<std::string> first_node;
   bool several_nodes = false;
+  std::map<NamedPlace, std::set<std::string>> models;
   results.for_each([&](const v1::Result& result) {
     several_nodes = several_nodes || first_node.value_or(result.node()) != result.node();
     first_node = result.node();
+    models[named_place(result)].insert(result.device().model());
   });
   using google::protobuf::util::TimeUtil;
   nlohmann::json context;
@@ -159,13 +184,16 @@ std::uint64_t write_google_benchmark(Listing<v1::Result>& results, const Catalog
   std::uint64_t left_out = 0;
   std::string_view separator = "\n";
   results.for_each([&](const v1::Result& result) {
-    if (!result.has_timing()) {
+    const std::optional<double> seconds = real_time_of(result);
+    if (!seconds) {
       ++left_out;
       return;
     }
-    const std::string name = google_benchmark_name(result, catalogue, several_nodes);
-    write_exported(console, fmt::format("{}{}", std::exchange(separator, ",\n"),
-                                        ascii_json(google_benchmark_entry(result, name))));
+    const std::string name = google_benchmark_name(result, catalogue, several_nodes,
+                                                   models[named_place(result)].size() > 1);
+    write_exported(console,
+                   fmt::format("{}{}", std::exchange(separator, ",\n"),
+                               ascii_json(google_benchmark_entry(result, name, *seconds))));
   });
   write_exported(console, "\n]}\n");
   return left_out;

@@ -1,7 +1,6 @@
 // Google Benchmark's JSON, from its 2018 layout on. A benchmark's repetitions make one result.
 
 #include <fmt/format.h>
-#include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
 #include <limits>
@@ -15,6 +14,7 @@
 #include "client/import/readers.h"
 #include "client/output/text.h"
 #include "common/error.h"
+#include "common/moment.h"
 #include "common/statistics.h"
 #include "common/worker_protocol.h"
 
@@ -112,6 +112,8 @@ class GoogleBenchmarkReader {
   }
 
  private:
+  using Indices = std::pair<double, double>;
+
   void parse() {
     try {
       std::ignore = Json::parse(characters_.begin(), JsonCharacters::end(),
@@ -195,12 +197,11 @@ class GoogleBenchmarkReader {
 
   // Older releases give no time zone, and some a locale's own spelling, which stays as it is.
   void read_date(const std::string& date) {
-    using google::protobuf::util::TimeUtil;
     std::string standard = date;
     std::ranges::replace(standard, ' ', 'T');
-    google::protobuf::Timestamp time;
-    if (TimeUtil::FromString(standard, &time) || TimeUtil::FromString(standard + "Z", &time)) {
-      *shared_.mutable_started_at() = time;
+    const auto zoned = read_rfc3339(standard);
+    if (const auto time = zoned ? zoned : read_rfc3339(standard + "Z")) {
+      *shared_.mutable_started_at() = *time;
     } else if (!date.empty()) {
       (*shared_.mutable_environment())["date"] = date;
     }
@@ -238,6 +239,15 @@ class GoogleBenchmarkReader {
     return benchmarks_.try_emplace(name, GoogleBenchmark{.line = entry_line_}).first->second;
   }
 
+  // A name may be registered twice, and then only the indices tell two benchmarks from repetitions.
+  std::string distinct_name(const std::string& name, const Json& entry) {
+    auto& known = namesakes_[name];
+    const Indices indices{number(entry, "family_index").value_or(0),
+                          number(entry, "per_family_instance_index").value_or(0)};
+    const std::size_t place = known.try_emplace(indices, known.size() + 1).first->second;
+    return place == 1 ? name : fmt::format("{} #{}", name, place);
+  }
+
   void read_entry(const Json& entry) {
     const std::string name = text(entry, "name");
     if (name.empty()) {
@@ -251,12 +261,12 @@ class GoogleBenchmarkReader {
       const std::string kind = text(entry, "aggregate_name");
       const std::string run = text(entry, "run_name");
       if ((kind == "mean" || kind == "median") && !run.empty()) {
-        add_figures(entry, benchmark_named(run).aggregates[kind]);
+        add_figures(entry, benchmark_named(distinct_name(run, entry)).aggregates[kind]);
       }
       return;
     }
     marks_aggregates_ = marks_aggregates_ || entry.contains("run_type");
-    GoogleBenchmark& benchmark = benchmark_named(name);
+    GoogleBenchmark& benchmark = benchmark_named(distinct_name(name, entry));
     if (is_set("error_occurred")) {
       benchmark.error = text(entry, "error_message");
       return;
@@ -308,6 +318,8 @@ class GoogleBenchmarkReader {
   JsonCharacters characters_;
   v1::Result shared_;
   std::map<std::string, GoogleBenchmark> benchmarks_;
+  // For each name, the benchmarks that have it, counted from 1.
+  std::map<std::string, std::map<Indices, std::size_t>> namesakes_;
   std::string section_;
   std::size_t entry_line_ = 0;
   bool marks_aggregates_ = false;

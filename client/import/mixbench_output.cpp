@@ -257,6 +257,9 @@ void read_mixbench_output(ImportFile& file, const ResultSink& sink) {
       shared = result_for_banner(words);
       awaits_table = true;
     } else if (words.starts_with("---") && words.find("csv data") != std::string::npos) {
+      if (has_table && !awaits_table) {
+        file.refuse("this table lacks the lines from 'mixbench (v...)' on, which name its device");
+      }
       MixbenchTable(file, shared).read(sink);
       has_table = true;
       awaits_table = false;

@@ -66,7 +66,8 @@ TEST(Moment, ATimeAgoALocalDateAndAFullTimeAreRead) {
   EXPECT_EQ(parse_moment("since", "2026-01-15 14:30", now).seconds() -
                 parse_moment("since", "2026-01-15", now).seconds(),
             14 * 3600 + 30 * 60);
-  for (const char* text : {"2026", "2026-02-30", "-2h", "yesterday", ""}) {
+  for (const char* text : {"2026", "2026-02-30", "-2h", "yesterday", "", "0000-01-01",
+                           "0001-01-01T00:00:00+01:00", "9999-12-31T23:59:59-01:00"}) {
     EXPECT_THROW(parse_moment("since", text, now), Error) << text;
   }
 }

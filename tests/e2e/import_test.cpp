@@ -98,6 +98,30 @@ TEST_F(Import, TheOldLayoutsAggregatesAreToldByTheirNames) {
   EXPECT_EQ(stored({"--param", "name=a"}).at(0).timing().sample_count(), 2);
 }
 
+TEST_F(Import, BenchmarksThatShareANameStayApart) {
+  std::string entries;
+  for (const auto& [family, time] : {std::pair(0, 1), std::pair(1, 100), std::pair(0, 3)}) {
+    entries +=
+        fmt::format(R"({}{{"name": "a", "family_index": {}, "real_time": {}, "time_unit": "s"}})",
+                    entries.empty() ? "" : ",", family, time);
+  }
+  EXPECT_EQ(import_text("{\"benchmarks\": [" + entries + "]}").out, "Added 2 results\n");
+  EXPECT_EQ(stored({"--param", "name=a"}).at(0).headline().value(), 2);
+  EXPECT_EQ(stored({"--param", "name=a #2"}).at(0).headline().value(), 100);
+}
+
+TEST_F(Import, AnExportKeepsAggregatesAndTellsModelsApart) {
+  const auto exported = [&] { return daemon.benchctl({"export", "--format", "gbench"}).out; };
+  const std::string table = mixbench_text;
+  ASSERT_TRUE(exited(import_text(benchmark_json, {"--node", "imported"}), 0));
+  ASSERT_TRUE(exited(import_text(table), 0));
+  EXPECT_THAT(exported(), AllOf(HasSubstr(R"("name":"only","real_time":5000000000.0,)"),
+                                HasSubstr(R"("name":"mixbench/gpu:0/)")));
+  ASSERT_TRUE(exited(import_text(replace_first_copy(table, "Tiny", "Huge")), 0));
+  EXPECT_THAT(exported(), AllOf(HasSubstr(R"("name":"Tiny GPU/mixbench/gpu:0/)"),
+                                HasSubstr(R"("name":"Huge GPU/mixbench/gpu:0/)")));
+}
+
 TEST_F(Import, MixbenchsGroupsComeFromItsHeaderAndMakeNoRoofline) {
   ASSERT_TRUE(exited(import_text(mixbench_text, {"--node", "old-box"}), 0));
   EXPECT_THAT(stored(), SizeIs(4));
@@ -116,8 +140,9 @@ TEST_F(Import, TheSameContentAddsNothingHoweverItWasSavedOrLabelled) {
   for (const std::string clean : {benchmark_json, mixbench_text}) {
     EXPECT_EQ(import_text(clean).out, "Added 4 results\n");
     const std::string saved = "\xEF\xBB\xBF\r\n" + replace_all_copy(clean, "\n", " \r\n\r\n\t");
-    EXPECT_EQ(import_text(saved, {"--node", "n", "--tag", "k=v"}).out,
-              "Added 0 results; 4 already known\n");
+    const Outcome again = import_text(saved, {"--node", "n", "--tag", "k=v"});
+    EXPECT_EQ(again.out, "Added 0 results; 4 already known\n");
+    EXPECT_THAT(again.err, HasSubstr("--node and --tag do not apply"));
   }
   // Another run, which happens to share three of its points.
   EXPECT_EQ(import_text(replace_first_copy(std::string(mixbench_text), "516.00", "517.00")).out,
@@ -150,6 +175,7 @@ TEST_F(Import, ABadFileIsNamedWithItsLineAndAddsNothing) {
            {replace_first_copy(table, "2.00", "2,00"), "in, line 7: there are 14 values"},
            {replace_first_copy(table, "2.00", "nan"), "in, line 7: only some"},
            {replace_first_copy(table, "Integer", "Octal"), "in, line 5: the group"},
+           {table + table.substr(table.find("---")), "in, line 10: this table lacks"},
            {line + line.substr(0, 50), "in, line 2: this is not a whole result"},
            {line + "{}", "in, line 2: this has no id"},
            {changed("aaaa", "../a"), "in, line 2: id must be 32"},
