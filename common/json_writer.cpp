@@ -3,7 +3,6 @@
 
 #include "common/json_writer.h"
 
-#include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/util/time_util.h>
 #include <google/protobuf/wrappers.pb.h>
 
@@ -12,8 +11,10 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -25,7 +26,6 @@ namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
-using google::protobuf::io::CodedInputStream;
 
 enum class WireType : std::uint8_t { varint = 0, fixed64 = 1, delimited = 2 };
 
@@ -53,7 +53,7 @@ struct JsonLayout {
 using JsonLayouts = std::map<const Descriptor*, JsonLayout>;
 
 WireType wire_type_of(const FieldDescriptor& field) {
-  // ExpectTag finds no tag of more than two bytes.
+  // WireReader finds no tag of more than two bytes.
   constexpr int highest_number = 2047;
   if (field.number() > highest_number) {
     fail(ErrorKind::internal, "cannot write {} as JSON", field.full_name());
@@ -103,35 +103,50 @@ const JsonLayout& layout_of(const Descriptor& type, JsonLayouts& known) {
   return known[&type] = std::move(layout);
 }
 
+const JsonLayout& layout_of(const Descriptor& type) {
+  static std::mutex mutex;
+  static JsonLayouts layouts;
+  const std::scoped_lock lock(mutex);
+  return layout_of(type, layouts);
+}
+
 // A number's bits, or the bytes of a text or a message. All zero is a field's default.
 struct WireValue {
   std::uint64_t bits = 0;
   std::string_view bytes;
 };
 
-// Only for what protobuf has just written.
+// It stops for good at anything that is cut short, and is then never at its end.
 class WireReader {
  public:
-  explicit WireReader(std::string_view bytes)
-      : bytes_(bytes),
-        input_(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-               static_cast<int>(bytes.size())) {}
+  explicit WireReader(std::string_view bytes) : rest_(bytes) {}
 
-  bool at_end() const { return std::cmp_equal(input_.CurrentPosition(), bytes_.size()); }
+  [[nodiscard]] bool has_more() const { return !rest_.empty(); }
+  [[nodiscard]] bool at_end() const { return rest_.empty() && !cut_short_; }
 
   // Passes over the field's tag, if that is next.
-  bool enters(const JsonField& field) { return input_.ExpectTag(field.tag); }
+  bool enters(const JsonField& field) {
+    const std::size_t size = field.tag < more_follows ? 1 : 2;
+    const bool is_next =
+        rest_.size() >= size && (size == 1 ? byte(0) == field.tag
+                                           : byte(0) == ((field.tag & low_bits) | more_follows) &&
+                                                 byte(1) == field.tag >> 7);
+    if (is_next) {
+      rest_.remove_prefix(size);
+    }
+    return is_next;
+  }
 
   WireValue take(WireType type) {
+    static_assert(std::endian::native == std::endian::little);
     WireValue value;
-    if (type == WireType::fixed64) {
-      input_.ReadLittleEndian64(&value.bits);
-    } else {
-      input_.ReadVarint64(&value.bits);
+    if (type != WireType::fixed64) {
+      value.bits = take_varint();
+    } else if (const std::string_view bytes = take_bytes(sizeof value.bits); !bytes.empty()) {
+      std::memcpy(&value.bits, bytes.data(), sizeof value.bits);
     }
     if (type == WireType::delimited) {
-      value.bytes = bytes_.substr(static_cast<std::size_t>(input_.CurrentPosition()), value.bits);
-      input_.Skip(static_cast<int>(value.bits));
+      value.bytes = take_bytes(value.bits);
     }
     return value;
   }
@@ -141,18 +156,118 @@ class WireReader {
   }
 
  private:
-  std::string_view bytes_;
-  CodedInputStream input_;
+  static constexpr std::uint32_t more_follows = 0x80;
+  static constexpr std::uint32_t low_bits = 0x7f;
+
+  [[nodiscard]] std::uint32_t byte(std::size_t place) const {
+    return static_cast<std::uint8_t>(rest_[place]);
+  }
+
+  std::string_view take_bytes(std::size_t count) {
+    if (count > rest_.size()) {
+      stop();
+      return {};
+    }
+    const std::string_view bytes = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return bytes;
+  }
+
+  std::uint64_t take_varint() {
+    std::uint64_t bits = 0;
+    for (unsigned shift = 0; shift < 64 && has_more(); shift += 7) {
+      const std::uint32_t part = byte(0);
+      rest_.remove_prefix(1);
+      bits |= std::uint64_t{part & low_bits} << shift;
+      if (part < more_follows) {
+        return bits;
+      }
+    }
+    stop();
+    return 0;
+  }
+
+  void stop() {
+    rest_ = {};
+    cut_short_ = true;
+  }
+
+  std::string_view rest_;
+  bool cut_short_ = false;
+};
+
+constexpr std::array<bool, 256> needs_no_escape = [] {
+  std::array<bool, 256> plain{};
+  for (std::size_t letter = ' '; letter <= '~'; ++letter) {
+    plain[letter] = letter != '"' && letter != '\\' && letter != '<' && letter != '>';
+  }
+  return plain;
+}();
+
+// Appends to a string, which is whole once this has ended. JSON comes a few bytes at a time, and
+// the string's own operators are calls into a library.
+class Appender {
+ public:
+  explicit Appender(std::string& text) : text_(text), size_(text.size()) {}
+  Appender(const Appender&) = delete;
+  Appender& operator=(const Appender&) = delete;
+  ~Appender() { text_.resize(size_); }
+
+  void operator+=(char letter) { *extend(1) = letter; }
+  void operator+=(std::string_view more) { more.copy(extend(more.size()), more.size()); }
+  void drop_last(char letter) { size_ -= text_[size_ - 1] == letter ? 1 : 0; }
+
+  void quote(std::string_view text) {
+    if (std::ranges::all_of(text, [](unsigned char letter) { return needs_no_escape[letter]; })) {
+      *this += '"';
+      *this += text;
+      *this += '"';
+    } else {
+      quote_with_escapes(text);
+    }
+  }
+
+ private:
+  char* extend(std::size_t count) {
+    constexpr std::size_t spare = 1024;
+    if (size_ + count > text_.size()) {
+      text_.resize(size_ + count + spare);
+    }
+    return &text_[std::exchange(size_, size_ + count)];
+  }
+
+  void quote_with_escapes(std::string_view text) {
+    google::protobuf::StringValue value;
+    value.set_value(std::string(text));
+    *this += to_json_line(value);
+    drop_last('\n');
+  }
+
+  std::string& text_;
+  std::size_t size_;
 };
 
 class JsonWriter {
  public:
   explicit JsonWriter(std::string& json) : json_(json) {}
 
+  // Returns whether nothing had to be left out.
+  bool write(const JsonLayout& layout, std::string_view bytes) {
+    message(layout, bytes);
+    return has_written_all_;
+  }
+
+ private:
+  struct MapEntry {
+    std::string_view key;
+    WireValue value;
+  };
+
   void message(const JsonLayout& layout, std::string_view bytes) {
     WireReader reader(bytes);
     if (layout.is_timestamp) {
       timestamp(layout, reader);
+      finish(reader);
       return;
     }
     json_ += '{';
@@ -162,48 +277,65 @@ class JsonWriter {
         continue;
       }
       json_ += field.quoted_name;
-      if (field.descriptor->is_repeated()) {
-        collection(field, reader, present);
+      if (field.is_map) {
+        map(field, reader, present);
+      } else if (field.descriptor->is_repeated()) {
+        list(field, reader, present);
       } else {
         value(field, present ? reader.take(field.wire_type) : WireValue{});
       }
       json_ += ',';
     }
     close('}');
+    finish(reader);
   }
 
- private:
-  void collection(const JsonField& field, WireReader& reader, bool present) {
-    json_ += field.is_map ? '{' : '[';
+  void finish(const WireReader& reader) { has_written_all_ = has_written_all_ && reader.at_end(); }
+
+  void list(const JsonField& field, WireReader& reader, bool present) {
+    json_ += '[';
     for (bool more = present; more; more = reader.enters(field)) {
-      if (field.is_packed) {
-        for (WireReader list(reader.take(WireType::delimited).bytes); !list.at_end();
-             json_ += ',') {
-          value(field, list.take(field.wire_type));
-        }
+      if (!field.is_packed) {
+        value(field, reader.take(field.wire_type));
+        json_ += ',';
         continue;
       }
-      if (field.is_map) {
-        map_entry(*field.message, reader.take(WireType::delimited).bytes);
-      } else {
-        value(field, reader.take(field.wire_type));
+      WireReader packed(reader.take(WireType::delimited).bytes);
+      while (packed.has_more()) {
+        value(field, packed.take(field.wire_type));
+        json_ += ',';
       }
-      json_ += ',';
+      finish(packed);
     }
-    close(field.is_map ? '}' : ']');
+    close(']');
   }
 
-  void map_entry(const JsonLayout& entry, std::string_view bytes) {
-    WireReader reader(bytes);
-    append_json_string(json_, reader.take_or_default(entry.fields[0]).bytes);
-    json_ += ':';
-    value(entry.fields[1], reader.take_or_default(entry.fields[1]));
+  void map(const JsonField& field, WireReader& reader, bool present) {
+    const std::vector<JsonField>& parts = field.message->fields;
+    const std::size_t first = entries_.size();
+    for (bool more = present; more; more = reader.enters(field)) {
+      WireReader entry(reader.take(WireType::delimited).bytes);
+      entries_.push_back(
+          {.key = entry.take_or_default(parts[0]).bytes, .value = entry.take_or_default(parts[1])});
+      finish(entry);
+    }
+    std::ranges::sort(std::span(entries_).subspan(first), {}, &MapEntry::key);
+    json_ += '{';
+    for (std::size_t i = first; i < entries_.size(); ++i) {
+      const MapEntry entry = entries_[i];  // a map inside it would move the original
+      json_.quote(entry.key);
+      json_ += ':';
+      value(parts[1], entry.value);
+      json_ += ',';
+    }
+    close('}');
+    entries_.resize(first);
   }
 
   void value(const JsonField& field, const WireValue& wire) {
     switch (field.type) {
       case FieldDescriptor::TYPE_STRING:
-        append_json_string(json_, wire.bytes);
+        json_.quote(wire.bytes);
         break;
       case FieldDescriptor::TYPE_MESSAGE:
         message(*field.message, wire.bytes);
@@ -218,10 +350,10 @@ class JsonWriter {
         enumerator(*field.descriptor->enum_type(), static_cast<int>(wire.bits));
         break;
       case FieldDescriptor::TYPE_INT64:
-        append_json_string(json_, std::to_string(static_cast<std::int64_t>(wire.bits)));
+        json_.quote(std::to_string(static_cast<std::int64_t>(wire.bits)));
         break;
       case FieldDescriptor::TYPE_UINT64:
-        append_json_string(json_, std::to_string(wire.bits));
+        json_.quote(std::to_string(wire.bits));
         break;
       default:
         number(static_cast<std::int64_t>(wire.bits));
@@ -232,12 +364,12 @@ class JsonWriter {
     google::protobuf::Timestamp time;
     time.set_seconds(static_cast<std::int64_t>(reader.take_or_default(layout.fields[0]).bits));
     time.set_nanos(static_cast<std::int32_t>(reader.take_or_default(layout.fields[1]).bits));
-    append_json_string(json_, google::protobuf::util::TimeUtil::ToString(time));
+    json_.quote(google::protobuf::util::TimeUtil::ToString(time));
   }
 
   void enumerator(const google::protobuf::EnumDescriptor& type, int code) {
     if (const auto* known = type.FindValueByNumber(code)) {
-      append_json_string(json_, known->name());
+      json_.quote(known->name());
     } else {
       number(code);
     }
@@ -256,52 +388,40 @@ class JsonWriter {
   template <typename Number>
   void number(Number figure) {
     std::array<char, 32> digits{};
-    json_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), figure).ptr);
+    json_ +=
+        std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), figure).ptr);
   }
 
   // In place of the comma that follows the last element.
   void close(char bracket) {
-    if (json_.back() == ',') {
-      json_.pop_back();
-    }
+    json_.drop_last(',');
     json_ += bracket;
   }
 
-  std::string& json_;
+  Appender json_;
+  // Those of the maps that are being written, the innermost last.
+  std::vector<MapEntry> entries_;
+  bool has_written_all_ = true;
 };
-
-constexpr std::array<bool, 256> needs_no_escape = [] {
-  std::array<bool, 256> plain{};
-  for (std::size_t letter = ' '; letter <= '~'; ++letter) {
-    plain[letter] = letter != '"' && letter != '\\' && letter != '<' && letter != '>';
-  }
-  return plain;
-}();
 
 }  // namespace
 
-void append_json_string(std::string& json, std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char letter) { return needs_no_escape[letter]; })) {
-    json += '"';
-    json += text;
-    json += '"';
-    return;
-  }
-  google::protobuf::StringValue value;
-  value.set_value(std::string(text));
-  json += to_json_line(value);
-  json.pop_back();
-}
+void append_json_string(std::string& json, std::string_view text) { Appender(json).quote(text); }
 
 void append_json(std::string& json, const google::protobuf::Message& message) {
-  static std::mutex mutex;
-  static JsonLayouts layouts;
-  std::unique_lock lock(mutex);
-  const JsonLayout& layout = layout_of(*message.GetDescriptor(), layouts);
-  lock.unlock();
-  const std::string bytes = reproducible_bytes(message);
+  const JsonLayout& layout = layout_of(*message.GetDescriptor());
+  const std::string bytes = message.SerializeAsString();
   json.reserve(json.size() + 3 * bytes.size());
-  JsonWriter(json).message(layout, bytes);
+  JsonWriter(json).write(layout, bytes);
+}
+
+bool append_json_of_bytes(std::string& json, const Descriptor& type, std::string_view bytes) {
+  const std::size_t size = json.size();
+  const bool is_whole = JsonWriter(json).write(layout_of(type), bytes);
+  if (!is_whole) {
+    json.resize(size);
+  }
+  return is_whole;
 }
 
 }  // namespace benchd

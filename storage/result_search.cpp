@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <queue>
 #include <ranges>
 #include <set>
 #include <sstream>
@@ -11,6 +12,13 @@
 
 namespace benchd::storage {
 namespace {
+
+OutlineEntry entry_of(std::uint32_t series, const Run& run) {
+  return {.started_at_us = run.started_at_us,
+          .series = series,
+          .setup = run.setup,
+          .occasion = run.occasion};
+}
 
 constexpr SeqRange no_seqs{.first = 1, .last = 0};
 
@@ -182,10 +190,7 @@ void ResultSearch::walk_history(std::int64_t series, SeqRange range,
   while (row.executeStep()) {
     read_array(row, 0, runs);
     for (const Run& run : std::views::reverse(runs)) {
-      const OutlineEntry entry{.started_at_us = run.started_at_us,
-                               .series = static_cast<std::uint32_t>(series),
-                               .setup = run.setup,
-                               .occasion = run.occasion};
+      const OutlineEntry entry = entry_of(static_cast<std::uint32_t>(series), run);
       const bool is_match =
           range.first <= run.seq && run.seq <= range.last && accepts(run.seq, entry);
       if ((is_match && !take(run)) || run.seq <= range.first) {
@@ -193,6 +198,41 @@ void ResultSearch::walk_history(std::int64_t series, SeqRange range,
       }
     }
   }
+}
+
+// Always reads on in the series that has been read least far back, so that none is read further
+// than the page reaches.
+std::vector<std::int64_t> ResultSearch::newest_in_histories(SeqRange range,
+                                                            std::size_t count) const {
+  static const std::string select =
+      "SELECT first_seq, runs FROM series_runs WHERE series = ? AND first_seq <= ? "
+      "ORDER BY first_seq DESC LIMIT 1";
+  // Each series, after the last place that it has not been read for.
+  std::priority_queue<std::pair<std::int64_t, std::uint32_t>> unread;
+  for (const std::uint32_t series : series_ids_) {
+    unread.emplace(range.last, series);
+  }
+  std::set<std::int64_t> found;
+  std::vector<Run> runs;
+  while (!unread.empty() && unread.top().first >= range.first) {
+    const auto [last, series] = unread.top();
+    unread.pop();
+    Row row = query(connection_, select, {std::int64_t{series}, last});
+    if (!row.executeStep()) {
+      continue;
+    }
+    unread.emplace(row.getColumn(0).getInt64() - 1, series);
+    read_array(row, 1, runs);
+    for (const Run& run : runs) {
+      if (range.first <= run.seq && run.seq <= last && accepts(run.seq, entry_of(series, run))) {
+        found.insert(run.seq);
+      }
+    }
+    while (found.size() > count) {
+      range.first = found.extract(found.begin()).value() + 1;
+    }
+  }
+  return {found.rbegin(), found.rend()};
 }
 
 std::vector<std::int64_t> ResultSearch::page(std::optional<std::int64_t> from, bool ascending,
@@ -211,6 +251,9 @@ std::vector<std::int64_t> ResultSearch::page(std::optional<std::int64_t> from, b
     });
     return found;
   }
+  if (!ascending) {
+    return newest_in_histories(range, count);
+  }
   for (const std::uint32_t series : series_ids_) {
     walk_history(series, range, [&](const Run& run) {
       found.push_back(run.seq);
@@ -218,9 +261,6 @@ std::vector<std::int64_t> ResultSearch::page(std::optional<std::int64_t> from, b
     });
   }
   std::ranges::sort(found);
-  if (!ascending) {
-    std::ranges::reverse(found);
-  }
   found.resize(std::min(found.size(), count));
   return found;
 }

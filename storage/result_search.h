@@ -55,6 +55,8 @@ class ResultSearch {
   void narrow(SeqRange range);
   [[nodiscard]] bool has_few_series() const;
   [[nodiscard]] bool accepts(std::int64_t seq, const OutlineEntry& entry) const;
+  [[nodiscard]] std::vector<std::int64_t> newest_in_histories(SeqRange range,
+                                                              std::size_t count) const;
   template <typename Take>
   void walk_outline(SeqRange range, bool ascending, const Take& take) const;
 

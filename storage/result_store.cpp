@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "common/error.h"
 #include "storage/result_index.h"
+#include "storage/result_records.h"
 #include "storage/result_search.h"
 #include "storage/roofline_store.h"
 #include "storage/sql.h"
@@ -30,15 +32,30 @@ bool index_older_results(Connection& connection) {
   return !seqs.empty();
 }
 
-void merge_result(Connection& connection, std::int64_t seq, bool with_samples, v1::Result& result) {
+// Each column is a part of the Result.
+Row select_result(Connection& connection, std::int64_t seq, bool with_samples) {
   static const std::string select = "SELECT record FROM log WHERE seq = ?";
   static const std::string select_with_samples =
       "SELECT l.record, s.record FROM log l LEFT JOIN result_samples s USING (seq) WHERE seq = ?";
   Row row = query(connection, with_samples ? select_with_samples : select, {seq});
   row.executeStep();
+  return row;
+}
+
+void merge_result(Connection& connection, std::int64_t seq, bool with_samples, v1::Result& result) {
+  const Row row = select_result(connection, seq, with_samples);
   for (int column = 0; column < row.getColumnCount(); ++column) {
     merge_column(row, column, result);
   }
+}
+
+std::string read_record(Connection& connection, std::int64_t seq, bool with_samples) {
+  const Row row = select_result(connection, seq, with_samples);
+  std::string record = row.getColumn(0).getString();
+  if (with_samples) {
+    record += row.getColumn(1).getString();
+  }
+  return record;
 }
 
 }  // namespace
@@ -109,23 +126,55 @@ std::string ResultStore::resolve_job(const std::string& id_or_prefix) const {
 
 v1::QueryResultsResponse ResultStore::find(const v1::QueryResultsRequest& request,
                                            const Spellings& spellings) const {
+  const RecordPage page = find_records(database_, request, spellings);
+  v1::QueryResultsResponse response;
+  response.set_next_page_token(page.next_page_token);
+  for (const std::string& record : page.records) {
+    *response.add_results() = decode_record(record);
+  }
+  return response;
+}
+
+RecordPage find_records(Database& database, const v1::QueryResultsRequest& request,
+                        const Spellings& spellings) {
   const std::size_t size = page_size(request.page_size());
   const std::optional<std::int64_t> from = parse_page_token(request.page_token());
-  v1::QueryResultsResponse response;
-  database_.read([&](Connection& connection) {
+  RecordPage page;
+  database.read([&](Connection& connection) {
     const ResultSearch search(connection, request.filter(), spellings);
     std::size_t bytes = 0;
     for (const std::int64_t seq : search.page(from, request.oldest_first(), size + 1)) {
-      if (std::cmp_equal(response.results_size(), size) || bytes >= page_bytes) {
-        response.set_next_page_token(std::to_string(seq));
+      if (page.records.size() == size || bytes >= page_bytes) {
+        page.next_page_token = std::to_string(seq);
         return;
       }
-      v1::Result& result = *response.add_results();
-      merge_result(connection, seq, request.include_samples(), result);
-      bytes += result.ByteSizeLong();
+      page.records.push_back(read_record(connection, seq, request.include_samples()));
+      bytes += page.records.back().size();
     }
   });
-  return response;
+  return page;
+}
+
+v1::Result decode_record(const std::string& record) {
+  v1::Result result;
+  if (!result.ParseFromString(record)) {
+    fail(ErrorKind::internal, "the database holds a damaged {}", result.GetTypeName());
+  }
+  return result;
+}
+
+bool has_stored_parameter(Database& database, const std::string& workload,
+                          const std::string& name) {
+  bool found = false;
+  database.read([&](Connection& connection) {
+    found = query(connection,
+                  "SELECT 1 FROM labels p WHERE kind = 'param' AND name = ?1 AND (?2 = '' OR "
+                  "EXISTS (SELECT 1 FROM labels WHERE kind = 'field' AND name = 'workload' AND "
+                  "value = ?2 AND label_set = p.label_set))",
+                  {name, workload})
+                .executeStep();
+  });
+  return found;
 }
 
 }  // namespace benchd::storage

@@ -140,6 +140,9 @@ void serve_route(const Route& route, const std::string& id, std::vector<QueryIte
   if (!id.empty()) {
     fill_request(call.input, {{"id", route.id_field}}, {{"id", id}});
   }
+  if (route.check) {
+    route.check(call);
+  }
   (csv ? route.serve_csv : route.serve)(call);
 }
 
@@ -191,7 +194,8 @@ void Api::dispatch(const Request& request, Responder& responder) {
     }
     const std::stop_callback cut(caller.lapsed, [&responder] { responder.cut(); });
     const std::unique_ptr<google::protobuf::Message> input(route.input->New());
-    serve_route(route, *id, target.query, {service_, metrics_, caller, request, *input, responder});
+    serve_route(route, *id, target.query,
+                {service_, storage_, metrics_, caller, request, *input, responder});
     return;
   }
   std::optional<Response> page = page_response(target.path, request);

@@ -5,8 +5,10 @@
 #include "common/methods.h"
 #include "server/http/csv_replies.h"
 #include "server/http/events.h"
+#include "server/http/filter_checks.h"
 #include "server/http/metrics.h"
 #include "server/http/openapi.h"
+#include "server/http/result_pages.h"
 
 namespace benchd::server::http {
 namespace {
@@ -138,15 +140,18 @@ std::vector<Route> job_routes() {
 
 std::vector<Route> result_routes() {
   return {
-      unary<v1::QueryResultsRequest>(
-          {.path = "/api/v1/results",
-           .summary = "The results that meet every filter, the most recently stored first",
-           .parameters = filter_parameters() + page_parameters() +
-                         Parameters{{"oldest_first", "oldest_first", "Begins with the oldest"},
-                                    {"include_samples", "include_samples",
-                                     "Adds the samples, the trace and the timeline"}},
-           .serve_csv = send_results_csv},
-          [](const Call& call, const auto& input) { return call.service.query_results(input); }),
+      {.path = "/api/v1/results",
+       .operation = "QueryResults",
+       .summary = "The results that meet every filter, the most recently stored first",
+       .method = &method_taking(*v1::QueryResultsRequest::descriptor()),
+       .input = &v1::QueryResultsRequest::default_instance(),
+       .parameters = filter_parameters() + page_parameters() +
+                     Parameters{{"oldest_first", "oldest_first", "Begins with the oldest"},
+                                {"include_samples", "include_samples",
+                                 "Adds the samples, the trace and the timeline"}},
+       .serve = send_results_json,
+       .serve_csv = send_results_csv,
+       .check = check_results_query},
       unary<v1::GetResultRequest>(
           {.path = "/api/v1/results/{id}",
            .summary = "One result, with its samples",
@@ -162,7 +167,8 @@ std::vector<Route> analysis_routes() {
            .summary = "A row with time and value for each valid result, in the order of storing",
            .parameters = filter_parameters() + page_parameters() +
                          Parameters{{"metric", "metric", "This metric, not the headline"}},
-           .serve_csv = send_series_csv},
+           .serve_csv = send_series_csv,
+           .check = check_series_query},
           [](const Call& call, const auto& input) { return call.service.query_series(input); }),
       unary<v1::CompareRequest>(
           {.path = "/api/v1/compare",
@@ -170,7 +176,8 @@ std::vector<Route> analysis_routes() {
            .parameters = filter_parameters() + filter_parameters("before.", "before") +
                          filter_parameters("after.", "after") +
                          Parameters{{"limit", "limit",
-                                     "The most contenders in each ranking, or differences"}}},
+                                     "The most contenders in each ranking, or differences"}},
+           .check = check_compare_query},
           [](const Call& call, const auto& input) { return call.service.compare(input); }),
       unary<v1::CheckHealthRequest>(
           {.path = "/api/v1/check",

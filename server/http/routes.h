@@ -9,6 +9,10 @@
 #include "server/http/parameters.h"
 #include "server/service/service.h"
 
+namespace benchd::storage {
+struct Storage;
+}
+
 namespace benchd::server::http {
 
 class Metrics;
@@ -16,6 +20,7 @@ class Metrics;
 // One request, once it has been let in and its parameters read.
 struct Call {
   Service& service;
+  storage::Storage& storage;
   Metrics& metrics;
   const Caller& caller;
   const Request& request;
@@ -46,6 +51,8 @@ struct Route {
   std::function<void(const Call&)> serve;
   // For format=csv, if it has that.
   std::function<void(const Call&)> serve_csv;
+  // Comes before either, if it has one.
+  std::function<void(const Call&)> check;
 };
 
 // Dispatch, the checking of parameters and /openapi.json all follow from this.

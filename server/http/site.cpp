@@ -28,7 +28,8 @@ remote::HostAndPort parts_of(const std::string& address) {
 
 }  // namespace
 
-Site::Site(Engine& engine, Service& service) : engine_(engine), api_(service, engine.config) {}
+Site::Site(Engine& engine, Service& service)
+    : engine_(engine), api_(service, engine.storage, engine.config) {}
 
 void Site::start() {
   const std::scoped_lock lock(mutex_);

@@ -118,6 +118,19 @@ TEST(JsonWriter, FieldsOfANewerPeerAreLeftOut) {
   EXPECT_EQ(written(samples), R"({"seconds":[0.5]})");
 }
 
+TEST(JsonWriter, BytesThatAreCutShortOrOutOfOrderAreDeclined) {
+  v1::Result result;
+  result.mutable_samples()->add_seconds(0.5);
+  const std::string bytes = result.SerializeAsString();
+  std::string json;
+  for (std::size_t size = 1; size < bytes.size(); ++size) {
+    EXPECT_FALSE(append_json_of_bytes(json, *v1::Result::descriptor(), bytes.substr(0, size)));
+  }
+  EXPECT_FALSE(append_json_of_bytes(json, *v1::Result::descriptor(), bytes + bytes));
+  EXPECT_TRUE(append_json_of_bytes(json, *v1::Result::descriptor(), bytes));
+  EXPECT_EQ(json, written(result));
+}
+
 TEST(JsonWriter, ATypeThatItDoesNotKnowIsAnError) {
   EXPECT_THROW(written(v1::WorkerEvent()), Error);
 }

@@ -88,7 +88,7 @@ class HttpApi : public testing::Test {
   TemporaryDirectory directory;
   Engine engine;
   Service service{engine};
-  Api api{service, engine.config};
+  Api api{service, engine.storage, engine.config};
   int stored = 0;
   std::string next_token;
 };
@@ -103,6 +103,37 @@ TEST_F(HttpApi, FiltersNarrowTheResults) {
   EXPECT_EQ(result_ids("status=RESULT_STATUS_OK&workload=&oldest_first&page_size=1"), "r0000");
 }
 
+TEST_F(HttpApi, WhatOnlyStoredResultsKnowIsNoBadValue) {
+  store_results(1, "device { id: 'odd-id' } metrics { key: 'other' value: 3 }");
+  for (const std::string target :
+       {"results?device=odd", "results?device=gpu:7", "results?device=0f", "results?param.n=5",
+        "results?workload=w&param.n=5", "series?workload=w&metric=other&node=none"}) {
+    EXPECT_EQ(get("/api/v1/" + target).status, Status::ok) << target;
+  }
+}
+
+TEST_F(HttpApi, APageIsTheServicesReplyWithThePresentRoofline) {
+  const auto store_work = [&](int operations, int bytes, bool probes) {
+    store_results(1, fmt::format(R"(device {{ id: 'd' }} params {{ key: 'precision' value: 'fp32' }}
+        timing {{ median_s: 1 }} samples {{ seconds: 1 }} suite: 'é"' tags {{ key: 'b' }}
+        tags {{ key: 'a' }} work {{ operations: {} bytes: {} unit: COMPUTE_UNIT_VECTOR
+        probes_ceilings: {} }})",
+                                 operations, bytes, probes));
+  };
+  store_work(10, 100, true);
+  for (const int ceiling : {1000, 2000}) {
+    store_work(ceiling, 1, true);
+    store_work(500, 1, false);
+    for (const bool samples : {false, true}) {
+      v1::QueryResultsRequest request;
+      request.set_include_samples(samples);
+      const std::string body = get(fmt::format("/api/v1/results?include_samples={}", samples)).body;
+      EXPECT_EQ(body, json_line(service.query_results(request)));
+      EXPECT_THAT(body, HasSubstr(fmt::format("\"attainable_flops_per_s\":{},", ceiling)));
+    }
+  }
+}
+
 TEST_F(HttpApi, PagesFollowEachOther) {
   store_results(3);
   EXPECT_EQ(result_ids("page_size=2"), "r0002 r0001");
@@ -111,6 +142,7 @@ TEST_F(HttpApi, PagesFollowEachOther) {
 }
 
 TEST_F(HttpApi, AnUnknownFilterOrABadValueIsNamed) {
+  store_results(1);
   const std::map<std::string, std::string> complaints{
       {"results?wrkload=w", "unknown parameter 'wrkload'; did you mean 'workload'?"},
       {"results?tag.=x", "unknown parameter 'tag.'"},
@@ -128,6 +160,13 @@ TEST_F(HttpApi, AnUnknownFilterOrABadValueIsNamed) {
       {"results?node=5%", "'node=5%' has a % without two hex digits"},
       {"jobs?state=queued,idle", "state cannot be 'idle'"},
       {"compare?before.since=then", "before.since cannot be 'then'"},
+      {"results?until=0000-01-01", "until cannot be '0000-01-01'"},
+      {"results?until=9999-12-31T23:59:59-01:00", "until cannot be '9999"},
+      {"results?device=gpu:x", "device cannot be 'gpu:x'"},
+      {"series?device=GPU&format=csv", "device cannot be 'GPU'"},
+      {"results?workload=w&param.m=1", "'param.m'; the workload 'w' has no such parameter"},
+      {"compare?workload=v&after.param.n=1", "'after.param.n'; the workload 'v'"},
+      {"series?metric=nope", "metric cannot be 'nope'"},
       {"check?max_age=old", "max_age cannot be 'old'"},
   };
   for (const auto& [target, complaint] : complaints) {
