@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <random>
 #include <set>
@@ -10,6 +11,7 @@
 #include "client/output/labels.h"
 #include "client/output/progress.h"
 #include "common/error.h"
+#include "common/units.h"
 
 namespace benchd::client {
 namespace {
@@ -17,9 +19,32 @@ namespace {
 // Ten runs in all, after which no change is left a suspect.
 constexpr std::array confirming_rounds{3U, 3U, 4U};
 
-// What gives further runs of this result's series.
-v1::SubmitJobsRequest repetition_of(const v1::Result& result, std::uint32_t runs,
-                                    const std::string& local_node_id) {
+// The most that a daemon accepts.
+constexpr double longest_timeout_s = 365.0 * 24 * 3600;
+
+// Empty where the job is not known, as for an imported result.
+v1::JobSpec spec_behind(const v1::Result& result, Client& client) {
+  try {
+    return result.job_id().empty() ? v1::JobSpec{} : client.get_job(result.job_id()).spec();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::not_found) {
+      throw;
+    }
+    return {};
+  }
+}
+
+double soak_seconds_of(const v1::Job& job) {
+  const auto duration = job.spec().params().find("duration");
+  if (duration == job.spec().params().end() || duration->second.values().empty()) {
+    return 0;
+  }
+  return job.spec().repeat() * parse_seconds(duration->second.values(0)).value_or(0);
+}
+
+// What gives further runs of this result's series, under the conditions of its `original` job.
+v1::SubmitJobsRequest repetition_of(const v1::Result& result, const v1::JobSpec& original,
+                                    std::uint32_t runs, const std::string& local_node_id) {
   v1::SubmitJobsRequest request;
   std::random_device random;
   request.set_request_id(fmt::format("confirm-{:08x}{:08x}{:08x}", random(), random(), random()));
@@ -38,6 +63,13 @@ v1::SubmitJobsRequest repetition_of(const v1::Result& result, std::uint32_t runs
     spec.add_platforms(result.platform());
   }
   spec.set_repeat(runs);
+  spec.set_exclusive(original.exclusive());
+  spec.set_wait_idle(original.wait_idle() || std::ranges::count(result.flags(), "contended") > 0);
+  if (original.has_timeout_s()) {
+    const double growth =
+        std::max(1.0, static_cast<double>(runs) / std::max(original.repeat(), 1U));
+    spec.set_timeout_s(std::min(growth * original.timeout_s(), longest_timeout_s));
+  }
   *spec.mutable_tags() = result.tags();
   spec.set_suite(result.suite());
   spec.set_suite_entry(result.suite_entry());
@@ -65,7 +97,7 @@ class Confirmation {
       }
     }
     if (!jobs.empty()) {
-      context_.note(fmt::format("Running {} series {} more times", jobs.size(), runs));
+      announce(jobs, runs);
       await(jobs);
     }
     return !jobs.empty();
@@ -78,8 +110,9 @@ class Confirmation {
     Client& client = context_.client();
     std::string refusal;
     try {
+      const v1::Result result = client.get_result(series.result_id());
       const v1::SubmitJobsResponse reply = client.submit_jobs(
-          repetition_of(client.get_result(series.result_id()), runs, local_node_id_));
+          repetition_of(result, spec_behind(result, client), runs, local_node_id_));
       jobs.insert(jobs.end(), reply.jobs().begin(), reply.jobs().end());
       if (reply.failures().empty()) {
         return;
@@ -95,6 +128,16 @@ class Confirmation {
     context_.note(fmt::format("Cannot run {} again on {} {}: {}", series.problem().workload(),
                               device.node(), device.device().name(), refusal),
                   Style::caution);
+  }
+
+  void announce(const std::vector<v1::Job>& jobs, std::uint32_t runs) {
+    double soak_s = 0;
+    for (const v1::Job& job : jobs) {
+      soak_s += soak_seconds_of(job);
+    }
+    context_.note(fmt::format(
+        "Running {} series {} more times{}", jobs.size(), runs,
+        soak_s > 0 ? fmt::format(", with {} of soaks in all", format_seconds(soak_s)) : ""));
   }
 
   void await(const std::vector<v1::Job>& jobs) {

@@ -25,6 +25,8 @@ constexpr double tick_s = 0.01;
 // In CPUs, since one busy process holds up a kernel on any number of cores. It gets half a CPU
 // beside a pinned thread; a machine's housekeeping takes a few hundredths.
 constexpr double tolerated_foreign_cpus = 0.25;
+// Enough to serve a job. More, as for a long export, slows a case as any other program would.
+constexpr double excused_relative_cpus = 0.25;
 // Of the time of the case's threads.
 constexpr double tolerated_stolen_share = 0.05;
 constexpr double shortest_window_s = 2 * tick_s;
@@ -176,11 +178,13 @@ std::optional<CpuUsage::Usage> CpuUsage::usage() {
   if (!start_ || !now || now->wall_s <= start_->wall_s) {
     return std::nullopt;
   }
-  double ours_s = now->own_s - start_->own_s;
+  double relatives_s = 0;
   for (const auto& [pid, cpu_s] : read_relatives()) {
-    ours_s += cpu_s - relatives_at_start_[pid];
+    relatives_s += cpu_s - relatives_at_start_[pid];
   }
   const double window_s = now->wall_s - start_->wall_s;
+  const double ours_s =
+      now->own_s - start_->own_s + std::min(relatives_s, excused_relative_cpus * window_s);
   const double stolen_s = now->stolen_s - start_->stolen_s;
   return Usage{.window_s = window_s,
                .foreign_s = window_s * static_cast<double>(cpus_.size()) -

@@ -74,6 +74,21 @@ void require_known_names(const v1::CheckScope& scope, const FleetView& fleet,
   }
 }
 
+// Suites and series are known only by their runs.
+void require_known_runs(const v1::CheckScope& scope, const storage::Storage& storage) {
+  storage::HistoryQuery query{.suite_runs_only = true, .most_runs = 1};
+  query.filter.set_suite(scope.suite());
+  if (!scope.suite().empty() && storage.series.histories(query).empty()) {
+    fail(ErrorKind::not_found, "there is no run of a suite named '{:.80}'", scope.suite());
+  }
+  query.filter.clear_suite();
+  query.filter.set_series_key(scope.series_key());
+  if (!scope.series_key().empty() && storage.series.histories(query).empty()) {
+    fail(ErrorKind::not_found, "there is no suite run with the series key '{:.80}'",
+         scope.series_key());
+  }
+}
+
 // Empty unless it is missing.
 std::string why_missing(const v1::DeviceVerdict& device, const Roster& roster,
                         const FleetView& fleet, const v1::CheckHealthRequest& request) {
@@ -142,9 +157,9 @@ std::string some_of(const std::vector<std::string>& names) {
       shown == names.size() ? "" : fmt::format(" and {} more", names.size() - shown));
 }
 
-// A device that no suite has run on is expected to have runs if others of its model do. The CPUs of
-// a lab that tests only its GPUs are not, and nor are a hub's own devices.
-void add_devices_without_runs(const Survey& survey, const Roster& roster, const FleetView& fleet,
+// A device without runs in the scope is expected to have some if others of its model do. The CPUs
+// of a lab that tests only its GPUs are not, and nor are a hub's own devices.
+void add_devices_without_runs(const Roster& roster, const FleetView& fleet,
                               const v1::CheckHealthRequest& request,
                               v1::CheckHealthResponse& response) {
   const v1::CheckScope& scope = request.scope();
@@ -152,16 +167,18 @@ void add_devices_without_runs(const Survey& survey, const Roster& roster, const 
     return;
   }
   std::set<std::string> models;
+  std::set<std::string> judged;
   for (const v1::DeviceVerdict& device : response.devices()) {
     models.insert(device.device().model());
+    judged.insert(device.device().id());
   }
   std::vector<std::string> untested;
   for (const auto& [id, entry] : roster.entries()) {
     const bool is_of_hub = entry.node->local() && fleet.nodes.nodes_size() > 1;
     const bool is_expected =
         !is_of_hub && (models.empty() || models.contains(entry.device->model()));
-    const bool has_runs = !models.empty() && survey.devices().contains(id);
-    if (has_runs || !is_expected || entry.gone != nullptr || !scope_covers(scope, entry)) {
+    if (judged.contains(id) || !is_expected || entry.gone != nullptr ||
+        !scope_covers(scope, entry)) {
       continue;
     }
     if (request.has_max_age_s()) {
@@ -172,7 +189,10 @@ void add_devices_without_runs(const Survey& survey, const Roster& roster, const 
   }
   if (!untested.empty()) {
     std::ranges::sort(untested);
-    response.add_notes("no suite has run on " + some_of(untested));
+    const bool is_any_run_wanted = scope.suite().empty() && scope.workload().empty();
+    response.add_notes(fmt::format("{} on {}",
+                                   is_any_run_wanted ? "no suite has run" : "no suite run matches",
+                                   some_of(untested)));
   }
 }
 
@@ -207,11 +227,14 @@ v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const Fleet
   }
   if (response.devices().empty()) {
     require_known_names(request.scope(), fleet, roster);
+    if (!survey.devices().empty()) {
+      require_known_runs(request.scope(), storage);
+    }
     response.add_notes(fmt::format(
         "{}; run 'benchctl submit --suite quick --repeat 3' now, and again from time to time",
         survey.devices().empty() ? "there are no suite runs to judge" : "no suite run matches"));
   }
-  add_devices_without_runs(survey, roster, fleet, request, response);
+  add_devices_without_runs(roster, fleet, request, response);
   note_unreachable_nodes(fleet, request.scope(), response);
   const auto rank = [](const v1::DeviceVerdict* device) {
     const std::string& name = device->device().name();

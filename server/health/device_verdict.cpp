@@ -52,10 +52,10 @@ void describe_series(const Judgement& judgement, const storage::ResultStore& res
     *verdict.mutable_began_at() = timestamp_at(judgement.began->started_at_us);
   }
   verdict.set_run_count(static_cast<std::uint32_t>(watched.runs.size()));
-  const storage::Run& newest = watched.runs.empty() ? watched.newest : watched.runs.back();
+  const storage::Run& newest = telling_run(watched);
   verdict.set_result_id(newest.seq == series.newest_seq ? series.newest_result_id
                                                         : results.at(newest.seq).id());
-  if (!std::isnan(newest.value)) {
+  if (!std::isnan(newest.value) && !has_trait(newest, storage::Trait::contended)) {
     verdict.set_value(newest.value);
   }
 }
@@ -133,7 +133,7 @@ void summarise_alike(std::span<const Judgement> alike, v1::DeviceVerdict& device
 
 void name_device(std::span<const WatchedSeries* const> all, v1::DeviceVerdict& device) {
   const storage::Series& series =
-      std::ranges::max(all, {}, [](const auto* watched) { return watched->newest.seq; })->series;
+      std::ranges::max(all, {}, [](const auto* watched) { return watched->recency(); })->series;
   device.set_node(series.node);
   device.set_node_id(series.node_id);
   device.mutable_device()->set_id(series.device_id);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "common/units.h"
 #include "server/text.h"
@@ -15,6 +16,8 @@ namespace {
 // A fault that comes and goes is not cleared by one good run.
 constexpr std::size_t runs_that_clear_a_fault = 3;
 constexpr std::size_t fewest_runs_to_judge = 3;
+// Each is a record to read, and a series may fail for ever.
+constexpr std::size_t most_errors_read = 20;
 // How much further from its peers an accepted series may be.
 constexpr double accepted_leeway = 0.05;
 constexpr std::size_t quoted_error_bytes = 200;
@@ -28,50 +31,67 @@ std::string speed_in_words(double level_change) {
                      level_change < 0 ? "slower" : "faster");
 }
 
-// Empty if it has none. `ecc_total` is the device's count at the run before.
-std::string_view fault_of(const storage::Run& run, std::int32_t ecc_total) {
+// Empty if it has none.
+std::string_view fault_of(const storage::Run& run) {
   if (run.status == v1::RESULT_STATUS_INVALID) {
     return "a wrong result";
   }
-  if (run.uncorrected_ecc_errors > 0 ||
-      (ecc_total >= 0 && run.uncorrected_ecc_errors_total > ecc_total)) {
+  if (run.uncorrected_ecc_errors > 0) {
     return "new uncorrected ECC errors";
   }
   return has_trait(run, storage::Trait::thermal) ? "thermal slowdown" : "";
 }
 
-std::optional<Judgement> judge_faults(const WatchedSeries& watched) {
-  Judgement found{.verdict = v1::VERDICT_FAULTY, .needs_attention = true};
-  std::string_view newest_fault;
-  std::size_t sound_since = 0;
-  std::int32_t ecc_total = -1;
-  const storage::Run* last_sound = nullptr;
-  for (const storage::Run& run : watched.runs) {
-    const std::string_view fault = fault_of(run, ecc_total);
-    if (run.uncorrected_ecc_errors_total >= 0) {
-      ecc_total = run.uncorrected_ecc_errors_total;
+bool is_sound_run(const storage::Run& run) {
+  return run.status == v1::RESULT_STATUS_OK && fault_of(run).empty();
+}
+
+bool were_submitted_together(const v1::Result& one, const v1::Result& other) {
+  return (!one.request_id().empty() && one.request_id() == other.request_id()) ||
+         (!one.job_id().empty() && one.job_id() == other.job_id());
+}
+
+// `bad` is one of its runs. The rest of that submission does not count, or it would clear the fault
+// before anybody could see it.
+bool is_cleared(const storage::Run& bad, const WatchedSeries& watched,
+                const storage::ResultStore& results) {
+  std::size_t sound = 0;
+  for (auto run = watched.runs.rbegin(); run->seq != bad.seq; ++run) {
+    if (is_sound_run(*run) && ++sound == runs_that_clear_a_fault) {
+      return !were_submitted_together(results.at(bad.seq), results.at(run->seq));
     }
-    if (!fault.empty() && run.seq > watched.baseline.last_seq) {
-      newest_fault = fault;
-      sound_since = 0;
-      if (found.began == nullptr) {
+  }
+  return false;
+}
+
+std::string place_in_words(const storage::Run& run, const WatchedSeries& watched) {
+  const auto later = static_cast<std::size_t>(&watched.runs.back() - &run);
+  return later == 0 ? "in its last run" : fmt::format("{} before its last", runs_in_words(later));
+}
+
+std::optional<Judgement> judge_faults(const WatchedSeries& watched,
+                                      const storage::ResultStore& results) {
+  Judgement found{.verdict = v1::VERDICT_FAULTY, .needs_attention = true};
+  const storage::Run* newest = nullptr;
+  const storage::Run* last_sound = nullptr;
+  std::size_t sound_since = 0;
+  for (const storage::Run& run : watched.runs) {
+    if (is_sound_run(run)) {
+      last_sound = &run;
+      ++sound_since;
+    } else if (!fault_of(run).empty() && run.seq > watched.baseline.last_seq) {
+      if (newest == nullptr || sound_since >= runs_that_clear_a_fault) {
         found.began = found.after = &run;
         found.before = last_sound;
       }
-    } else if (run.status == v1::RESULT_STATUS_OK) {
-      last_sound = &run;
-      if (++sound_since >= runs_that_clear_a_fault) {
-        found.began = nullptr;
-      }
+      newest = &run;
+      sound_since = 0;
     }
   }
-  if (found.began == nullptr) {
+  if (newest == nullptr || is_cleared(*newest, watched, results)) {
     return std::nullopt;
   }
-  found.reason =
-      fmt::format("{} {}", newest_fault,
-                  sound_since == 0 ? "in its last run"
-                                   : fmt::format("{} before its last", runs_in_words(sound_since)));
+  found.reason = fmt::format("{} {}", fault_of(*newest), place_in_words(*newest, watched));
   return found;
 }
 
@@ -82,30 +102,78 @@ bool is_users_doing(const std::string& error) {
       signs, [&](const char* sign) { return error.find(sign) != std::string::npos; });
 }
 
+bool is_new_failure(const storage::Run& run, const WatchedSeries& watched) {
+  return run.status == v1::RESULT_STATUS_FAILED && run.seq > watched.baseline.last_seq;
+}
+
+// The later of two failures running that are neither the user's doing nor cleared. Null if none.
+const storage::Run* find_double_failure(const WatchedSeries& watched,
+                                        const storage::ResultStore& results) {
+  const storage::Run* later = nullptr;
+  std::size_t errors_read = 0;
+  for (const storage::Run& run : std::views::reverse(watched.runs)) {
+    if (!is_new_failure(run, watched)) {
+      later = nullptr;
+      continue;
+    }
+    if (++errors_read > most_errors_read ||
+        (later == nullptr && is_cleared(run, watched, results))) {
+      break;
+    }
+    if (!is_users_doing(results.at(run.seq).error())) {
+      if (later != nullptr) {
+        return later;
+      }
+      later = &run;
+    }
+  }
+  return nullptr;
+}
+
 std::optional<Judgement> judge_failures(const WatchedSeries& watched,
                                         const storage::ResultStore& results) {
   const std::vector<storage::Run>& runs = watched.runs;
-  const auto last_whole = std::find_if(runs.rbegin(), runs.rend(), [&](const storage::Run& run) {
-    return run.status != v1::RESULT_STATUS_FAILED || run.seq <= watched.baseline.last_seq;
-  });
-  const auto count = static_cast<std::size_t>(last_whole - runs.rbegin());
-  if (count == 0) {
-    return std::nullopt;
-  }
-  const std::string error = results.at(runs.back().seq).error();
-  if (is_users_doing(error) && !watched.levels.empty()) {
-    return std::nullopt;
-  }
   // What has never worked says nothing about the device.
-  const bool is_fault = count > 1 && !watched.levels.empty();
+  const storage::Run* twice =
+      watched.levels.empty() ? nullptr : find_double_failure(watched, results);
+  const bool is_fault = twice != nullptr && &watched.measured_run(0) < twice;
+  if (!is_fault && (runs.empty() || !is_new_failure(runs.back(), watched))) {
+    return std::nullopt;
+  }
+  const storage::Run& last = is_fault ? *twice : runs.back();
+  const auto end = static_cast<std::size_t>(&last - runs.data()) + 1;
+  std::size_t begin = end;
+  while (begin > 0 && is_new_failure(runs[begin - 1], watched)) {
+    --begin;
+  }
+  const std::size_t count = end - begin;
+  const std::string error = excerpt(results.at(last.seq).error(), quoted_error_bytes);
+  return Judgement{.verdict = is_fault ? v1::VERDICT_FAULTY : v1::VERDICT_INCONCLUSIVE,
+                   .needs_attention = is_fault,
+                   .reason = end == runs.size()
+                                 ? fmt::format("its last {} failed: {}",
+                                               count == 1 ? "run" : runs_in_words(count), error)
+                                 : fmt::format("{} failed, until {}: {}", runs_in_words(count),
+                                               place_in_words(last, watched), error),
+                   .began = &runs[begin],
+                   .before = begin == 0 ? nullptr : &runs[begin - 1],
+                   .after = &last};
+}
+
+bool is_hidden_by_contention(const WatchedSeries& watched) {
+  return watched.runs.empty() || watched.contended_streak >= fewest_runs_to_judge;
+}
+
+std::optional<Judgement> judge_contention(const WatchedSeries& watched) {
+  if (!is_hidden_by_contention(watched)) {
+    return std::nullopt;
+  }
   return Judgement{
-      .verdict = is_fault ? v1::VERDICT_FAULTY : v1::VERDICT_INCONCLUSIVE,
-      .needs_attention = is_fault,
-      .reason = fmt::format("its last {} failed: {}", count == 1 ? "run" : runs_in_words(count),
-                            excerpt(error, quoted_error_bytes)),
-      .began = &runs[runs.size() - count],
-      .before = last_whole == runs.rend() ? nullptr : &*last_whole,
-      .after = &runs.back()};
+      .verdict = v1::VERDICT_INCONCLUSIVE,
+      .reason = fmt::format("{} contended; submit with --wait-idle",
+                            watched.runs.empty()
+                                ? "every run was"
+                                : fmt::format("its last {} runs were", watched.contended_streak))};
 }
 
 std::optional<Judgement> judge_shift(const WatchedSeries& watched) {
@@ -187,10 +255,6 @@ std::optional<Judgement> judge_minimum(const WatchedSeries& watched) {
 Judgement judge_quiet(const WatchedSeries& watched) {
   const std::size_t count = watched.levels.size();
   const bool is_accepted = watched.baseline.last_seq > 0;
-  if (watched.runs.empty()) {
-    return {.verdict = v1::VERDICT_INCONCLUSIVE,
-            .reason = "every run was contended; submit with --wait-idle"};
-  }
   const bool meets_minimum = count > 0 && !std::isnan(watched.newest.minimum);
   if (count < fewest_runs_to_judge && !is_accepted && !meets_minimum) {
     return {.verdict = v1::VERDICT_INCONCLUSIVE,
@@ -222,8 +286,8 @@ Judgement judge_series(const WatchedSeries& watched, const storage::ResultStore&
   const std::optional<Judgement> shift = judge_shift(watched);
   std::optional<Judgement> gravest;
   for (const std::optional<Judgement>& found :
-       {judge_faults(watched), judge_failures(watched, results), shift, judge_minimum(watched),
-        judge_standing(watched)}) {
+       {judge_faults(watched, results), judge_contention(watched), judge_failures(watched, results),
+        shift, judge_minimum(watched), judge_standing(watched)}) {
     if (found && (!gravest || gravity(found->verdict, found->needs_attention) >
                                   gravity(gravest->verdict, gravest->needs_attention))) {
       gravest = found;
@@ -237,9 +301,18 @@ Judgement judge_series(const WatchedSeries& watched, const storage::ResultStore&
   return judgement;
 }
 
+const storage::Run& telling_run(const WatchedSeries& watched) {
+  if (is_hidden_by_contention(watched)) {
+    return watched.newest;
+  }
+  const storage::Run& last = watched.runs.back();
+  return is_sound_run(last) && !watched.levels.empty()
+             ? watched.measured_run(watched.levels.size() - 1)
+             : last;
+}
+
 storage::Baseline present_baseline(const WatchedSeries& watched) {
-  storage::Baseline baseline{.first_seq = watched.baseline.first_seq,
-                             .last_seq = watched.newest.seq};
+  storage::Baseline baseline{.first_seq = watched.baseline.first_seq, .last_seq = watched.last_seq};
   if (watched.levels.empty()) {
     return baseline;
   }

@@ -29,6 +29,9 @@ Judgement judge_series(const WatchedSeries& watched, const storage::ResultStore&
 // Higher is graver.
 int gravity(v1::Verdict verdict, bool needs_attention);
 
+// The run to show, and to repeat: the newest that the verdict rests on.
+const storage::Run& telling_run(const WatchedSeries& watched);
+
 // What makes its present state the normal one.
 storage::Baseline present_baseline(const WatchedSeries& watched);
 

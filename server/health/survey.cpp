@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <tuple>
+#include <unordered_map>
 
 #include "server/devices/catalog.h"
 
@@ -22,10 +23,10 @@ class TaskFinder {
 
   const Task* find(const WatchedSeries& watched) {
     const storage::Series& series = watched.series;
-    const Task*& task =
-        by_setup_[{watched.newest.setup, series.variant_revision, series.harness_revision}];
+    const Task*& task = by_setup_[{watched.newest.setup, series.variant_revision,
+                                   series.harness_revision, watched.is_soaked}];
     if (task == nullptr) {
-      task = find_or_add(series, results_.at(watched.newest.seq));
+      task = find_or_add(series, results_.at(watched.newest.seq), watched.is_soaked);
     }
     return task;
   }
@@ -33,7 +34,7 @@ class TaskFinder {
  private:
   using Parameters = std::map<std::string, std::string>;
 
-  const Task* find_or_add(const storage::Series& series, const v1::Result& result) {
+  const Task* find_or_add(const storage::Series& series, const v1::Result& result, bool is_soaked) {
     Task task{.index = tasks_.size(), .problem_version = result.problem_version()};
     task.problem.set_problem_key(series.problem_key);
     task.problem.set_workload(series.workload);
@@ -57,7 +58,8 @@ class TaskFinder {
         by_identity_[{{series.problem_key, series.backend, series.platform, series.variant},
                       series.variant_revision,
                       series.harness_revision,
-                      parameters}];
+                      parameters,
+                      is_soaked}];
     if (known == nullptr) {
       known = &tasks_.emplace_back(std::move(task));
     }
@@ -67,20 +69,88 @@ class TaskFinder {
   const storage::ResultStore& results_;
   std::span<const v1::Workload> workloads_;
   std::deque<Task>& tasks_;
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, const Task*> by_setup_;
-  std::map<std::tuple<std::vector<std::string>, std::uint32_t, std::uint32_t, Parameters>,
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, bool>, const Task*> by_setup_;
+  std::map<std::tuple<std::vector<std::string>, std::uint32_t, std::uint32_t, Parameters, bool>,
            const Task*>
       by_identity_;
 };
 
-void take_levels(WatchedSeries& watched) {
+// Reads one record for each setup, since that includes the parameters.
+class SoakFinder {
+ public:
+  explicit SoakFinder(const storage::ResultStore& results) : results_(results) {}
+
+  bool is_soak(const storage::Run& run) {
+    const auto [known, is_new] = by_setup_.try_emplace(run.setup, false);
+    if (is_new) {
+      known->second = results_.at(run.seq).params().contains("duration");
+    }
+    return known->second;
+  }
+
+ private:
+  const storage::ResultStore& results_;
+  std::unordered_map<std::uint32_t, bool> by_setup_;
+};
+
+void charge_ecc_rises(std::vector<storage::Run>& runs) {
+  std::int32_t total = -1;
+  for (storage::Run& run : runs) {
+    if (total >= 0 && run.uncorrected_ecc_errors_total > total) {
+      run.uncorrected_ecc_errors = std::max<std::uint16_t>(run.uncorrected_ecc_errors, 1);
+    }
+    if (run.uncorrected_ecc_errors_total >= 0) {
+      total = run.uncorrected_ecc_errors_total;
+    }
+  }
+}
+
+// `runs` are in the order of storing, which is not that of time after imports.
+void take_runs(std::vector<storage::Run> runs, WatchedSeries& watched) {
+  watched.last_seq = runs.back().seq;
+  if (!std::ranges::is_sorted(runs, {}, &storage::Run::started_at_us)) {
+    std::ranges::stable_sort(runs, {}, &storage::Run::started_at_us);
+  }
+  charge_ecc_rises(runs);
+  watched.newest = runs.back();
+  const auto was_contended = [](const storage::Run& run) {
+    return has_trait(run, storage::Trait::contended);
+  };
+  watched.contended_streak = static_cast<std::size_t>(
+      std::find_if_not(runs.rbegin(), runs.rend(), was_contended) - runs.rbegin());
+  // Another process excuses neither a wrong result nor ECC errors.
+  std::erase_if(runs, [&](const storage::Run& run) {
+    return was_contended(run) && run.status != v1::RESULT_STATUS_INVALID &&
+           run.uncorrected_ecc_errors == 0;
+  });
+  watched.runs = std::move(runs);
+}
+
+bool gives_a_level(const storage::Run& run) {
+  return run.value > 0 && !has_trait(run, storage::Trait::contended);
+}
+
+// Whether soaks are all that has measured it of late.
+bool is_only_soaked(const std::vector<storage::Run>& runs, SoakFinder& soaks) {
+  const auto newest = std::find_if(runs.rbegin(), runs.rend(), gives_a_level);
+  return newest != runs.rend() && std::none_of(newest, runs.rend(), [&](const storage::Run& run) {
+           return run.started_at_us >= newest->started_at_us - retirement_us &&
+                  gives_a_level(run) && !soaks.is_soak(run);
+         });
+}
+
+void take_levels(WatchedSeries& watched, SoakFinder& soaks) {
+  const std::vector<storage::Run>& runs = watched.runs;
   const double sign = watched.series.direction == v1::DIRECTION_LOWER_IS_BETTER ? -1 : 1;
-  watched.levels.reserve(watched.runs.size());
-  watched.measured.reserve(watched.runs.size());
-  for (std::uint32_t i = 0; i < watched.runs.size(); ++i) {
-    const storage::Run& run = watched.runs[i];
-    if (run.seq >= watched.baseline.first_seq && run.value > 0) {
-      watched.levels.push_back(sign * std::log(run.value));
+  watched.is_soaked = is_only_soaked(runs, soaks);
+  watched.levels.reserve(runs.size());
+  watched.measured.reserve(runs.size());
+  // Without a baseline, or once its first run has been deleted, all of them count.
+  const auto first = std::ranges::find(runs, watched.baseline.first_seq, &storage::Run::seq);
+  for (auto i = static_cast<std::uint32_t>(first == runs.end() ? 0 : first - runs.begin());
+       i < runs.size(); ++i) {
+    if (gives_a_level(runs[i]) && soaks.is_soak(runs[i]) == watched.is_soaked) {
+      watched.levels.push_back(sign * std::log(runs[i].value));
       watched.measured.push_back(i);
     }
   }
@@ -89,7 +159,7 @@ void take_levels(WatchedSeries& watched) {
 // Drops what one device no longer runs: older revisions, series from a node that it has left, and
 // entries that have left the suite.
 void drop_retired(std::vector<WatchedSeries>& all) {
-  std::ranges::sort(all, std::greater{}, [](const auto& watched) { return watched.newest.seq; });
+  std::ranges::sort(all, std::greater{}, &WatchedSeries::recency);
   const std::string node_id = all.front().series.node_id;
   const std::int64_t oldest_us = all.front().newest.started_at_us - retirement_us;
   std::map<std::tuple<std::string, std::string, std::string>,
@@ -103,7 +173,7 @@ void drop_retired(std::vector<WatchedSeries>& all) {
     const auto present =
         present_revisions.try_emplace({series.workload, series.backend, series.variant}, revisions);
     const bool is_forgotten =
-        watched.baseline.forgotten && watched.newest.seq <= watched.baseline.last_seq;
+        watched.baseline.forgotten && watched.last_seq <= watched.baseline.last_seq;
     if (present.first->second == revisions && series.node_id == node_id &&
         watched.newest.started_at_us >= oldest_us && !is_forgotten) {
       kept.push_back(std::move(watched));
@@ -155,6 +225,7 @@ void judge_model(ModelSeries& model, std::size_t series_count, std::size_t devic
 Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads) {
   const storage::Baselines baselines = storage.baselines.all();
   TaskFinder finder(storage.results, workloads, tasks_);
+  SoakFinder soaks(storage.results);
   for (storage::History& history : storage.series.histories(
            {.suite_runs_only = true, .most_runs = std::numeric_limits<std::size_t>::max()})) {
     std::erase_if(history.runs,
@@ -164,17 +235,13 @@ Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> wo
     }
     WatchedSeries& watched = devices_[history.series.device_id].emplace_back();
     watched.series = std::move(history.series);
-    watched.newest = history.runs.back();
-    watched.runs = std::move(history.runs);
-    std::erase_if(watched.runs, [](const storage::Run& run) {
-      return has_trait(run, storage::Trait::contended);
-    });
+    take_runs(std::move(history.runs), watched);
     if (const auto found = baselines.find({watched.series.series_key, watched.series.node_id});
         found != baselines.end()) {
       watched.baseline = found->second;
     }
+    take_levels(watched, soaks);
     watched.task = finder.find(watched);
-    take_levels(watched);
   }
   for (auto& [id, all] : devices_) {
     drop_retired(all);

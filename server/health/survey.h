@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "benchd/v1/compare.pb.h"
@@ -25,14 +26,21 @@ struct Task {
 // A series that suites run, and what the statistics make of it.
 struct WatchedSeries {
   storage::Series series;
-  // Its suite runs, oldest first, without the contended ones.
+  // Its suite runs by time, without the contended ones that have no fault. A rise in the device's
+  // total of ECC errors counts as errors of the run that saw it.
   std::vector<storage::Run> runs;
   // The newest, even if it was contended.
   storage::Run newest;
+  // Of the run that was stored last, which after an import need not be the newest.
+  std::int64_t last_seq = 0;
+  // How many of its newest runs were contended.
+  std::size_t contended_streak = 0;
+  // Whether its levels are those of its soaks, or of its short runs. The two are never mixed.
+  bool is_soaked = false;
   storage::Baseline baseline;  // all zeros if none was accepted
   const Task* task = nullptr;
 
-  // Of the valid runs since the baseline: their levels, and their places in `runs`.
+  // Of the valid, uncontended runs since the baseline: their levels, and their places in `runs`.
   std::vector<double> levels;
   std::vector<std::uint32_t> measured;
   // These three mean nothing without levels.
@@ -42,6 +50,10 @@ struct WatchedSeries {
 
   [[nodiscard]] const storage::Run& measured_run(std::size_t level) const {
     return runs[measured[level]];
+  }
+  // Greater for a series that has run later.
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> recency() const {
+    return {newest.started_at_us, newest.seq};
   }
 };
 

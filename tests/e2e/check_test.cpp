@@ -1,4 +1,5 @@
 #include <csignal>
+#include <vector>
 
 #include "benchd/v1/check.pb.h"
 #include "common/json.h"
@@ -9,13 +10,14 @@ namespace {
 
 class CheckCommand : public FakeNode {
  protected:
-  void run_suite(int times) const {
+  void run_suite(int times, const Words& flags = {}) const {
     const std::string suite = write_file(
         scratch / "lab.toml",
         "name = 'lab'\n[[entry]]\nname = 'one'\nworkload = 'fake'\nparams = { size = 3, dir = '" +
             scratch.path().string() + "' }\n");
-    ASSERT_TRUE(exited(daemon.benchctl({"submit", "--suite", suite, "--device", "gpu", "--repeat",
-                                        std::to_string(times)}),
+    ASSERT_TRUE(exited(daemon.benchctl(Words{"submit", "--suite", suite, "--device", "gpu",
+                                             "--repeat", std::to_string(times)} +
+                                       flags),
                        0));
   }
   void slow_down_second_gpu(const std::string& factor) const {
@@ -68,9 +70,26 @@ TEST_F(CheckCommand, ASuspectIsConfirmedThenAcceptedForGood) {
 TEST_F(CheckCommand, ConfirmingClearsAFluke) {
   run_suite(5);
   slow_down_second_gpu("2");
-  run_suite(1);
+  run_suite(1, {"--exclusive", "--wait-idle", "--timeout", "1h"});
   slow_down_second_gpu("1");
   EXPECT_TRUE(exited(daemon.benchctl({"check", "--confirm", "--strict"}), 0, "Running 1 series"));
+  const v1::JobSpec again = daemon.ask({"jobs"}).jobs.at(0).spec();
+  EXPECT_TRUE(again.exclusive());
+  EXPECT_TRUE(again.wait_idle());
+  EXPECT_EQ(again.timeout_s(), 3600.0 * again.repeat());
+  EXPECT_GE(again.repeat(), 3U);
+}
+
+TEST_F(CheckCommand, ChecksAtOnceAreAllAnsweredThoughOneFails) {
+  run_suite(3);
+  std::vector<Process> checks;
+  for (const char* suite : {"lba", "lab", "lab", "lab"}) {
+    checks.push_back(daemon.start_benchctl({"check", "--strict", "--suite", suite}));
+  }
+  EXPECT_TRUE(exited(checks[0].wait(), 2, "no run of a suite named 'lba'"));
+  for (std::size_t i = 1; i < checks.size(); ++i) {
+    EXPECT_TRUE(exited(checks[i].wait(), 0));
+  }
 }
 
 }  // namespace

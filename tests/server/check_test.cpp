@@ -22,11 +22,12 @@ class Verdicts : public testing::Test {
     }
     fleet.workloads.push_back(message<v1::Workload>(
         "name: 'gemm' parameters { name: 'threads' role: PARAMETER_ROLE_EXECUTION } "
+        "parameters { name: 'duration' role: PARAMETER_ROLE_MEASUREMENT } "
         "parameters { name: 'max-time' role: PARAMETER_ROLE_MEASUREMENT }"));
     fleet.now.set_seconds(1'000'000);
   }
 
-  // Runs of one series, a minute apart. `more` is merged into each.
+  // One submission: runs of one series, a minute apart. `more` is merged into each.
   void run(int gpu, int count, double rate, const std::string& more = "") {
     auto result = message<v1::Result>(fmt::format(
         "node: 'ant' node_id: 'n1' device {{ id: 'uuid-{0}' name: 'gpu:{0}' model: 'G' }} "
@@ -35,6 +36,7 @@ class Verdicts : public testing::Test {
         "environment {{ key: 'driver_version' value: '550' }}",
         gpu, rate));
     result.MergeFrom(message<v1::Result>(more));
+    result.set_request_id(storage::random_id());
     result.set_problem_key(result.workload());
     const auto threads = result.params().find("threads");
     result.set_series_key(fmt::format("{}/{}/{}/{}", result.workload(), gpu,
@@ -60,6 +62,7 @@ class Verdicts : public testing::Test {
   v1::AcceptBaselineResponse accept(const std::string& request = "") {
     return accept_present_state(storage, fleet, message<v1::AcceptBaselineRequest>(request), "ann");
   }
+  void move_clock(std::int64_t days) { fleet.now.set_seconds(fleet.now.seconds() + days * 86'400); }
   v1::FleetNode& node() { return *fleet.nodes.mutable_nodes(0); }
 
   TemporaryDirectory directory;
@@ -76,7 +79,66 @@ TEST_F(Verdicts, OnlySuiteRunsCountAndWithoutAnyItSaysWhatToRun) {
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_INCONCLUSIVE);
   run(0, 1, 100);
   run(0, 9, 10, "flags: 'contended'");
+  run(0, 1, 100);
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+}
+
+TEST_F(Verdicts, ThreeContendedRunsRunningLeaveNothingToGoBy) {
+  run(0, 5, 100);
+  run(0, 2, 50, "flags: 'contended' telemetry { throttle_reasons: 'thermal' }");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  run(0, 1, 50, "flags: 'contended'");
+  ASSERT_EQ(gravest().verdict(), v1::VERDICT_INCONCLUSIVE);
+  EXPECT_EQ(gravest().series(0).reason(),
+            "its last 3 runs were contended; submit with --wait-idle");
+  EXPECT_FALSE(gravest().series(0).has_value());
+}
+
+TEST_F(Verdicts, ContentionExcusesNeitherAWrongResultNorEccErrors) {
+  run(0, 1, 50, "flags: 'contended' telemetry { uncorrected_ecc_errors_total: 0 }");
+  for (const std::string fault :
+       {"telemetry { uncorrected_ecc_errors_total: 7 }", "telemetry { uncorrected_ecc_errors: 3 }",
+        "status: RESULT_STATUS_INVALID"}) {
+    run(0, 5, 50, "flags: 'contended' " + fault);
+    EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY) << fault;
+    run(0, 3, 100);
+    EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK) << fault;
+  }
+}
+
+TEST_F(Verdicts, RunsStoredOutOfOrderAreJudgedByTheirTime) {
+  run(0, 10, 80, "variant_revision: 2 environment { key: 'driver_version' value: '560' }");
+  const std::int64_t last_run_s = fleet.now.seconds();
+  move_clock(-1);
+  run(0, 10, 100, "variant_revision: 2");
+  move_clock(-1);
+  run(0, 3, 100, "variant_revision: 1");
+  const v1::DeviceVerdict device = gravest();
+  EXPECT_EQ(device.verdict(), v1::VERDICT_SLOWER);
+  EXPECT_EQ(device.last_run_at().seconds(), last_run_s);
+  ASSERT_EQ(device.environment_changes_size(), 1);
+  EXPECT_EQ(device.environment_changes(0).after(), "560");
+
+  accept();
+  run(0, 10, 100, "variant_revision: 2");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  EXPECT_EQ(accept("forget: true").forgotten_count(), 1);
+  EXPECT_EQ(check().devices_size(), 0);
+}
+
+TEST_F(Verdicts, SoaksCountForFaultsButAreComparedOnlyWithSoaks) {
+  const std::string soak = "params { key: 'duration' value: '60' } ";
+  for (int gpu = 0; gpu < 3; ++gpu) {
+    run(gpu, 5, 100);
+  }
+  run(0, 5, 70, soak);
+  run(3, 5, 70, soak);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  EXPECT_EQ(gravest("scope { device: 'gpu:0' } all_series: true").series(0).value(), 100);
+  run(3, 4, 50, soak);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_SLOWER);
+  run(0, 1, 70, soak + "status: RESULT_STATUS_INVALID");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
 }
 
 TEST_F(Verdicts, ASlowedDeviceIsOneLineWithItsSizeDateAndCause) {
@@ -182,15 +244,38 @@ TEST_F(Verdicts, AFaultLastsUntilThreeRunsAreSoundOrItIsAccepted) {
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
 }
 
-TEST_F(Verdicts, CrashingTwiceIsAFaultButRunningOutOfMemoryIsNot) {
-  run(0, 3, 100);
-  run(0, 3, 0, "status: RESULT_STATUS_FAILED error: 'cudaMalloc: out of memory'");
-  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
-  run(0, 1, 100);
-  run(0, 1, 0, "status: RESULT_STATUS_FAILED error: 'an illegal memory access'");
-  EXPECT_EQ(gravest().verdict(), v1::VERDICT_INCONCLUSIVE);
-  run(0, 1, 0, "status: RESULT_STATUS_FAILED error: 'an illegal memory access'");
+TEST_F(Verdicts, TheRestOfItsSubmissionDoesNotClearAFault) {
+  run(0, 3, 100, "telemetry { uncorrected_ecc_errors_total: 0 }");
+  run(0, 6, 100, "telemetry { uncorrected_ecc_errors_total: 7 }");
+  EXPECT_EQ(gravest().reason(), "gemm: new uncorrected ECC errors 5 runs before its last");
+  run(0, 2, 100);
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+  run(0, 1, 100);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+}
+
+TEST_F(Verdicts, CrashingTwiceIsAFaultButRunningOutOfMemoryIsNot) {
+  const std::string crash = "status: RESULT_STATUS_FAILED error: 'an illegal memory access'";
+  const std::string too_large = "status: RESULT_STATUS_FAILED error: 'cudaMalloc: out of memory'";
+  run(0, 2, 0, crash);
+  run(0, 1, 100);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_INCONCLUSIVE) << "it had never worked";
+  run(0, 3, 100);
+  run(0, 3, 0, too_large);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_INCONCLUSIVE);
+  run(0, 1, 100);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  run(0, 1, 0, crash);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_INCONCLUSIVE);
+  run(0, 1, 0, crash);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+  run(0, 1, 0, too_large);
+  run(0, 2, 100);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+  EXPECT_EQ(gravest().reason(),
+            "gemm: 2 runs failed, until 3 runs before its last: an illegal memory access");
+  run(0, 1, 100);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
 }
 
 TEST_F(Verdicts, ANewRevisionOrAMonthWithoutItRetiresASeries) {
@@ -199,7 +284,7 @@ TEST_F(Verdicts, ANewRevisionOrAMonthWithoutItRetiresASeries) {
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
   run(0, 1, 100, "workload: 'nbody'");
   EXPECT_EQ(gravest().series_count(), 2);
-  fleet.now.set_seconds(fleet.now.seconds() + std::int64_t{31} * 86'400);
+  move_clock(31);
   run(0, 1, 50, "variant_revision: 2");
   EXPECT_EQ(gravest().series_count(), 1);
 }
@@ -237,10 +322,22 @@ TEST_F(Verdicts, ADeviceWithoutARecentRunIsMissing) {
   }
 }
 
+TEST_F(Verdicts, ADeviceThatNeverRanTheChosenSuiteIsMissing) {
+  node().mutable_devices()->DeleteSubrange(2, 2);
+  run(0, 3, 100, "suite: 'acceptance'");
+  run(1, 3, 100);
+  EXPECT_THAT(check("scope { suite: 'acceptance' }").notes(),
+              testing::ElementsAre("no suite run matches on ant gpu:1"));
+  const v1::DeviceVerdict device = gravest("scope { suite: 'acceptance' } max_age_s: 1e5");
+  EXPECT_EQ(device.verdict(), v1::VERDICT_MISSING);
+  EXPECT_EQ(device.device().name(), "gpu:1");
+}
+
 TEST_F(Verdicts, AMisspeltScopeIsAnError) {
   run(0, 3, 100);
   for (const char* scope :
-       {"scope { node: 'bee' }", "scope { device: 'gpu:9' }", "scope { workload: 'gem' }"}) {
+       {"scope { node: 'bee' }", "scope { device: 'gpu:9' }", "scope { workload: 'gem' }",
+        "scope { suite: 'quik' }", "scope { series_key: 'abc' }"}) {
     EXPECT_THAT(error_from(ErrorKind::not_found, [&] { std::ignore = check(scope); }),
                 testing::HasSubstr("there is no"));
   }

@@ -108,12 +108,15 @@ TEST_F(CpuUsageTest, ASweepOfShortCasesSpendsLittleTimeLookingAgain) {
   EXPECT_LT(now_s, 1.25 * 400 * 0.0253);
 }
 
-TEST_F(CpuUsageTest, BenchdsOwnProgramsAreExcused) {
-  others[8] = 1;
+TEST_F(CpuUsageTest, BenchdsOwnProgramsAreExcusedUpToAQuarterOfACpu) {
+  others[8] = 0.4;
   for (const std::string name : {"benchd", "benchctl", "benchd-worker-o", "my (benchd"}) {
     set_process(name, 1000);
-    EXPECT_EQ(run_case(2, [&] { set_process(name, 1200); }).contended, name == "my (benchd");
+    EXPECT_EQ(run_case(2, [&] { set_process(name, 1080); }).contended, name == "my (benchd");
   }
+  others[8] = 1;
+  set_process("benchctl", 1000);
+  EXPECT_TRUE(run_case(2, [&] { set_process("benchctl", 1200); }).contended);
 }
 
 TEST_F(CpuUsageTest, AHypervisorContendsOnlyWhenItTakesMuch) {
