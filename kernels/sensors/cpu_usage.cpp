@@ -178,17 +178,18 @@ std::optional<CpuUsage::Usage> CpuUsage::usage() {
   if (!start_ || !now || now->wall_s <= start_->wall_s) {
     return std::nullopt;
   }
+  const Account start = *start_;
   double relatives_s = 0;
   for (const auto& [pid, cpu_s] : read_relatives()) {
     relatives_s += cpu_s - relatives_at_start_[pid];
   }
-  const double window_s = now->wall_s - start_->wall_s;
+  const double window_s = now->wall_s - start.wall_s;
   const double ours_s =
-      now->own_s - start_->own_s + std::min(relatives_s, excused_relative_cpus * window_s);
-  const double stolen_s = now->stolen_s - start_->stolen_s;
+      now->own_s - start.own_s + std::min(relatives_s, excused_relative_cpus * window_s);
+  const double stolen_s = now->stolen_s - start.stolen_s;
   return Usage{.window_s = window_s,
                .foreign_s = window_s * static_cast<double>(cpus_.size()) -
-                            (now->unused_s - start_->unused_s) - stolen_s - ours_s,
+                            (now->unused_s - start.unused_s) - stolen_s - ours_s,
                .stolen_s = stolen_s,
                .margin_s = rounding_margin_s(now->lines)};
 }

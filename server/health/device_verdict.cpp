@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "server/health/circumstances.h"
@@ -142,10 +143,10 @@ void name_device(std::span<const WatchedSeries* const> all, v1::DeviceVerdict& d
   device.set_series_count(static_cast<std::uint32_t>(all.size()));
   std::int64_t last_run_us = 0;
   for (const WatchedSeries* watched : all) {
-    const auto last =
-        std::find_if(watched->runs.rbegin(), watched->runs.rend(),
-                     [](const auto& run) { return run.status != v1::RESULT_STATUS_FAILED; });
-    if (last != watched->runs.rend()) {
+    const auto newest_first = std::views::reverse(watched->runs);
+    const auto last = std::ranges::find_if(
+        newest_first, [](const auto& run) { return run.status != v1::RESULT_STATUS_FAILED; });
+    if (last != newest_first.end()) {
       last_run_us = std::max(last_run_us, last->started_at_us);
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 
@@ -116,8 +117,9 @@ void take_runs(std::vector<storage::Run> runs, WatchedSeries& watched) {
   const auto was_contended = [](const storage::Run& run) {
     return has_trait(run, storage::Trait::contended);
   };
+  const auto newest_first = std::views::reverse(runs);
   watched.contended_streak = static_cast<std::size_t>(
-      std::find_if_not(runs.rbegin(), runs.rend(), was_contended) - runs.rbegin());
+      std::ranges::find_if_not(newest_first, was_contended) - newest_first.begin());
   // Another process excuses neither a wrong result nor ECC errors.
   std::erase_if(runs, [&](const storage::Run& run) {
     return was_contended(run) && run.status != v1::RESULT_STATUS_INVALID &&
@@ -132,8 +134,10 @@ bool gives_a_level(const storage::Run& run) {
 
 // Whether soaks are all that has measured it of late.
 bool is_only_soaked(const std::vector<storage::Run>& runs, SoakFinder& soaks) {
-  const auto newest = std::find_if(runs.rbegin(), runs.rend(), gives_a_level);
-  return newest != runs.rend() && std::none_of(newest, runs.rend(), [&](const storage::Run& run) {
+  const auto newest_first = std::views::reverse(runs);
+  const auto newest = std::ranges::find_if(newest_first, gives_a_level);
+  return newest != newest_first.end() &&
+         std::ranges::none_of(newest_first, [&](const storage::Run& run) {
            return run.started_at_us >= newest->started_at_us - retirement_us &&
                   gives_a_level(run) && !soaks.is_soak(run);
          });

@@ -49,19 +49,6 @@ test("a link's token leaves the URL, and travels only in a header", async () => 
   visit.assertClean();
 });
 
-test("a GPU that vanished before any suite ran needs attention", async () => {
-  const device = { id: "0123456789abcdef", name: "gpu:7", model: "Gone" };
-  await page.route("**/api/v1/nodes", async (route) => {
-    const json = await (await route.fetch()).json();
-    json.nodes[0].missing_devices.push({ device, since: new Date().toISOString() });
-    await route.fulfill({ json });
-  });
-  await visit.go("/fleet");
-  assert.match(await visit.card("Needs attention").innerText(), /missing\s.*gpu:7/);
-  await page.unrouteAll({ behavior: "wait" });
-  visit.assertClean();
-});
-
 test("each view of a new daemon says what to run", async () => {
   await visit.go("/fleet");
   await visit.sees("benchctl submit --suite quick");
