@@ -66,7 +66,7 @@ void Systemd::feed_watchdog(Duration interval) {
 }
 
 void Systemd::follow_queue() {
-  EventFeed::Subscription queue(engine_.feed, {});
+  EventFeed::Subscription queue(engine_.feed, {EventFeed::any_job});
   do {
     report_status();
     // However fast the queue moves, it is counted only this often.

@@ -59,6 +59,8 @@ TEST_F(Upkeep, SystemdHearsOfEachStage) {
   occupy("cpu", "first");
   detach({"--device", "cpu"});
   EXPECT_TRUE(systemd.hears("STATUS=1 running, 1 queued"));
+  release("first");
+  EXPECT_TRUE(systemd.hears("STATUS=Idle"));
   service.send(SIGHUP);
   EXPECT_TRUE(systemd.hears("RELOADING=1"));
   EXPECT_TRUE(systemd.hears("READY=1"));

@@ -47,7 +47,7 @@ step 'only the group may submit'
 useradd --create-home ann
 says 'sudo usermod -aG benchd ann' as_ann benchctl submit nbody --n 16384
 usermod -aG benchd ann
-as_ann benchctl submit nbody --n 16384 --save
+as_ann benchctl submit nbody --n 16384
 says 'Permission denied' as_ann ls /var/lib/benchd
 soon says Idle property StatusText
 
@@ -68,6 +68,12 @@ apt_get install /debs/benchd-*.deb pocl-opencl-icd zsh
 soon says 'Portable Computing Language' as_ann benchctl devices --format json
 as_ann benchctl submit nbody --n 256 --backend opencl
 as_ann benchctl doctor || (($? == 4))
+# The unit must let Landlock through: system call 444 asks for its version.
+if (($(perl -e 'print syscall(444, 0, 0, 1)') >= 2)); then
+  says 'Landlock keeps workers' as_ann benchctl doctor
+else
+  echo 'skipped: this kernel has no Landlock'
+fi
 
 step 'reload'
 daemon=$(property MainPID)

@@ -29,6 +29,7 @@ prepare_tree() {
 
 boot() {
   systemd-nspawn --boot --directory "$tree" --private-network --register=no --keep-unit \
+    --system-call-filter='landlock_create_ruleset landlock_add_rule landlock_restrict_self' \
     --console=pipe --link-journal=no </dev/null >"$tree.log" 2>&1 &
   nspawn=$!
   trap 'kill $nspawn; wait $nspawn || true; rm -rf "$tree"' EXIT
