@@ -16,6 +16,8 @@ constexpr int busy_timeout_ms = 5000;
 constexpr int reader_count = 4;
 
 std::unique_ptr<Connection> connect(const std::filesystem::path& file, int flags) {
+  // Counting its memory would make every allocation of every connection take one lock.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   // One thread at a time uses a connection, so it needs no lock of its own.
   return std::make_unique<Connection>(file.c_str(), flags | SQLite::OPEN_NOMUTEX, busy_timeout_ms);
 }
