@@ -98,7 +98,7 @@ TEST_F(Prometheus, TheAlertRulesPassTheirTests) {
 }
 
 TEST_F(Prometheus, ItScrapesTheDaemonAndAnswersEveryQueryOfTheGrafanaDashboard) {
-  run_suite("\"quoted\\\"");
+  run_suite(R"("quoted\")");
   const std::string config = configure();
   EXPECT_TRUE(exited(promtool({"check", "config", config}), 0));
   const Process server({.words = {"prometheus", "--config.file", config, "--storage.tsdb.path",

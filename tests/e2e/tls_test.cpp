@@ -92,7 +92,7 @@ TEST_F(Tls, TheOwnCertificateLastsIsTrustedAtAnyAddressAndHasAPrivateKey) {
 }
 
 TEST_F(Tls, AnotherDaemonsCertificateIsRefusedUnlikeADaemonThatIsDown) {
-  TcpNode expected(options("tls.loopback = true"));
+  const TcpNode expected(options("tls.loopback = true"));
   TcpNode other(options("tls.loopback = true"));
   v1::Invite invite = remote::decode_invite(other.invite());
   invite.mutable_endpoint()->set_certificate(
