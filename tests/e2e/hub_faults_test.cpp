@@ -44,6 +44,7 @@ TEST_F(HubInALab, APartitionAndKillsOnBothSidesEndWithIdenticalResults) {
   std::ranges::for_each(lab.nodes, keep_busy);
   beta.daemon().stop(SIGKILL);
   beta.restart();
+  ASSERT_TRUE(lab.becomes("beta", v1::NODE_STATE_ONLINE));
   const Words everywhere{"submit", "fake", "--node", "alpha,beta,gamma", "--request-id", "once"};
   const Reply partial = hub.ask(everywhere);
   EXPECT_TRUE(exited(partial, 3, "No answer from alpha: node alpha is unreachable"));
