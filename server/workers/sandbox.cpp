@@ -67,8 +67,8 @@ Sandbox prepare_sandbox(const Config& config) {
   }
   std::error_code ignored;
   const fs::path usual = fs::canonical(path_variable("TMPDIR", "/tmp"), ignored);
-  if (std::ranges::any_of(hidden, [&](const fs::path& path) {
-        return supervisor::is_within(path, usual) || supervisor::is_within(usual, path);
+  if (std::ranges::any_of(hidden, [&](const fs::path& secret) {
+        return supervisor::is_within(secret, usual) || supervisor::is_within(usual, secret);
       })) {
     sandbox.temporary_directory = hidden.front() / "worker-tmp";
     fs::remove_all(sandbox.temporary_directory, ignored);

@@ -45,7 +45,7 @@ class AwkwardValues {
     using Real = std::numeric_limits<double>;
     const Fields& fields = *message.GetReflection();
     const auto put = [&](auto set, auto append, auto value) {
-      (fields.*(field.is_repeated() ? append : set))(&message, &field, value);
+      (fields.*(field.is_repeated() ? append : set))(&message, &field, std::move(value));
     };
     switch (field.cpp_type()) {
       case FieldDescriptor::CPPTYPE_MESSAGE:
@@ -114,7 +114,7 @@ TEST(JsonWriter, AgreesWithProtobufsOwnPrinter) {
 TEST(JsonWriter, FieldsOfANewerPeerAreLeftOut) {
   v1::Samples samples;
   samples.add_seconds(0.5);
-  samples.GetReflection()->MutableUnknownFields(&samples)->AddVarint(2, 7);
+  v1::Samples::GetReflection()->MutableUnknownFields(&samples)->AddVarint(2, 7);
   EXPECT_EQ(written(samples), R"({"seconds":[0.5]})");
 }
 
