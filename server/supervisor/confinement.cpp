@@ -51,13 +51,13 @@ class Ruleset {
     }
   }
 
-  void grant_all_but(const fs::path& path, const std::vector<fs::path>& hidden) const {
-    const auto lies_here = [&](const fs::path& secret) { return is_within(secret, path); };
+  void grant_all_but(const fs::path& folder, const std::vector<fs::path>& hidden) const {
+    const auto lies_here = [&](const fs::path& one) { return is_within(one, folder); };
     if (std::ranges::none_of(hidden, lies_here)) {
-      grant(path);
-    } else if (std::ranges::count(hidden, path) == 0) {
+      grant(folder);
+    } else if (std::ranges::count(hidden, folder) == 0) {
       std::error_code unlistable;
-      for (const auto& entry : fs::directory_iterator(path, unlistable)) {
+      for (const auto& entry : fs::directory_iterator(folder, unlistable)) {
         grant_all_but(entry.path(), hidden);
       }
     }
