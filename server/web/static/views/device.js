@@ -175,8 +175,17 @@ function sourcesOf({ replies, route: { id } }) {
     (await replies.live("nodes")).nodes
       .flatMap((node) => node.devices)
       .find((device) => device.id.startsWith(id));
-  const recent = async () =>
-    (await replies.stored("results", { device: id, page_size: RECENT_RESULTS })).results;
+  const recent = () =>
+    replies.stored("results", { device: id, page_size: RECENT_RESULTS }).then(
+      (reply) => reply.results,
+      (error) => {
+        // The daemon refuses what cannot be an id, which to a reader is one more unknown device.
+        if (error instanceof ApiError && error.status === 400) {
+          return [];
+        }
+        throw error;
+      },
+    );
   async function owner() {
     const device = await listed();
     const found = device ? { node: device.node, device } : (await recent()).at(0);
