@@ -26,11 +26,11 @@ struct Server {
 
 struct SystemInstallation {
   std::filesystem::path socket = "/run/benchd/benchd.sock";
-  // Any of these shows that a system daemon is installed, even while it is down.
+  // Any of these shows that a system daemon is installed, even while it is down. Its settings file
+  // does not: that outlives the package.
   std::vector<std::filesystem::path> files{
-      "/etc/benchd/benchd.toml", "/etc/systemd/system/benchd.service",
-      "/usr/local/lib/systemd/system/benchd.service", "/usr/lib/systemd/system/benchd.service",
-      "/lib/systemd/system/benchd.service"};
+      "/etc/systemd/system/benchd.service", "/usr/local/lib/systemd/system/benchd.service",
+      "/usr/lib/systemd/system/benchd.service", "/lib/systemd/system/benchd.service"};
 
   [[nodiscard]] bool exists() const;
 };

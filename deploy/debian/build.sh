@@ -52,6 +52,7 @@ stage_core() {
   "$deploy/man/generate.sh" "$tree/bin/benchctl" | gzip -9n >$usr/share/man/man1/benchctl.1.gz
   "$deploy/man/generate.sh" "$tree/bin/benchd" | gzip -9n >$usr/share/man/man8/benchd.8.gz
   install -Dm755 -t benchd/DEBIAN "$deploy"/debian/{postinst,prerm,postrm}
+  chmod -R u=rwX,go=rX benchd
   (cd benchd && find etc -type f -printf '/%p\n' >DEBIAN/conffiles)
 }
 

@@ -13,21 +13,25 @@ constexpr std::size_t max_request_id_bytes = 128;
 Plan plan_with_workers(Engine& engine, const Catalog& catalog,
                        const v1::SubmitJobsRequest& request) {
   const std::uint32_t case_limit = engine.config.limits.cases_per_job;
-  PlanningContext context{
-      .catalog = catalog,
-      .cases_per_job = case_limit,
-      .has_input = [&](const std::string& hash) { return engine.storage.inputs.contains(hash); },
-      .ask =
-          [&](const Worker& worker, v1::WorkerRequest question) {
-            // Enough to say by how much swept defaults overshoot the limit.
-            const std::size_t max_events = 10 * std::size_t{case_limit} + 1000;
-            return ask_worker(engine.workers,
-                              {.program = worker.program,
-                               .verb = "plan",
-                               .request = std::move(question),
-                               .silence_limit = engine.config.worker_silence_limit},
-                              max_events, engine.stop_token());
-          }};
+  PlanningContext context{.catalog = catalog,
+                          .cases_per_job = case_limit,
+                          .has_input =
+                              [&](const std::string& hash) {
+                                engine.storage.inputs.renew(hash);
+                                return engine.storage.inputs.contains(hash);
+                              },
+                          .ask =
+                              [&](const Worker& worker, v1::WorkerRequest question) {
+                                // Enough to say by how much swept defaults overshoot the limit.
+                                const std::size_t max_events = 10 * std::size_t{case_limit} + 1000;
+                                return ask_worker(
+                                    engine.workers,
+                                    {.program = worker.program,
+                                     .verb = "plan",
+                                     .request = std::move(question),
+                                     .silence_limit = engine.config.worker_silence_limit},
+                                    max_events, engine.stop_token());
+                              }};
   call_on(engine.loop, [&] {
     engine.dispatcher.check_room(1);
     for (const NodeDevice& known : catalog.devices()) {

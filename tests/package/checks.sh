@@ -130,6 +130,7 @@ systemctl stop benchd
 [[ $(property Result) == success ]]
 mv /var/lib/benchd /var/lib/benchd.old
 benchd --config /etc/benchd/benchd.toml --restore /root/backup
+chown -R benchd: /var/lib/benchd
 systemctl start benchd
 (($(result_count) == 4))
 
