@@ -1,7 +1,7 @@
 benchd_library(benchd_gemm SOURCES reference.cpp workload.cpp LIBRARIES benchd_harness)
 
 benchd_library(benchd_gemm_cpu
-  SOURCES cpu.cpp cpu_blocking.cpp cpu_variants.cpp
+  SOURCES cpu.cpp cpu_blocking.cpp cpu_schedule.cpp cpu_variants.cpp
   LIBRARIES benchd_gemm benchd_cpu)
 benchd_highway_sources(cpu_variants.cpp)
 # GCC would otherwise gather each sum's unrolled multiply-adds together, and run out of registers.

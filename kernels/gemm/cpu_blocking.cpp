@@ -23,10 +23,6 @@ int useful_threads(const Shape& shape, int threads) {
 }
 
 std::vector<Region> divide_among_threads(const Shape& shape, const TileShape& tile, int threads) {
-  // Each thread packs its own columns of B and copies its own rows of A. That costs as much as
-  // this many more rows and columns of the product.
-  constexpr std::size_t packing_rows = 32;
-  constexpr std::size_t copying_columns = 16;
   const std::size_t row_units = divide_up(shape.m, tile.rows);
   const std::size_t column_units = divide_up(shape.n, tile.lanes);
   const auto team = static_cast<std::size_t>(threads);

@@ -32,6 +32,7 @@ struct Range {
   std::size_t end;
 
   [[nodiscard]] std::size_t size() const { return end - begin; }
+  bool operator==(const Range&) const = default;
 };
 
 // One thread's part of C.
@@ -46,6 +47,11 @@ struct TileShape {
   std::size_t columns;
   std::size_t lanes;
 };
+
+// Each thread packs its own columns of B and copies its own rows of A. That costs as much as this
+// many more rows and columns of the product.
+constexpr std::size_t packing_rows = 32;
+constexpr std::size_t copying_columns = 16;
 
 // At most one region for each thread, none of them empty.
 std::vector<Region> divide_among_threads(const Shape& shape, const TileShape& tile, int threads);

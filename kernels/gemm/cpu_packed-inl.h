@@ -1,4 +1,4 @@
-// The tuned product for all but small sizes. Each thread has its own region of C and never waits
+// The tuned product for all but small sizes. Each thread has its own rows of C and never waits
 // for another. It packs a block of B into panels that stay in its second-level cache, then passes
 // all its rows of A over that block, a strip at a time. The strip is only copied, not transposed,
 // since the micro-kernel broadcasts its entries one by one. While a tile is computed, its part of C
@@ -16,10 +16,10 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
+#include <memory>
 
 #include "kernels/backends/cpu/buffer.h"
-#include "kernels/gemm/cpu_blocking.h"
+#include "kernels/gemm/cpu_schedule.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace benchd::gemm::HWY_NAMESPACE {
@@ -31,17 +31,20 @@ class PackedProduct {
  public:
   PackedProduct(const Operands<Real>& operands, int threads)
       : operands_(operands),
-        regions_(divide_among_threads(operands.shape, {tile_rows, panel_width, lanes}, threads)),
-        block_depth_(even_piece(operands.shape.k, max_depth, 1)),
-        max_block_width_(std::max(panel_width, packed_block_bytes() / sizeof(Real) / max_depth) /
-                         panel_width * panel_width),
+        schedule_(std::make_unique<Schedule>(
+            divide_among_threads(operands.shape, {tile_rows, panel_width, lanes}, threads),
+            operands.shape.k,
+            BlockShape{.strip_rows = tile_rows,
+                       .depth = even_piece(operands.shape.k, max_depth, 1),
+                       .max_width = packed_block_bytes() / sizeof(Real) / max_depth,
+                       .panel_width = panel_width})),
         // Whole huge pages: scattered small ones would collide in the cache.
-        blocks_(regions_.size() * block_stride) {}
+        blocks_(schedule_->threads() * block_stride) {}
 
   void multiply() const {
-    share_out(static_cast<int>(regions_.size()), regions_.size(), [this](std::size_t i) {
-      multiply_region(regions_[i], blocks_.data() + i * block_stride);
-    });
+    schedule_->restart();
+    share_out(static_cast<int>(schedule_->threads()), schedule_->threads(),
+              [this](std::size_t thread) { multiply_strips(thread); });
   }
 
  private:
@@ -232,25 +235,20 @@ class PackedProduct {
     }
   }
 
-  HWY_NOINLINE void multiply_region(const Region& region, Real* block) const {
-    const std::size_t k = operands_.shape.k;
-    const std::size_t width = even_piece(region.columns.size(), max_block_width_, panel_width);
-    for (std::size_t j = region.columns.begin; j < region.columns.end; j += width) {
-      const Range columns{j, std::min(j + width, region.columns.end)};
-      for (std::size_t p = 0; p < k; p += block_depth_) {
-        const Range depths{p, std::min(p + block_depth_, k)};
-        pack_b(depths, columns, block);
-        for (std::size_t i = region.rows.begin; i < region.rows.end; i += tile_rows) {
-          multiply_strip({i, std::min(i + tile_rows, region.rows.end)}, depths, columns, block);
-        }
+  HWY_NOINLINE void multiply_strips(std::size_t thread) const {
+    Real* const block = blocks_.data() + thread * block_stride;
+    Strip packed{};
+    while (const std::optional<Strip> strip = schedule_->next(thread)) {
+      if (strip->depths != packed.depths || strip->columns != packed.columns) {
+        packed = *strip;
+        pack_b(packed.depths, packed.columns, block);
       }
+      multiply_strip(strip->rows, strip->depths, strip->columns, block);
     }
   }
 
   Operands<Real> operands_;
-  std::vector<Region> regions_;
-  std::size_t block_depth_;
-  std::size_t max_block_width_;
+  std::unique_ptr<Schedule> schedule_;
   cpu::Buffer<Real> blocks_;
 };
 
