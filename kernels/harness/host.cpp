@@ -3,15 +3,14 @@
 #include <fmt/core.h>
 #include <hwloc.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <memory>
 
 #include "common/error.h"
+#include "kernels/harness/memory_limit.h"
 
 namespace benchd::harness {
 namespace {
@@ -70,26 +69,6 @@ std::map<std::string, std::size_t> cache_bytes_of(const Topology& topology) {
     }
   }
   return levels;
-}
-
-// A container or a Slurm job may be allowed less than the machine has, at any level of its cgroup.
-std::size_t allowed_memory_bytes() {
-  auto allowed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  std::ifstream memberships("/proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {
-    if (!line.starts_with("0::")) {
-      continue;
-    }
-    std::string group = "/sys/fs/cgroup";
-    for (const std::filesystem::path& level : std::filesystem::path(line.substr(3))) {
-      group += "/" + level.string();
-      // Without a limit the file says "max".
-      if (std::size_t limit = 0; std::ifstream(group + "/memory.max") >> limit) {
-        allowed = std::min(allowed, limit);
-      }
-    }
-  }
-  return allowed;
 }
 
 unsigned rank_in_core(const hwloc_obj* cpu) {
