@@ -15,7 +15,9 @@ std::vector<Command> all_commands() {
           export_command(), import_command(),    artifacts_command(), roofline_command(),
           check_command(),  baseline_command(),  devices_command(),   workloads_command(),
           nodes_command(),  dashboard_command(), doctor_command(),    backup_command(),
-          token_command(),  invite_command(),    login_command(),     logout_command()};
+          token_command(),  invite_command(),    login_command(),     logout_command(),
+          run_command(),    slurm_command(),     drain_command(),     resume_command(),
+          holds_command()};
 }
 
 Command find_command(const std::string& name) {

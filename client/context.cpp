@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "client/environment.h"
 #include "client/output/labels.h"
 
 namespace benchd::client {
@@ -30,21 +31,6 @@ std::unique_ptr<Printer> make_printer(Format format, Console& console) {
   return make_table_printer(console);
 }
 
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-./:").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, is_plain)) {
-    return text;
-  }
-  std::string quoted = "'";
-  for (const char letter : text) {
-    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  }
-  return quoted + "'";
-}
-
 Catalogue ask_for_catalogue(Client& client, const std::vector<std::string>& nodes) {
   v1::ListWorkloadsRequest request;
   request.mutable_nodes()->Add(nodes.begin(), nodes.end());
@@ -53,6 +39,21 @@ Catalogue ask_for_catalogue(Client& client, const std::vector<std::string>& node
 }
 
 }  // namespace
+
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-./:").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) {
+    return text;
+  }
+  std::string quoted = "'";
+  for (const char letter : text) {
+    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
+  return quoted + "'";
+}
 
 std::vector<Flag> global_flags() {
   return {
@@ -85,11 +86,21 @@ void Context::note(const std::string& message, Style style) {
 Client& Context::client() {
   if (!client_) {
     const Notify notify = [this](const std::string& message) { note(message); };
-    Server server = server_with_credentials(server_flags_, notify);
+    Server server =
+        transient_ ? transient_->server() : server_with_credentials(server_flags_, notify);
     server_address_ = server.address;
     client_ = std::make_unique<Client>(std::move(server), notify);
   }
   return *client_;
+}
+
+void Context::use_transient_daemon(TransientDaemon::Options options) {
+  client_.reset();
+  transient_ = std::make_unique<TransientDaemon>(std::move(options));
+}
+
+bool Context::is_alone_in_allocation() const {
+  return !environment_text("SLURM_JOB_ID").empty() && !has_standing_server(server_flags_);
 }
 
 const Catalogue& Context::catalogue() {

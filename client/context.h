@@ -9,6 +9,7 @@
 #include "client/command_line/arguments.h"
 #include "client/connection/client.h"
 #include "client/connection/credentials.h"
+#include "client/connection/transient_daemon.h"
 #include "client/output/printer.h"
 
 namespace benchd::client {
@@ -23,6 +24,9 @@ enum class ExitStatus : std::uint8_t {
 };
 
 std::vector<Flag> global_flags();
+
+// Quoted where a shell would need it.
+std::string shell_word(const std::string& text);
 
 // What every command works with. The daemon is not contacted until a command asks for it.
 class Context {
@@ -39,6 +43,13 @@ class Context {
   void note(const std::string& message, Style style = Style::faint);
 
   Client& client();
+  // From now on the client is that of a new daemon, which ends with this context.
+  void use_transient_daemon(TransientDaemon::Options options = {});
+  [[nodiscard]] bool is_transient() const { return transient_ != nullptr; }
+  // Whether this is a Slurm job with no daemon to turn to. A per-user daemon would not do: it may
+  // have been started in another allocation, and it would be killed with this one.
+  [[nodiscard]] bool is_alone_in_allocation() const;
+  [[nodiscard]] const ServerFlags& server_flags() const { return server_flags_; }
   // "unix:PATH" or HOST:PORT, once there is a client.
   [[nodiscard]] const std::string& server_address() const { return server_address_; }
   const Catalogue& catalogue();
@@ -55,6 +66,7 @@ class Context {
   ServerFlags server_flags_;
   Format format_;
   std::unique_ptr<Printer> printer_;
+  std::unique_ptr<TransientDaemon> transient_;
   std::unique_ptr<Client> client_;
   std::string server_address_;
   std::optional<Catalogue> catalogue_;

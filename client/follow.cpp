@@ -44,13 +44,17 @@ void watch_through_hub(Context& context, const std::vector<std::string>& ids,
 }
 
 // Brings the report's jobs up to date as events arrive, and adds their results job by job.
-void collect_events(Context& context, WhileRunning mode, Report& report) {
+void collect_events(Context& context, WhileRunning mode, const ResultWitness& witness,
+                    Report& report) {
   std::vector<std::string> ids;
   ids.reserve(report.jobs.size());
   for (const v1::Job& job : report.jobs) {
     ids.push_back(job.id());
   }
-  const ExitOnInterrupt detach(detach_message(context, ids));
+  std::optional<ExitOnInterrupt> detach;
+  if (!context.is_transient()) {
+    detach.emplace(detach_message(context, ids));
+  }
   std::optional<ProgressDisplay> display;
   if (mode == WhileRunning::show_progress) {
     display.emplace(context.err(), report.jobs, context.catalogue());
@@ -58,6 +62,9 @@ void collect_events(Context& context, WhileRunning mode, Report& report) {
 
   std::map<std::string, std::vector<v1::Result>> results_by_job;
   watch_through_hub(context, ids, [&](const v1::JobEvent& event) {
+    if (witness && event.has_result()) {
+      witness(event.result());
+    }
     if (display) {
       display->update(event);
     }
@@ -86,6 +93,13 @@ void collect_events(Context& context, WhileRunning mode, Report& report) {
   }
 }
 
+// A transient daemon cannot be asked later.
+void print_log_now(Context& context, const v1::Job& job) {
+  if (const std::string log = context.client().get_job_with_log(job.id()).log(); !log.empty()) {
+    context.note("Its log:\n" + log);
+  }
+}
+
 void say_how_it_ended(Context& context, const v1::Job& job, const Report& report) {
   const bool succeeded = job.state() == v1::JOB_STATE_SUCCEEDED;
   const std::string took = job_duration(job);
@@ -106,6 +120,12 @@ void say_how_it_ended(Context& context, const v1::Job& job, const Report& report
   }
   context.err().print(line);
 
+  if (context.is_transient()) {
+    if (job.state() == v1::JOB_STATE_FAILED) {
+      print_log_now(context, job);
+    }
+    return;
+  }
   if (job.state() == v1::JOB_STATE_FAILED) {
     context.note("For its log: " + context.command_line("show", {job.id()}));
   }
@@ -163,10 +183,10 @@ std::vector<v1::Job> get_jobs(Client& client, const std::vector<std::string>& id
 }
 
 ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning mode,
-                       const std::optional<Baseline>& relative_to) {
+                       const std::optional<Baseline>& relative_to, const ResultWitness& witness) {
   const Catalogue& catalogue = context.catalogue();
   Report report{.jobs = std::move(jobs), .relative_to = relative_to};
-  collect_events(context, mode, report);
+  collect_events(context, mode, witness, report);
   if (mode != WhileRunning::print_events) {
     print_report(context, report, catalogue);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,9 +24,13 @@ std::optional<Baseline> read_relative_to(const Arguments& arguments, const v1::W
 // Each job once, however many of the ids name it.
 std::vector<v1::Job> get_jobs(Client& client, const std::vector<std::string>& ids);
 
+// Sees each result whole, as it arrives.
+using ResultWitness = std::function<void(const v1::Result&)>;
+
 // Waits for the jobs, prints their results and says how each ended. Ctrl-C leaves them running.
 ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning mode,
-                       const std::optional<Baseline>& relative_to);
+                       const std::optional<Baseline>& relative_to,
+                       const ResultWitness& witness = {});
 // The same, for the jobs that the operands name.
 ExitStatus follow_named_jobs(Context& context, const Arguments& arguments, WhileRunning mode);
 

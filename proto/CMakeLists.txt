@@ -9,6 +9,7 @@ set(service_files
   compare
   dashboard
   fleet
+  hold
   import
   role
   service)

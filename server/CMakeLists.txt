@@ -28,6 +28,7 @@ set(running
   service/compare_calls.cpp
   service/check_calls.cpp
   service/fleet_calls.cpp
+  service/hold_calls.cpp
   activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
   devices/device_watch.cpp devices/prober.cpp
   rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp

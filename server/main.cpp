@@ -1,9 +1,11 @@
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/prctl.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
@@ -13,6 +15,7 @@
 #include "server/config.h"
 #include "server/daemon.h"
 #include "storage/backup.h"
+#include "storage/transient_state.h"
 
 namespace benchd::server {
 namespace {
@@ -29,6 +32,7 @@ struct Flags {
   std::string idle_exit;
   std::string restore;
   bool no_auth = false;
+  bool transient = false;
   bool check_config = false;
 };
 
@@ -53,6 +57,9 @@ void declare_flags(CLI::App& app, Flags& flags) {
   app.add_option("--idle-exit", flags.idle_exit,
                  "Exit after this long without a job or a call, such as 5m")
       ->type_name("DURATION");
+  app.add_flag("--transient", flags.transient,
+               "For benchctl run: make a new --state-dir, and remove it when the parent exits")
+      ->needs("--state-dir");
   app.add_flag("--check-config", flags.check_config, "Check the settings and exit");
   app.add_option("--restore", flags.restore,
                  "Fill a new state directory from this backup, or - for standard input, and exit")
@@ -97,6 +104,18 @@ void restore_state(const std::string& backup, const Config& config) {
   fmt::print("restored {}\n", config.state_dir.native());
 }
 
+void run_transient_daemon(const Flags& flags) {
+  // Held back until the daemon awaits it, so that even an early one leaves no state behind.
+  sigset_t termination;
+  sigemptyset(&termination);
+  sigaddset(&termination, SIGTERM);
+  ::pthread_sigmask(SIG_BLOCK, &termination, nullptr);
+  ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+  const Config config = configure(flags);
+  const storage::TransientState state(config.state_dir, config.node_name);
+  run_daemon([&] { return configure(flags); });
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Runs benchmark jobs on this node's devices and keeps their results.", "benchd");
   Flags flags;
@@ -111,6 +130,8 @@ int run(int argc, char** argv) {
     fmt::print("the configuration is valid\n");
   } else if (app.count("--restore") != 0) {
     restore_state(flags.restore, configure(flags));
+  } else if (flags.transient) {
+    run_transient_daemon(flags);
   } else {
     run_daemon([&] { return configure(flags); });
   }

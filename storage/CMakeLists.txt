@@ -9,6 +9,7 @@ benchd_library(benchd_storage
           label_sets.cpp result_index.cpp result_search.cpp series_store.cpp
           backup.cpp baseline_store.cpp retention.cpp
           copy_store.cpp fleet_store.cpp log_store.cpp
+          hold_store.cpp transient_state.cpp
   LIBRARIES benchd_common benchd_service SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto)
 benchd_unity(benchd_storage)
 benchd_embed(benchd_storage migrations/001_initial.sql migrations/002_ceiling_probes.sql)
@@ -17,3 +18,4 @@ benchd_embed(benchd_storage migrations/004_tokens.sql)
 benchd_embed(benchd_storage migrations/005_baselines.sql)
 benchd_embed(benchd_storage migrations/006_fleet.sql)
 benchd_embed(benchd_storage migrations/007_label_set_use.sql)
+benchd_embed(benchd_storage migrations/008_holds.sql)

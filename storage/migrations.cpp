@@ -28,6 +28,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/007_label_set_use.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/008_holds.sql.inc"
+      },
   };
   return scripts;
 }

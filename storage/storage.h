@@ -7,6 +7,7 @@
 #include "storage/database.h"
 #include "storage/file_store.h"
 #include "storage/fleet_store.h"
+#include "storage/hold_store.h"
 #include "storage/import_store.h"
 #include "storage/job_store.h"
 #include "storage/log_store.h"
@@ -35,6 +36,7 @@ struct Storage {
   BaselineStore baselines{database};
   SeriesStore series{database};
   TokenStore tokens{database};
+  HoldStore holds{database};
   ImportStore imports{database};
   FileStore inputs{directory.path() / "inputs"};
   FileStore artifacts{directory.path() / "artifacts"};

@@ -23,6 +23,7 @@ class Arguments {
   [[nodiscard]] Arguments with_flags(const std::vector<Flag>& more) const;
   void reject_unknown_flags() const;
 
+  [[nodiscard]] const std::vector<std::string>& words() const { return words_; }
   // The first operand, and those after it. The value of an unknown flag counts as an operand.
   [[nodiscard]] const std::optional<std::string>& command() const { return command_; }
   [[nodiscard]] const std::vector<std::string>& operands() const { return operands_; }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "client/check/confirm.h"
+#include "client/check/drain_reason.h"
 #include "client/check/report.h"
 #include "client/check/scope.h"
 #include "client/commands/command.h"
@@ -46,6 +47,15 @@ void advise_on_verdicts(Context& context, const Arguments& arguments,
   }
 }
 
+ExitStatus print_drain_reason(const v1::CheckHealthResponse& response, Console& console) {
+  const std::string reason = drain_reason(response);
+  if (reason.empty()) {
+    return ExitStatus::success;
+  }
+  console.print({{reason}});
+  return ExitStatus::finding;
+}
+
 ExitStatus run_check(Context& context, const Arguments& arguments) {
   v1::CheckHealthRequest request;
   *request.mutable_scope() = read_scope(arguments);
@@ -58,6 +68,9 @@ ExitStatus run_check(Context& context, const Arguments& arguments) {
   auto response = context.client().call<v1::CheckHealthResponse>(request);
   if (arguments.is_on("confirm")) {
     response = confirm_suspects(context, request, std::move(response));
+  }
+  if (arguments.text("format") == "slurm") {
+    return print_drain_reason(response, context.out());
   }
   print_check(context, arguments, response);
   advise_on_verdicts(context, arguments, response);
@@ -77,9 +90,9 @@ Command check_command() {
               {"max-age", "TIME", "A device with no run this recent, such as 2d, is missing"},
               {"confirm", "", "Run the inconclusive series again, wait, and judge once more"},
               {"strict", "", "Exit with status 4 for inconclusive as well"},
-              {"verbose", "", "Show every series. For CI systems, there is also --format junit"},
+              {"verbose", "", "Show every series. There are also --format junit and slurm"},
           }),
-          .own_formats = {"junit"},
+          .own_formats = {"junit", "slurm"},
           .run = run_check};
 }
 

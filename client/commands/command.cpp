@@ -8,8 +8,8 @@ namespace {
 
 std::string usage_line(const Command& command) {
   const std::string& operands = command.operands.usage;
-  return fmt::format("benchctl {}{}{} [FLAGS]", command.name, operands.empty() ? "" : " ",
-                     operands);
+  return fmt::format("benchctl {}{}{} [FLAGS]{}", command.name, operands.empty() ? "" : " ",
+                     operands, command.after_flags.empty() ? "" : " [" + command.after_flags + "]");
 }
 
 }  // namespace

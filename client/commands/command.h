@@ -24,12 +24,19 @@ struct Command {
   std::vector<Flag> flags;
   // It learns more flags from the daemon, so it checks its command line and gives help itself.
   bool learns_flags = false;
+  // For the usage line: what may follow the flags.
+  std::string after_flags;
   // Values of --format that it knows beside the usual ones, and acts on itself.
   std::vector<std::string> own_formats;
   ExitStatus (*run)(Context& context, const Arguments& arguments) = nullptr;
 };
 
 Command submit_command();
+Command run_command();
+Command slurm_command();
+Command drain_command();
+Command resume_command();
+Command holds_command();
 Command watch_command();
 Command wait_command();
 Command cancel_command();

@@ -5,6 +5,9 @@ namespace benchd::client {
 namespace {
 
 ExitStatus run_devices(Context& context, const Arguments& arguments) {
+  if (context.is_alone_in_allocation()) {
+    context.use_transient_daemon();
+  }
   v1::ListDevicesRequest request;
   read_nodes(arguments, *request.mutable_nodes());
   context.printer().devices(context.client().call<v1::ListDevicesResponse>(request));

@@ -65,6 +65,10 @@ void print_node_remarks(const v1::ListNodesResponse& listed, Console& console) {
     if (!node.error().empty()) {
       add(node, Style::bad, node.error());
     }
+    if (const auto held = std::ranges::find_if(node.devices(), is_drained);
+        held != node.devices().end()) {
+      add(node, Style::caution, held->unavailable_reason());
+    }
     for (const std::string& warning : node.warnings()) {
       add(node, Style::caution, warning);
     }

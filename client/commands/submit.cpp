@@ -1,9 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "benchd/v1/hold.pb.h"
 #include "client/commands/command.h"
+#include "client/environment.h"
 #include "client/follow.h"
 #include "client/interrupt.h"
 #include "client/submission.h"
+#include "common/error.h"
 
 namespace benchd::client {
 namespace {
@@ -27,7 +32,38 @@ ExitStatus report_node_failures(Context& context, const v1::SubmitJobsRequest& r
   return reply.failures().empty() ? ExitStatus::success : ExitStatus::bad_usage;
 }
 
+// Such a daemon would start nothing until this Slurm job has ended.
+bool has_yielded_to_this_job(Context& context) {
+  const std::string job = environment_text("SLURM_JOB_ID");
+  if (job.empty() || context.server_flags().address) {
+    return false;
+  }
+  try {
+    const auto listed = context.client().call<v1::ListHoldsResponse>(v1::ListHoldsRequest());
+    return std::ranges::count(listed.holds(), "slurm-job-" + job, &v1::Hold::name) != 0;
+  } catch (const Error&) {
+    return false;  // it is too old for holds, or the submission will meet the same error
+  }
+}
+
+ExitStatus submit_as_run(Context& context, const Arguments& first_reading, const std::string& why) {
+  context.note(why + ", so this is 'benchctl run'");
+  const Command run = run_command();
+  return run.run(context, Arguments(first_reading.words(), global_flags()).with_flags(run.flags));
+}
+
 ExitStatus run_submit(Context& context, const Arguments& first_reading) {
+  if (context.is_alone_in_allocation()) {
+    if (first_reading.is_on("detach")) {
+      fail(ErrorKind::unsupported,
+           "--detach needs a standing daemon, and this allocation has none; leave it out, or name "
+           "one with --server");
+    }
+    return submit_as_run(context, first_reading, "There is no daemon in this allocation");
+  }
+  if (!first_reading.is_on("detach") && has_yielded_to_this_job(context)) {
+    return submit_as_run(context, first_reading, "The daemon has yielded to this Slurm job");
+  }
   const auto submission = read_submission(context, submit_command(), first_reading);
   if (!submission) {
     return ExitStatus::success;

@@ -5,6 +5,9 @@ namespace benchd::client {
 namespace {
 
 ExitStatus run_workloads(Context& context, const Arguments& arguments) {
+  if (context.is_alone_in_allocation()) {
+    context.use_transient_daemon();
+  }
   context.learn_workloads_of(arguments.list("node"));
   const Catalogue& catalogue = context.catalogue();
   if (!arguments.operands().empty()) {

@@ -63,6 +63,12 @@ Server addressed_server(const ServerFlags& flags, const Notify& notify) {
 
 }  // namespace
 
+bool has_standing_server(const ServerFlags& flags) {
+  const SystemInstallation only_if_up{.files = {}};
+  return flags.address.has_value() || !environment_text("BENCHD_SERVER").empty() ||
+         !read_logins().logins().empty() || only_if_up.exists();
+}
+
 Server server_with_credentials(const ServerFlags& flags, const Notify& notify) {
   Server server = addressed_server(flags, notify);
   if (server.open_socket) {

@@ -17,4 +17,7 @@ struct ServerFlags {
 // token and certificate from the flags, else the environment, else the login to that very address.
 Server server_with_credentials(const ServerFlags& flags, const Notify& notify);
 
+// Whether a server is named, was logged in to, or is the system daemon and has its socket up.
+bool has_standing_server(const ServerFlags& flags);
+
 }  // namespace benchd::client

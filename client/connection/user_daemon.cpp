@@ -2,17 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/file.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <chrono>
-#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <thread>
 
+#include "client/connection/spawn_daemon.h"
 #include "client/connection/surroundings.h"
 #include "client/connection/unix_socket.h"
 #include "client/connection/user_paths.h"
@@ -51,41 +49,15 @@ FileDescriptor take_start_lock(const fs::path& state) {
   return lock;
 }
 
-// The daemon keeps nothing of this process: no terminal, directory, descriptor or signal state.
-pid_t spawn_daemon(const fs::path& state, const fs::path& socket) {
-  const fs::path program = fs::read_symlink("/proc/self/exe").replace_filename("benchd");
-  const std::string listen = "unix:" + socket.string();
-  const std::array<const char*, 8> words{program.c_str(), "--state-dir", state.c_str(), "--listen",
-                                         listen.c_str(),  "--idle-exit", "5m",          nullptr};
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, (state / log_name).c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-  posix_spawn_file_actions_addchdir_np(&files, "/");
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, program.c_str(), &files, &attributes,
-                                  const_cast<char* const*>(words.data()), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) {
-    fail(ErrorKind::unavailable, "cannot start {}: {}", program.string(), std::strerror(error));
+pid_t spawn_user_daemon(const fs::path& state, const fs::path& socket) {
+  const fs::path path = state / log_name;
+  const FileDescriptor log(
+      ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!log) {
+    fail(ErrorKind::unavailable, "cannot write {}: {}", path.string(), std::strerror(errno));
   }
-  return pid;
+  return spawn_daemon(
+      {"--state-dir", state, "--listen", "unix:" + socket.string(), "--idle-exit", "5m"}, log);
 }
 
 // No socket if the daemon exited first.
@@ -112,7 +84,7 @@ FileDescriptor start_daemon(const fs::path& state, const Notify& notify) {
   fs::rename(state / log_name, state / previous_log_name, no_log_yet);
 
   // If the last daemon is still exiting, the new one waits for it.
-  const pid_t daemon = spawn_daemon(state, socket_path);
+  const pid_t daemon = spawn_user_daemon(state, socket_path);
   if (FileDescriptor socket = await_listening(daemon, state)) {
     notify(fmt::format("Started a per-user benchd (pid {}), which exits when idle; state in {}",
                        daemon, state.string()));

@@ -36,6 +36,10 @@ std::string word_for(v1::DeviceState state) { return last_word(v1::DeviceState_N
 
 std::string word_for(v1::Bound bound) { return last_word(v1::Bound_Name(bound)); }
 
+bool is_drained(const v1::Device& device) {
+  return device.state() != v1::DEVICE_STATE_UNAVAILABLE && !device.unavailable_reason().empty();
+}
+
 bool has_ended(const v1::Job& job) {
   return job.state() != v1::JOB_STATE_QUEUED && job.state() != v1::JOB_STATE_RUNNING;
 }

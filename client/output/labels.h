@@ -30,6 +30,8 @@ std::string word_for(v1::ResultStatus status);
 std::string word_for(v1::DeviceState state);
 std::string word_for(v1::Bound bound);
 
+// Its unavailable_reason then names the holds.
+bool is_drained(const v1::Device& device);
 bool has_ended(const v1::Job& job);
 Span state_label(const v1::Job& job);
 // "next in line", "3 jobs ahead"; empty unless it is queued.

@@ -65,7 +65,7 @@ Line device_row(const v1::Device& device, bool with_node) {
           {spec.has_compute_units() ? fmt::to_string(spec.compute_units()) : ""},
           {spec.has_memory_bytes() ? format_bytes(static_cast<double>(spec.memory_bytes())) : ""},
           {fmt::format("{}", fmt::join(backends, ","))},
-          {word_for(device.state()),
+          {word_for(device.state()) + (is_drained(device) ? ", drained" : ""),
            device.state() == v1::DEVICE_STATE_UNAVAILABLE ? Style::bad : if_usable}};
 }
 
@@ -197,9 +197,10 @@ class TablePrinter final : public Printer {
     bool any_unavailable = !devices.unavailable_backends().empty();
     for (const v1::Device& device : devices.devices()) {
       table.add_row(device_row(device, several_nodes));
-      if (device.state() == v1::DEVICE_STATE_UNAVAILABLE) {
+      if (!device.unavailable_reason().empty()) {
+        const Style style = is_drained(device) ? Style::caution : Style::bad;
         unavailable.add_row(
-            {{device.name() + on(device.node()), Style::bad}, {device.unavailable_reason()}});
+            {{device.name() + on(device.node()), style}, {device.unavailable_reason()}});
         any_unavailable = true;
       }
     }

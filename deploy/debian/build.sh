@@ -44,6 +44,7 @@ stage_core() {
   mkdir -p $usr/share/man/man{1,8}
   cp -r "$tree"/{bin,libexec,share} $usr/
   install -Dm644 "$deploy/debian/benchd.toml" benchd/etc/benchd/benchd.toml
+  mv $usr/share/benchd/slurm/slurm.env benchd/etc/benchd/
   install -Dm644 -t $usr/lib/systemd/system "$deploy"/systemd/*.{service,timer}
   install -Dm644 "$deploy/systemd/sysusers.conf" $usr/lib/sysusers.d/benchd.conf
   install -Dm644 "$deploy/systemd/tmpfiles.conf" $usr/lib/tmpfiles.d/benchd.conf

@@ -13,6 +13,15 @@ namespace {
 constexpr std::chrono::milliseconds lock_retry_interval{100};
 constexpr std::chrono::seconds storage_retry_interval{2};
 
+std::string holds_in_words(const std::vector<storage::Hold>& holds) {
+  const std::size_t named = std::min<std::size_t>(holds.size(), 5);
+  std::string words;
+  for (std::size_t i = 0; i < named; ++i) {
+    words += (i == 0 ? "drained by " : ", ") + holds[i].name;
+  }
+  return named == holds.size() ? words : fmt::format("{} and {} more", words, holds.size() - named);
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(RunContext context, Activity& activity)
@@ -25,6 +34,7 @@ Dispatcher::Dispatcher(RunContext context, Activity& activity)
     retire(end_job(jobs.get(id).job, v1::JOB_STATE_INTERRUPTED, "the daemon died while it ran"));
   }
   store_ends();
+  heed_holds();
 }
 
 void Dispatcher::open(std::shared_ptr<const Catalog> catalog) {
@@ -43,10 +53,30 @@ void Dispatcher::open(std::shared_ptr<const Catalog> catalog) {
 void Dispatcher::stop(std::function<void()> on_stopped) {
   stopping_ = true;
   on_stopped_ = std::move(on_stopped);
-  for (const auto& [id, run] : running_) {
-    run->abort(v1::JOB_STATE_INTERRUPTED, "the daemon was stopped while it ran");
-  }
+  interrupt("the daemon was stopped while it ran");
   dispatch_soon();
+}
+
+void Dispatcher::heed_holds() {
+  drained_by_ = holds_in_words(context_.storage.holds.all());
+  if (catalog_) {
+    dispatch_soon();
+  }
+}
+
+void Dispatcher::interrupt(const std::string& reason) {
+  for (const auto& [id, run] : running_) {
+    run->abort(v1::JOB_STATE_INTERRUPTED, reason);
+  }
+}
+
+std::vector<std::string> Dispatcher::running_ids() const {
+  std::vector<std::string> ids;
+  ids.reserve(running_.size());
+  for (const auto& [id, run] : running_) {
+    ids.push_back(id);
+  }
+  return ids;
 }
 
 void Dispatcher::check_room(std::size_t jobs) const {
@@ -95,6 +125,7 @@ v1::Device Dispatcher::describe(const NodeDevice& device) const {
     return entry.second->device().lock_name == device.lock_name;
   });
   described.set_state(busy ? v1::DEVICE_STATE_BUSY : v1::DEVICE_STATE_IDLE);
+  described.set_unavailable_reason(drained_by_);
   if (const auto stuck = stuck_devices_.find(device.lock_name); stuck != stuck_devices_.end()) {
     described.set_state(v1::DEVICE_STATE_UNAVAILABLE);
     described.set_unavailable_reason(stuck->second);
@@ -185,7 +216,7 @@ void Dispatcher::store_ends() {
 
 void Dispatcher::start_what_can() {
   const std::vector<std::string> ready =
-      stopping_ ? std::vector<std::string>{} : scheduler_.startable();
+      stopping_ || !drained_by_.empty() ? std::vector<std::string>{} : scheduler_.startable();
   // A job that was overtaken gives up its place among the daemons too.
   std::erase_if(locks_, [&](const auto& entry) {
     return !running_.contains(entry.first) && std::ranges::count(ready, entry.first) == 0;

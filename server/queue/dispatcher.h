@@ -34,6 +34,14 @@ class Dispatcher {
   // The job ends soon afterwards, unless it has already.
   void cancel(const std::string& id, const std::string& cancelled_by);
 
+  // Reads the stored holds again. While there is one, no job starts.
+  void heed_holds();
+  // "drained by NAME, NAME"; empty without a hold.
+  [[nodiscard]] const std::string& drained_by() const { return drained_by_; }
+  // The running jobs end soon afterwards.
+  void interrupt(const std::string& reason);
+  [[nodiscard]] std::vector<std::string> running_ids() const;
+
   [[nodiscard]] std::optional<std::uint32_t> jobs_ahead(const std::string& id) const {
     return scheduler_.jobs_ahead(id);
   }
@@ -80,6 +88,7 @@ class Dispatcher {
   // They wait here for as long as the database cannot be written.
   std::deque<JobEnd> unstored_ends_;
   Alarm next_dispatch_;
+  std::string drained_by_;
   bool stopping_ = false;
   std::function<void()> on_stopped_;
 };

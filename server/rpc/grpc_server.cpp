@@ -18,6 +18,7 @@
 #include "server/rpc/dashboard_adapter.h"
 #include "server/rpc/fleet_adapter.h"
 #include "server/rpc/health.h"
+#include "server/rpc/hold_adapter.h"
 #include "server/rpc/import_adapter.h"
 
 namespace benchd::server {
@@ -55,6 +56,7 @@ struct GrpcServer::Parts {
         access(calls, service),
         admin(calls, service),
         bench(calls, service),
+        holds(calls, service),
         imports(calls, service),
         compare(calls, service),
         dashboard(calls, site),
@@ -65,6 +67,7 @@ struct GrpcServer::Parts {
   AccessAdapter access;
   AdminAdapter admin;
   BenchAdapter bench;
+  HoldAdapter holds;
   ImportAdapter imports;
   CompareAdapter compare;
   DashboardAdapter dashboard;
@@ -84,6 +87,7 @@ GrpcServer::GrpcServer(Service& service, http::Site& site, Listeners& listeners,
   builder.RegisterService(&parts_->access);
   builder.RegisterService(&parts_->admin);
   builder.RegisterService(&parts_->bench);
+  builder.RegisterService(&parts_->holds);
   builder.RegisterService(&parts_->imports);
   builder.RegisterService(&parts_->compare);
   builder.RegisterService(&parts_->dashboard);

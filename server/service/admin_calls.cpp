@@ -78,6 +78,10 @@ v1::DiagnoseResponse Service::diagnose() const {
     }
     examine_last_result(*this, device, report);
   }
+  for (const storage::Hold& hold : engine_.storage.holds.all()) {
+    report.note("hold", fmt::format("No job starts while {} drains the node", hold.name),
+                fmt::format("If that is over, run 'benchctl resume {}'", hold.name));
+  }
   for (const v1::UnavailableBackend& backend : listed.unavailable_backends()) {
     report.note("backend", fmt::format("{} is unavailable: {}", backend.name(), backend.reason()),
                 "If this node should have it, install what is missing; the daemon notices");

@@ -8,6 +8,7 @@
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/compare.pb.h"
 #include "benchd/v1/fleet.pb.h"
+#include "benchd/v1/hold.pb.h"
 #include "benchd/v1/import.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/service/caller.h"
@@ -59,6 +60,10 @@ class Service {
   void create_backup(const Caller& caller, const v1::CreateBackupRequest& request,
                      const Stream<v1::CreateBackupResponse>& stream) const;
   [[nodiscard]] v1::DiagnoseResponse diagnose() const;
+
+  v1::DrainResponse drain(const Caller& caller, const v1::DrainRequest& request);
+  void resume(const Caller& caller, const v1::ResumeRequest& request);
+  [[nodiscard]] v1::ListHoldsResponse list_holds() const;
 
   v1::UploadInputResponse upload_input(const UploadSource& next) const;
   v1::SubmitJobsResponse submit_jobs(const Caller& caller, const v1::SubmitJobsRequest& request);

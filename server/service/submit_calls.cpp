@@ -104,6 +104,9 @@ v1::SubmitJobsResponse Service::submit_here(const Caller& caller,
         job.set_jobs_ahead(*ahead);
       }
     }
+    if (const std::string& drained = engine_.dispatcher.drained_by(); !drained.empty()) {
+      reply.add_notes(fmt::format("the node is {}, so its jobs wait", drained));
+    }
     return reply;
   });
   if (!answers(response, specs)) {

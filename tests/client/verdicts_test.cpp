@@ -3,6 +3,7 @@
 #include <boost/property_tree/xml_parser.hpp>
 #include <sstream>
 
+#include "client/check/drain_reason.h"
 #include "client/check/report.h"
 #include "common/json.h"
 
@@ -57,6 +58,30 @@ TEST(VerdictReport, CsvHoldsNoFormula) {
   print_verdicts_as_csv(sample_verdicts(), false, console);
   EXPECT_THAT(stream.str(), testing::HasSubstr("\r\n\"'=<a>"));
   EXPECT_THAT(stream.str(), testing::HasSubstr(",slower,true,-0.125,"));
+}
+
+std::string drain_reason_for(const std::string& verdict, bool needs_attention, int runs = 3) {
+  v1::CheckHealthResponse response;
+  parse_json(R"({"devices": [{"device": {"name": "gpu:1"}, "reason": "why", "series": [{}],
+                              "verdict": "VERDICT_)" +
+                 verdict + R"("}]})",
+             response);
+  v1::DeviceVerdict& device = *response.mutable_devices(0);
+  device.set_needs_attention(needs_attention);
+  device.mutable_series(0)->set_needs_attention(needs_attention);
+  device.mutable_series(0)->set_run_count(static_cast<std::uint32_t>(runs));
+  return drain_reason(response);
+}
+
+TEST(DrainReason, OnlyAFaultOrAConfirmedSlowDownGivesOne) {
+  EXPECT_EQ(drain_reason_for("FAULTY", true, 1), "gpu:1 faulty: why");
+  EXPECT_EQ(drain_reason_for("MISSING", true), "gpu:1 missing: why");
+  EXPECT_EQ(drain_reason_for("SLOWER", true), "gpu:1 slower: why");
+  EXPECT_EQ(drain_reason_for("OUTLIER", true), "gpu:1 outlier: why");
+  EXPECT_EQ(drain_reason_for("OUTLIER", true, 1), "");
+  for (const char* verdict : {"OK", "FASTER", "INCONCLUSIVE", "OUTLIER"}) {
+    EXPECT_EQ(drain_reason_for(verdict, false), "") << verdict;
+  }
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ benchd_test(e2e_test
     access_test.cpp roles_test.cpp tcp_node.cpp tls_test.cpp
     check_test.cpp telemetry_test.cpp
     compare_test.cpp
+    holds_test.cpp run_test.cpp
     sandbox_test.cpp upkeep_test.cpp
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)

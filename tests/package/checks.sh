@@ -40,6 +40,7 @@ systemd-analyze security --threshold=40 benchd | tail -n 1
 says 'benchctl doctor' zcat /usr/share/man/man1/benchctl.1.gz
 says 'state\-dir' zcat /usr/share/man/man8/benchd.8.gz
 test -f /usr/share/benchd/proto/benchd/v1/service.proto
+test -x /usr/share/benchd/slurm/prolog -a -f /etc/benchd/slurm.env
 says nbody completions submit nb
 says --steps completions submit nbody --st
 
@@ -50,6 +51,13 @@ usermod -aG benchd ann
 as_ann benchctl submit nbody --n 16384
 says 'Permission denied' as_ann ls /var/lib/benchd
 soon says Idle property StatusText
+
+step "Slurm's hooks drain and resume the service"
+hook() { env -i SLURMD_NODENAME=n1 SLURM_JOB_ID=7 "/usr/share/benchd/slurm/$1"; }
+hook prolog
+says slurm-job-7 benchctl holds
+hook epilog
+says 'No holds' benchctl holds
 
 step "the locks are the host's"
 exec 9</tmp/benchd-locks/cpu.lock

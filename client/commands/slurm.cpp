@@ -1,0 +1,199 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "benchd/v1/import.pb.h"
+#include "client/commands/command.h"
+#include "client/commands/run.h"
+#include "client/import/send_files.h"
+#include "client/interrupt.h"
+#include "client/output/csv.h"
+#include "client/output/labels.h"
+#include "client/slurm/batch_job.h"
+#include "client/slurm/job_folder.h"
+#include "client/submission.h"
+#include "common/error.h"
+
+namespace benchd::client {
+namespace {
+
+// The same command line for `run`. One request id for all nodes ties their results together.
+std::vector<std::string> run_on_each_node(const Submission& submission, const std::string& folder) {
+  const Arguments& arguments = submission.arguments;
+  if (!submission.request.nodes().empty() || !submission.request.node_labels().empty()) {
+    fail(ErrorKind::invalid_input, "Slurm chooses the nodes: name them after '--', with -w");
+  }
+  for (const auto& [hash, name] : submission.request.spec().input_names()) {
+    if (name == "stdin") {
+      fail(ErrorKind::invalid_input, "the nodes cannot read standard input; name a file they see");
+    }
+  }
+  std::vector<std::string> words = arguments.words();
+  *std::ranges::find(words, "slurm") = "run";
+  std::erase_if(words, [](const std::string& word) {
+    return word == "--detach" || word.starts_with("--detach=");
+  });
+  words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe"));
+  words.push_back("--output=" + folder);
+  if (!arguments.has("request-id")) {
+    words.push_back("--request-id=" + submission.request.request_id());
+  }
+  return words;
+}
+
+void print_detached_job(Context& context, const BatchJob& job) {
+  switch (context.format()) {
+    case Format::json:
+      context.out().raw() << fmt::format("{{\"slurm_job_id\": \"{}\"}}\n", job.id);
+      break;
+    case Format::csv:
+      print_csv_row(context.out(), {"slurm_job_id"});
+      print_csv_row(context.out(), {job.id});
+      break;
+    case Format::table:
+      context.out().print({{job.id}});
+      break;
+  }
+}
+
+std::string how_to_carry_on(const Context& context, const BatchJob& job, const JobFolder& folder,
+                            const std::string& request_id) {
+  return fmt::format(
+      "Slurm job {} goes on.\n  Afterwards:  {}/*.jsonl && {}\n  Cancel:      scancel {}{}", job.id,
+      context.command_line("import " + shell_word(folder.path()), {}),
+      context.command_line("compare --request " + shell_word(request_id), {}),
+      job.cluster.empty() ? "" : "-M " + shell_word(job.cluster) + " ", job.id);
+}
+
+// The last lines, which is where a cause stands.
+void quote_end_of_log(Context& context, const std::filesystem::path& log) {
+  constexpr std::size_t most_lines = 4;
+  std::deque<std::string> lines;
+  std::ifstream file(log);
+  for (std::string line; std::getline(file, line);) {
+    lines.push_back(line);
+    if (lines.size() > most_lines) {
+      lines.pop_front();
+    }
+  }
+  for (const std::string& line : lines) {
+    context.note("  " + line);
+  }
+}
+
+// A failed measurement outweighs a failed push or a refusal.
+ExitStatus report_slurm_nodes(Context& context, const JobFolder& folder) {
+  const std::vector<JobFolder::NodeOutcome> outcomes = folder.outcomes();
+  if (outcomes.empty()) {
+    context.note(fmt::format("No node wrote to {}. If the job ran, give --output a directory that "
+                             "the nodes share with this host",
+                             folder.path().string()),
+                 Style::bad);
+    quote_end_of_log(context, folder.slurm_log());
+    return ExitStatus::job_failed;
+  }
+  std::vector<ExitStatus> failures;
+  for (const auto& [node, status, log] : outcomes) {
+    if (status == 0) {
+      continue;
+    }
+    const std::filesystem::path told = exists(log) ? log : folder.slurm_log();
+    context.note(fmt::format("{} {}; {} ends:", node,
+                             status ? fmt::format("exited with {}", *status) : "did not finish",
+                             told.string()),
+                 Style::bad);
+    quote_end_of_log(context, told);
+    const int code = status.value_or(1);
+    failures.push_back(code == 2 || code == 3 ? static_cast<ExitStatus>(code)
+                                              : ExitStatus::job_failed);
+  }
+  context.note(fmt::format("{} of {} succeeded; results and logs are in {}",
+                           outcomes.size() - failures.size(), count_of(outcomes.size(), "node"),
+                           folder.path().string()));
+  return failures.empty() ? ExitStatus::success : std::ranges::min(failures);
+}
+
+// One file at a time, since a node that died may have left half a line.
+void compare_slurm_nodes(Context& context, const JobFolder& folder) {
+  for (const std::string& path : folder.result_files()) {
+    try {
+      context.client().import_results(
+          [&](const Client::ImportSink& send) { send_files({path}, {}, send); });
+    } catch (const Error& error) {
+      context.note(fmt::format("Left out of the comparison: {}", error.what()), Style::bad);
+    }
+  }
+  const Command compare = compare_command();
+  compare.run(context, Arguments({"compare", "--limit", "0"}, compare.flags));
+}
+
+ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
+  const Command command = slurm_command();
+  const std::vector<std::string>& words = first_reading.words();
+  const auto divider = std::ranges::find(words, "--");
+  const std::vector<std::string> options(divider + (divider == words.end() ? 0 : 1), words.end());
+  const Arguments own =
+      Arguments({words.begin(), divider}, global_flags()).with_flags(command.flags);
+
+  // A mistake is caught here, before the job has waited for its nodes.
+  read_push_target(context, own);
+  const TransientDaemon::Options daemon{.worker_dirs = own.values("worker-dir")};
+  context.use_transient_daemon(daemon);
+  const auto submission = read_submission(context, command, own);
+  if (!submission) {
+    return ExitStatus::success;
+  }
+  const bool detach = submission->arguments.is_on("detach");
+  const std::string path = submission->arguments.text("output").value_or(
+      fmt::format("benchd-slurm-{:08x}", std::random_device()()));
+  const JobFolder folder(path, run_on_each_node(*submission, path));
+  // None runs during the wait.
+  context.use_transient_daemon(daemon);
+
+  const Notify notify = [&](const std::string& message) { context.note(message); };
+  BatchJob job;
+  try {
+    job = submit_batch_job(folder.sbatch_words(options), notify);
+  } catch (const Error&) {
+    folder.discard();
+    throw;
+  }
+  const std::string advice =
+      how_to_carry_on(context, job, folder, submission->request.request_id());
+  if (detach) {
+    print_detached_job(context, job);
+    context.note(advice);
+    return ExitStatus::success;
+  }
+  const ExitOnInterrupt leave("Detached; " + advice);
+  const std::string state = await_batch_job(job, notify);
+  context.note(fmt::format("Slurm job {} has ended{}", job.id,
+                           state.empty() ? "" : ": " + boost::to_lower_copy(state)));
+  const ExitStatus status = report_slurm_nodes(context, folder);
+  compare_slurm_nodes(context, folder);
+  return status;
+}
+
+}  // namespace
+
+Command slurm_command() {
+  Command command{.name = "slurm",
+                  .summary = "Do 'run' on each node of a new Slurm job, and compare the nodes",
+                  .operands = {"WORKLOAD|--suite NAME", 1, 1},
+                  .flags = run_flags(),
+                  .learns_flags = true,
+                  .after_flags = "-- SBATCH_OPTION...",
+                  .run = run_slurm};
+  command.flags.insert(
+      command.flags.end(),
+      {{"output", "DIR", "A new directory that the nodes share, for results and logs"},
+       {"detach", "", "Print the id of Slurm's job and return at once"}});
+  return command;
+}
+
+}  // namespace benchd::client
