@@ -3,13 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/nowide/utf/convert.hpp>
 
 namespace benchd::server {
-
-std::string valid_utf8(std::string_view bytes) {
-  return boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size());
-}
 
 std::string excerpt(std::string_view bytes, std::size_t max_bytes) {
   return valid_utf8(bytes.substr(0, max_bytes)) + (bytes.size() > max_bytes ? "..." : "");

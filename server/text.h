@@ -4,10 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace benchd::server {
+#include "common/utf8.h"
 
-// Protobuf refuses a whole message over one bad byte in a string. This puts U+FFFD in its place.
-std::string valid_utf8(std::string_view bytes);
+namespace benchd::server {
 
 // Valid UTF-8 from the first `max_bytes`, with "..." if there was more.
 std::string excerpt(std::string_view bytes, std::size_t max_bytes);

@@ -4,6 +4,7 @@
 
 #include "client/output/text.h"
 #include "common/error.h"
+#include "common/import/google_benchmark.h"
 #include "common/json.h"
 
 namespace benchd::client {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "client/import/import_file.h"
+#include "common/import/import_file.h"
 
 // Each reader throws Error with the file, the line and the cause. What another program measured
 // is given no ids and no keys: the daemon derives those.
@@ -9,7 +9,6 @@ namespace benchd::client {
 // Tells the format from the contents.
 void read_results(ImportFile& file, const ResultSink& sink);
 
-void read_google_benchmark(ImportFile& file, const ResultSink& sink);
 void read_mixbench_output(ImportFile& file, const ResultSink& sink);
 
 }  // namespace benchd::client

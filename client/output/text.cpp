@@ -40,8 +40,6 @@ std::size_t columns_of(wchar_t code) {
 
 }  // namespace
 
-std::string valid_utf8(std::string_view text) { return boost::nowide::narrow(code_points(text)); }
-
 std::string printable(std::string_view text) { return spell_controls(text, L""); }
 
 std::string printable_lines(std::string_view text) { return spell_controls(text, L"\n\t"); }

@@ -5,10 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace benchd::client {
+#include "common/utf8.h"
 
-// With U+FFFD for whatever is not UTF-8, which a protobuf string may not hold.
-std::string valid_utf8(std::string_view text);
+namespace benchd::client {
 
 // With every control character spelled out ("\x1b"), so that a terminal shows it and obeys nothing.
 std::string printable(std::string_view text);

@@ -1,4 +1,4 @@
-#include "client/import/json_characters.h"
+#include "common/import/json_characters.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "common/units.h"
 
-namespace benchd::client {
+namespace benchd {
 
 bool JsonCharacters::fill() {
   // Repetitions may lie anywhere in the file, so all of its figures are held at once.
@@ -41,4 +41,4 @@ bool JsonCharacters::fill() {
   return true;
 }
 
-}  // namespace benchd::client
+}  // namespace benchd

@@ -4,9 +4,9 @@
 #include <iterator>
 #include <string>
 
-#include "client/import/import_file.h"
+#include "common/import/import_file.h"
 
-namespace benchd::client {
+namespace benchd {
 
 // Feeds a file to a JSON parser. Google Benchmark prints NaN, inf and Infinity bare, which JSON
 // does not allow; they come out as null.
@@ -52,4 +52,4 @@ class JsonCharacters {
   std::size_t total_bytes_ = 0;
 };
 
-}  // namespace benchd::client
+}  // namespace benchd

@@ -1,4 +1,4 @@
-#include "client/import/import_file.h"
+#include "common/import/import_file.h"
 
 #include <unistd.h>
 #include <zlib.h>
@@ -8,11 +8,11 @@
 #include <cstring>
 #include <utility>
 
-#include "client/output/text.h"
 #include "common/error.h"
 #include "common/units.h"
+#include "common/utf8.h"
 
-namespace benchd::client {
+namespace benchd {
 
 ImportFile::ImportFile(const std::string& path)
     : name_(path == "-" ? "standard input" : valid_utf8(path)),
@@ -21,6 +21,16 @@ ImportFile::ImportFile(const std::string& path)
   if (!file_) {
     fail(ErrorKind::invalid_input, "cannot read {}: {}", name_, std::strerror(errno));
   }
+  skip_byte_order_mark();
+}
+
+ImportFile::ImportFile(std::string name, std::string text)
+    : name_(std::move(name)), file_(nullptr, ::gzclose), buffer_(std::move(text)) {
+  refuse_binary();
+  skip_byte_order_mark();
+}
+
+void ImportFile::skip_byte_order_mark() {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (ahead().starts_with(byte_order_mark)) {
     position_ = byte_order_mark.size();
@@ -39,6 +49,10 @@ void ImportFile::fill() {
          status == Z_ERRNO ? std::strerror(errno) : "its gzip data is damaged or cut short");
   }
   buffer_.resize(static_cast<std::size_t>(count));
+  refuse_binary();
+}
+
+void ImportFile::refuse_binary() {
   if (const std::size_t zero = buffer_.find('\0'); zero != std::string::npos) {
     const auto breaks = std::ranges::count(std::string_view(buffer_).substr(0, zero), '\n');
     line_ += static_cast<std::size_t>(breaks) + (at_line_start_ ? 1 : 0);
@@ -47,7 +61,7 @@ void ImportFile::fill() {
 }
 
 std::string_view ImportFile::ahead() {
-  if (position_ == buffer_.size()) {
+  if (file_ && position_ == buffer_.size()) {
     fill();
   }
   return std::string_view(buffer_).substr(position_);
@@ -84,4 +98,4 @@ void ImportFile::refuse(const std::string& cause) const {
   fail(ErrorKind::invalid_input, "{}, line {}: {}", name_, std::max<std::size_t>(line_, 1), cause);
 }
 
-}  // namespace benchd::client
+}  // namespace benchd

@@ -1,5 +1,7 @@
 // Google Benchmark's JSON, from its 2018 layout on. A benchmark's repetitions make one result.
 
+#include "common/import/google_benchmark.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,15 +12,14 @@
 #include <tuple>
 #include <vector>
 
-#include "client/import/json_characters.h"
-#include "client/import/readers.h"
-#include "client/output/text.h"
 #include "common/error.h"
+#include "common/import/json_characters.h"
 #include "common/moment.h"
 #include "common/statistics.h"
+#include "common/utf8.h"
 #include "common/worker_protocol.h"
 
-namespace benchd::client {
+namespace benchd {
 namespace {
 
 using Json = nlohmann::json;
@@ -331,4 +332,4 @@ void read_google_benchmark(ImportFile& file, const ResultSink& sink) {
   GoogleBenchmarkReader(file).read(sink);
 }
 
-}  // namespace benchd::client
+}  // namespace benchd

@@ -11,12 +11,14 @@
 
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
-namespace benchd::client {
+namespace benchd {
 
 // A text file, or standard input for "-", plain or gzipped, read in bounded memory.
 class ImportFile {
  public:
   explicit ImportFile(const std::string& path);
+  // Plain text that is in memory already.
+  ImportFile(std::string name, std::string text);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   // Of the last character taken, from 1.
@@ -33,6 +35,8 @@ class ImportFile {
 
  private:
   void fill();
+  void refuse_binary();
+  void skip_byte_order_mark();
 
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
@@ -45,4 +49,4 @@ class ImportFile {
 // Takes each result with the line on which it begins.
 using ResultSink = std::function<void(v1::Result, std::size_t line)>;
 
-}  // namespace benchd::client
+}  // namespace benchd

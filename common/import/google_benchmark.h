@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/import/import_file.h"
+
+namespace benchd {
+
+// One result for each benchmark, without ids or keys. Throws Error with the file, the line and the
+// cause.
+void read_google_benchmark(ImportFile& file, const ResultSink& sink);
+
+}  // namespace benchd
