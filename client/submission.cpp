@@ -258,6 +258,12 @@ std::optional<Submission> read_submission(Context& context, const Command& comma
   }
   const Catalogue& catalogue = context.catalogue();
   const v1::Workload& known = first_known_workload(catalogue, own);
+  // One whose definition is faulty declares nothing, and its flags would merely be unknown.
+  if (known.parameters().empty() && known.variants_size() == 1 &&
+      !known.variants(0).unavailable_reason().empty()) {
+    fail(ErrorKind::invalid_input, "cannot run {}: {}", known.name(),
+         known.variants(0).unavailable_reason());
+  }
   return read_workload_submission(
       context, command, known.name().empty() ? catalogue.require(own.operands().front()) : known,
       own);

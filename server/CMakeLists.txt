@@ -9,7 +9,7 @@ set(fleet
   fleet/fan_out.cpp fleet/fleet.cpp fleet/joining.cpp fleet/node_link.cpp fleet/overview.cpp
   fleet/relayed_watch.cpp fleet/streams.cpp)
 set(planning
-  devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp
+  devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp devices/sharing.cpp
   planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/suite.cpp
   planning/sweep.cpp)
 set(records

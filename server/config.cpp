@@ -8,10 +8,28 @@
 #include "common/error.h"
 #include "common/remote/address.h"
 #include "common/units.h"
+#include "common/worker_protocol.h"
 #include "server/access/tls_identity.h"
 #include "server/text.h"
 
 namespace benchd::server {
+namespace {
+
+// They need not exist yet.
+void complete_workload_dirs(std::vector<std::filesystem::path>& directories) {
+  if (directories.empty()) {
+    directories.emplace_back(worker_protocol::system_workload_dir);
+  }
+  for (std::filesystem::path& directory : directories) {
+    if (directory.empty() || directory.native().find(':') != std::string::npos) {
+      fail(ErrorKind::invalid_input,
+           "'{}' cannot be a workload directory: it is empty or has a ':'", directory.native());
+    }
+    directory = std::filesystem::absolute(directory);
+  }
+}
+
+}  // namespace
 
 Duration to_duration(double seconds) {
   return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
@@ -82,6 +100,7 @@ void complete(Config& config) {
   if (config.worker_dirs.empty()) {
     config.worker_dirs.push_back(libexec_directory());
   }
+  complete_workload_dirs(config.workload_dirs);
   for (const std::string& address : config.listen) {
     check_address(address, config.no_auth);
   }

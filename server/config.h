@@ -69,6 +69,7 @@ struct Config {
   std::vector<std::string> http_origins;
   Duration http_idle_timeout = std::chrono::seconds(60);
   std::vector<std::filesystem::path> worker_dirs;
+  std::vector<std::filesystem::path> workload_dirs;
   std::filesystem::path lock_dir = "/tmp/benchd-locks";
   std::optional<Duration> idle_exit;
   Duration default_timeout = std::chrono::hours(24);

@@ -134,6 +134,12 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
            config.worker_dirs.push_back(base / directory);
          }
        }},
+      {"workload_dirs",
+       [&config, base](S value) {
+         for (const std::string& directory : value.texts()) {
+           config.workload_dirs.push_back(base / directory);
+         }
+       }},
       {"lock_dir", [&config, base](S value) { config.lock_dir = base / value.text(); }},
       {"idle_exit", [&config](S value) { config.idle_exit = value.duration(); }},
       {"default_timeout", [&config](S value) { config.default_timeout = value.duration(); }},

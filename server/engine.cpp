@@ -29,7 +29,7 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
     : config(std::move(settings)),
       storage(config.state_dir),
       node(describe_node(config, storage.database.node_id())),
-      workers{supervisor, storage.inputs, prepare_sandbox(config)},
+      workers{supervisor, storage.inputs, prepare_sandbox(config), config.workload_dirs},
       activity(loop, config.idle_exit, std::move(on_idle)),
       dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }}, activity) {
   storage.database.write([this](storage::Connection& connection) {
@@ -79,6 +79,9 @@ std::shared_ptr<const Catalog> Engine::probe() {
   }
   for (const v1::UnavailableBackend& backend : probed->unavailable_backends()) {
     spdlog::info("{} is unavailable: {}", backend.name(), backend.reason());
+  }
+  for (const std::string& complaint : probed->complaints()) {
+    spdlog::warn("{}", complaint);
   }
   fleet.note_own_devices(*probed);
   call_on(loop, [&] { dispatcher.open(probed); });

@@ -29,6 +29,7 @@ struct Flags {
   std::vector<std::string> listen;
   std::string http;
   std::vector<std::string> worker_dirs;
+  std::vector<std::string> workload_dirs;
   std::string idle_exit;
   std::string restore;
   bool no_auth = false;
@@ -53,6 +54,9 @@ void declare_flags(CLI::App& app, Flags& flags) {
   app.add_flag("--no-auth", flags.no_auth, "Let anyone on loopback TCP read and submit");
   app.add_option("--worker-dir", flags.worker_dirs,
                  "Look for workers here, not in ../libexec/benchd; repeatable")
+      ->type_name("DIR");
+  app.add_option("--workload-dir", flags.workload_dirs,
+                 "Where the lab's own workloads are defined; repeatable [/etc/benchd/workloads.d]")
       ->type_name("DIR");
   app.add_option("--idle-exit", flags.idle_exit,
                  "Exit after this long without a job or a call, such as 5m")
@@ -86,6 +90,9 @@ Config configure(const Flags& flags) {
   }
   if (!flags.worker_dirs.empty()) {
     config.worker_dirs.assign(flags.worker_dirs.begin(), flags.worker_dirs.end());
+  }
+  if (!flags.workload_dirs.empty()) {
+    config.workload_dirs.assign(flags.workload_dirs.begin(), flags.workload_dirs.end());
   }
   if (!flags.idle_exit.empty()) {
     config.idle_exit = parse_duration("--idle-exit", flags.idle_exit);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "client/connection/user_paths.h"
 #include "common/error.h"
 
 namespace benchd::client {
@@ -16,6 +17,10 @@ pid_t spawn_daemon(const std::vector<std::string>& flags, const FileDescriptor& 
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("benchd");
   std::vector<const char*> words{program.c_str()};
   for (const std::string& flag : flags) {
+    words.push_back(flag.c_str());
+  }
+  const std::vector<std::string> workload_flags = user_workload_flags();
+  for (const std::string& flag : workload_flags) {
     words.push_back(flag.c_str());
   }
   words.push_back(nullptr);

@@ -5,12 +5,14 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/split.hpp>
 #include <cstdlib>
 #include <optional>
 #include <vector>
 
 #include "client/connection/unix_socket.h"
 #include "common/error.h"
+#include "common/worker_protocol.h"
 
 namespace benchd::client {
 namespace {
@@ -75,6 +77,24 @@ fs::path user_state_directory() {
 fs::path user_config_directory() {
   const fs::path path = base_directory("XDG_CONFIG_HOME", ".config");
   return path.empty() ? path : path / "benchd";
+}
+
+std::vector<std::string> user_workload_flags() {
+  std::vector<std::string> folders;
+  if (const char* given = std::getenv(worker_protocol::workload_dirs_variable);
+      given != nullptr && *given != '\0') {
+    boost::split(folders, std::string(given), [](char letter) { return letter == ':'; });
+  } else {
+    const fs::path own = user_config_directory();
+    folders = {own.empty() ? own : own / "workloads.d", worker_protocol::system_workload_dir};
+  }
+  std::vector<std::string> flags;
+  for (const std::string& folder : folders) {
+    if (!folder.empty()) {
+      flags.insert(flags.end(), {"--workload-dir", fs::absolute(folder).native()});
+    }
+  }
+  return flags;
 }
 
 fs::path user_socket_path(const fs::path& state_directory) {

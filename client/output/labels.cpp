@@ -97,7 +97,12 @@ std::string headline_unit(const v1::Workload& workload) {
 
 std::string headline_figure(const v1::Result& result, const v1::Workload& workload) {
   std::string rate = headline_rate(result, workload);
-  if (const std::string unit = headline_unit(workload); rate.ends_with(unit)) {
+  const std::string unit = headline_unit(workload);
+  // Without its unit, "24 ms" would read as minutes; and mostly it is the time beside it.
+  if (unit == "s") {
+    return rate == median_time(result) ? "" : rate;
+  }
+  if (rate.ends_with(unit)) {
     rate.erase(rate.find_last_not_of(' ', rate.size() - unit.size() - 1) + 1);
   }
   return rate;

@@ -9,6 +9,38 @@
 namespace benchd::harness {
 namespace {
 
+ParameterValues swept_values(const v1::Workload& description, const v1::WorkerRequest& request) {
+  ParameterValues swept;
+  for (const v1::Case& requested : request.cases()) {
+    const Parameters given = canonical_parameters(description, requested);
+    swept.insert(given.values().begin(), given.values().end());
+  }
+  return swept;
+}
+
+void require_variant(const v1::Workload& description, const std::string& name) {
+  const auto variant = std::ranges::find(description.variants(), name, &v1::Variant::name);
+  if (variant == description.variants().end()) {
+    fail(ErrorKind::unsupported, "this worker has no variant '{}'", name);
+  }
+  if (!variant->unavailable_reason().empty()) {
+    fail(ErrorKind::unsupported, "{}", variant->unavailable_reason());
+  }
+}
+
+void require_precision(const v1::WorkerDevice& device, const Parameters& params) {
+  if (!params.has("precision")) {
+    return;
+  }
+  const auto& offered = device.backend().precisions();
+  if (std::ranges::find(offered, params.text("precision")) == offered.end()) {
+    fail(ErrorKind::unsupported, "{} has no {} through {}", device.model(),
+         params.text("precision"), device.backend().name());
+  }
+}
+
+}  // namespace
+
 // Every workload takes them. They have no defaults, so that a result lists them only if given.
 std::vector<v1::Parameter> watching_parameters() {
   return {parameter({.name = "energy",
@@ -41,15 +73,6 @@ Parameters canonical_parameters(const v1::Workload& description, const v1::Case&
   return given;
 }
 
-ParameterValues swept_values(const v1::Workload& description, const v1::WorkerRequest& request) {
-  ParameterValues swept;
-  for (const v1::Case& requested : request.cases()) {
-    const Parameters given = canonical_parameters(description, requested);
-    swept.insert(given.values().begin(), given.values().end());
-  }
-  return swept;
-}
-
 // Parameters declared earlier vary more slowly.
 std::vector<Parameters> sweep_defaults(const v1::Workload& description, const Parameters& given) {
   std::vector<Parameters> sweep{given};
@@ -67,27 +90,6 @@ std::vector<Parameters> sweep_defaults(const v1::Workload& description, const Pa
     sweep = std::move(wider);
   }
   return sweep;
-}
-
-void require_variant(const v1::Workload& description, const std::string& name) {
-  const auto variant = std::ranges::find(description.variants(), name, &v1::Variant::name);
-  if (variant == description.variants().end()) {
-    fail(ErrorKind::unsupported, "this worker has no variant '{}'", name);
-  }
-  if (!variant->unavailable_reason().empty()) {
-    fail(ErrorKind::unsupported, "{}", variant->unavailable_reason());
-  }
-}
-
-void require_precision(const v1::WorkerDevice& device, const Parameters& params) {
-  if (!params.has("precision")) {
-    return;
-  }
-  const auto& offered = device.backend().precisions();
-  if (std::ranges::find(offered, params.text("precision")) == offered.end()) {
-    fail(ErrorKind::unsupported, "{} has no {} through {}", device.model(),
-         params.text("precision"), device.backend().name());
-  }
 }
 
 v1::WorkerEvent planned_event(int request_index, const Case& planned, MemoryNeed memory) {
@@ -109,8 +111,6 @@ v1::WorkerEvent unsupported_event(int request_index, const std::string& reason, 
   event.mutable_unsupported()->set_from_default(from_default);
   return event;
 }
-
-}  // namespace
 
 v1::Workload describe_on(const Backend& backend, const Workload& workload) {
   v1::Workload description = workload.describe();

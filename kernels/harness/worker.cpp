@@ -1,16 +1,13 @@
 #include "kernels/harness/worker.h"
 
-#include <fcntl.h>
-
-#include <cstdio>
-#include <iostream>
-#include <sstream>
+#include <algorithm>
+#include <map>
 
 #include "common/error.h"
-#include "common/json.h"
 #include "common/worker_protocol.h"
 #include "kernels/harness/host.h"
 #include "kernels/harness/planner.h"
+#include "kernels/harness/verbs.h"
 #include "kernels/harness/watched_case.h"
 
 namespace benchd::harness {
@@ -18,32 +15,6 @@ namespace {
 
 // Raise it with any change to the harness or to a back end's timer that can move a timing.
 constexpr std::uint32_t harness_revision = 1;
-
-EventSink open_event_stream() {
-  // A compiler that a driver starts must not inherit it.
-  fcntl(worker_protocol::event_descriptor, F_SETFD, FD_CLOEXEC);
-  std::FILE* stream = fdopen(worker_protocol::event_descriptor, "w");
-  if (stream == nullptr) {
-    fail(ErrorKind::invalid_input, "events go to descriptor 3, which is not open; try 3>&1");
-  }
-  return [stream](const v1::WorkerEvent& event) {
-    if (std::fputs(to_json_line(event).c_str(), stream) < 0 || std::fflush(stream) != 0) {
-      fail(ErrorKind::unavailable, "the daemon has stopped reading events");
-    }
-  };
-}
-
-v1::WorkerRequest read_request() {
-  std::ostringstream text;
-  text << std::cin.rdbuf();
-  v1::WorkerRequest request;
-  parse_json(text.str(), request);
-  if (request.protocol_version() > worker_protocol::version) {
-    fail(ErrorKind::unsupported, "the request is in protocol version {}; this worker speaks {}",
-         request.protocol_version(), worker_protocol::version);
-  }
-  return request;
-}
 
 Workload& find_workload(const Workloads& workloads, const std::string& name) {
   for (const auto& workload : workloads) {
@@ -186,21 +157,12 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
 }  // namespace
 
 int run_worker(int argc, char** argv, const Backend& backend, const Workloads& workloads) {
-  const std::map<std::string_view, decltype(&serve_run)> verbs{
-      {"describe", serve_describe}, {"plan", serve_plan}, {"run", serve_run}};
-  const auto verb = verbs.find(argc == 2 ? argv[1] : "");
-  if (verb == verbs.end()) {
-    std::cerr << "usage: " << argv[0] << " describe|plan|run\n"
-              << "benchd starts this program; submit work with benchctl.\n";
-    return 2;
-  }
-  try {
-    verb->second(backend, workloads, open_event_stream());
-    return 0;
-  } catch (const std::exception& error) {
-    std::cerr << error.what() << '\n';
-    return 1;
-  }
+  const auto bound = [&](decltype(&serve_run) serve) {
+    return [&, serve](const EventSink& emit) { serve(backend, workloads, emit); };
+  };
+  return serve_verb(
+      argc, argv,
+      {.describe = bound(serve_describe), .plan = bound(serve_plan), .run = bound(serve_run)});
 }
 
 }  // namespace benchd::harness

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "server/devices/merge.h"
+#include "server/devices/sharing.h"
 
 namespace benchd::server {
 namespace {
@@ -25,6 +26,7 @@ Catalog::Catalog(const v1::Node& node, std::vector<Worker> workers) : workers_(s
     const std::string& backend = worker.description.backend();
     return std::pair(backend_rank(backend), !worker.program.native().ends_with("-" + backend));
   });
+  share_devices(workers_);
   devices_ = merge_devices(node, workers_);
   workloads_ = merge_workloads(workers_);
   list_backends(node);
@@ -43,7 +45,9 @@ void Catalog::list_backends(const v1::Node& node) {
     for (const Worker& worker : workers_) {
       if (worker.description.backend() == backend) {
         available = available || !worker.description.devices().empty();
-        reasons.push_back(unavailable_reason(worker));
+        if (std::ranges::count(reasons, unavailable_reason(worker)) == 0) {
+          reasons.push_back(unavailable_reason(worker));
+        }
       }
     }
     if (!available) {
@@ -54,6 +58,14 @@ void Catalog::list_backends(const v1::Node& node) {
                                          : fmt::format("{}", fmt::join(reasons, "; ")));
     }
   }
+}
+
+std::vector<std::string> Catalog::complaints() const {
+  std::vector<std::string> all;
+  for (const Worker& worker : workers_) {
+    all.insert(all.end(), worker.complaints.begin(), worker.complaints.end());
+  }
+  return all;
 }
 
 const NodeDevice* Catalog::find_device(const std::string& id) const {

@@ -15,6 +15,8 @@ namespace benchd::server {
 struct Worker {
   std::filesystem::path program;
   v1::WorkerDescription description;
+  // What is wrong with its own set-up, such as a file that defines a workload.
+  std::vector<std::string> complaints;
 };
 
 // A worker that reaches a device, and how it sees that device.
@@ -55,6 +57,8 @@ class Catalog {
   [[nodiscard]] const std::vector<v1::UnavailableBackend>& unavailable_backends() const {
     return unavailable_backends_;
   }
+  // Those of all the workers.
+  [[nodiscard]] std::vector<std::string> complaints() const;
 
   // Null if there is none.
   [[nodiscard]] const NodeDevice* find_device(const std::string& id) const;

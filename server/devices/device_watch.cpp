@@ -45,6 +45,9 @@ std::vector<WatchedFiles> files_behind_devices(const Config& config) {
   for (const std::filesystem::path& folder : config.worker_dirs) {
     files.push_back({.folder = folder, .prefix = "benchd-worker-", .contents = true});
   }
+  for (const std::filesystem::path& folder : config.workload_dirs) {
+    files.push_back({.folder = folder, .contents = true});
+  }
   return files;
 }
 

@@ -1,6 +1,8 @@
 #include "server/devices/probe.h"
 
+#include <algorithm>
 #include <future>
+#include <iterator>
 #include <map>
 
 #include "common/error.h"
@@ -29,43 +31,57 @@ std::map<std::string, std::filesystem::path> find_worker_programs(const Config& 
   return programs;
 }
 
-v1::WorkerDescription only_description(const std::vector<v1::WorkerEvent>& events,
-                                       const std::string& name) {
-  if (events.empty() || events.front().description().backend().empty()) {
+// One for each description.
+std::vector<Worker> described_workers(const std::vector<v1::WorkerEvent>& events,
+                                      const std::string& name,
+                                      const std::filesystem::path& program) {
+  constexpr std::size_t max_complaint_bytes = 1000;
+  std::vector<Worker> workers;
+  std::vector<std::string> complaints;
+  for (const v1::WorkerEvent& event : events) {
+    const v1::WorkerDescription& description = event.description();
+    if (event.has_rejected()) {
+      complaints.push_back(excerpt(event.rejected(), max_complaint_bytes));
+    } else if (description.backend().empty()) {
+      fail(ErrorKind::unsupported, "{}{} did not describe itself", worker_prefix, name);
+    } else if (description.protocol_version() != worker_protocol::version) {
+      fail(ErrorKind::unsupported, "{}{} speaks version {} of the worker protocol, not {}",
+           worker_prefix, name, description.protocol_version(), worker_protocol::version);
+    } else {
+      workers.push_back({program, description});
+    }
+  }
+  if (workers.empty()) {
     fail(ErrorKind::unsupported, "{}{} did not describe itself", worker_prefix, name);
   }
-  const v1::WorkerDescription& description = events.front().description();
-  if (description.protocol_version() != worker_protocol::version) {
-    fail(ErrorKind::unsupported, "{}{} speaks version {} of the worker protocol, not {}",
-         worker_prefix, name, description.protocol_version(), worker_protocol::version);
-  }
-  return description;
+  workers.front().complaints = std::move(complaints);
+  return workers;
 }
 
 }  // namespace
 
 std::vector<Worker> probe_workers(const Config& config, const WorkerHost& host,
                                   const std::stop_token& stop) {
+  constexpr std::size_t max_events = 1000;
   const auto describe = [&](const std::string& name, const std::filesystem::path& program) {
-    Worker worker{.program = program};
     try {
       const WorkerCommand command{
           .program = program, .verb = "describe", .silence_limit = config.probe_timeout};
-      worker.description = only_description(ask_worker(host, command, 1, stop), name);
+      return described_workers(ask_worker(host, command, max_events, stop), name, program);
     } catch (const std::exception& error) {
-      worker.description.set_backend(name);
-      worker.description.set_unavailable_reason(valid_utf8(error.what()));
+      Worker failed{.program = program};
+      failed.description.set_backend(name);
+      failed.description.set_unavailable_reason(valid_utf8(error.what()));
+      return std::vector{failed};
     }
-    return worker;
   };
-  std::vector<std::future<Worker>> probes;
+  std::vector<std::future<std::vector<Worker>>> probes;
   for (const auto& [name, program] : find_worker_programs(config)) {
     probes.push_back(std::async(std::launch::async, describe, name, program));
   }
   std::vector<Worker> workers;
-  workers.reserve(probes.size());
-  for (std::future<Worker>& probe : probes) {
-    workers.push_back(probe.get());
+  for (auto& probe : probes) {
+    std::ranges::move(probe.get(), std::back_inserter(workers));
   }
   return workers;
 }

@@ -68,6 +68,16 @@ bool is_usable(const Route* route) {
   return route != nullptr && route->variant->unavailable_reason().empty();
 }
 
+// For a workload with a single variant, as a lab's own have.
+std::string why_nowhere_else(const v1::Workload& workload) {
+  if (workload.variants_size() != 1) {
+    return "";
+  }
+  const v1::Variant& only = workload.variants(0);
+  return fmt::format("; it is for {}{}", only.backend(),
+                     only.unavailable_reason().empty() ? "" : ", but " + only.unavailable_reason());
+}
+
 std::string describe_combination(const Combination& what) {
   return fmt::format("{}{}{}{}{}", what.backend, what.variant.empty() ? "" : " ", what.variant,
                      what.backend.empty() ? "" : " on ", what.device->device.name());
@@ -222,7 +232,8 @@ std::string Selection::why_no_routes(const NodeDevice& device, const std::string
   if (!routes(device, workload_.name(), backend).empty()) {
     return "the chosen platforms do not reach this device";
   }
-  return fmt::format("the back end does not have {}", workload_.name());
+  return fmt::format("the back end does not have {}{}", workload_.name(),
+                     why_nowhere_else(workload_));
 }
 
 std::vector<Route> Selection::routes_on(const NodeDevice& device) {

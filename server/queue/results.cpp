@@ -152,6 +152,10 @@ v1::Result accept_result(const v1::Result& reported) {
   result.set_variant_revision(reported.variant_revision());
   result.set_harness_revision(reported.harness_revision());
   *result.mutable_flags() = reported.flags();
+  if (result.status() == v1::RESULT_STATUS_OK && result.validation().checks().empty() &&
+      std::ranges::count(result.flags(), "unvalidated") == 0) {
+    result.add_flags("unvalidated");
+  }
   *result.mutable_environment() = reported.environment();
   *result.mutable_details() = reported.details();
   copy_finite(reported.outputs(), *result.mutable_outputs());

@@ -86,6 +86,9 @@ v1::DiagnoseResponse Service::diagnose() const {
     report.note("backend", fmt::format("{} is unavailable: {}", backend.name(), backend.reason()),
                 "If this node should have it, install what is missing; the daemon notices");
   }
+  for (const std::string& complaint : engine_.catalog()->complaints()) {
+    report.problem("workload", complaint, "Correct or remove it; the other workloads still run");
+  }
   doctor::examine_state_directory(engine_.config.state_dir, engine_.storage.directory.is_on_nfs(),
                                   report);
   doctor::examine_lock_directory(host, engine_.config.lock_dir, report);

@@ -1,6 +1,7 @@
 #include "server/workers/spawn.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -34,10 +35,15 @@ Channel make_channel(bool two_way) {
 
 // Workers place their own threads. OpenMP's variables, which many shells on clusters set, would
 // pin a worker to one core before it has even counted them. The others are not meant for workers.
-std::vector<std::string> worker_environment(const Sandbox& sandbox) {
+std::vector<std::string> worker_environment(const WorkerHost& host) {
+  const Sandbox& sandbox = host.sandbox;
   std::vector<std::string_view> dropped{
       "OMP_", "GOMP_", "BENCHD_TOKEN=", "WATCHDOG_", "JOURNAL_STREAM=", "NOTIFY_SOCKET="};
-  std::vector<std::string> kept;
+  dropped.emplace_back(worker_protocol::workload_dirs_variable);
+  std::vector<std::string> kept{fmt::format(
+      "{}={}", worker_protocol::workload_dirs_variable,
+      fmt::join(std::vector<std::string>(host.workload_dirs.begin(), host.workload_dirs.end()),
+                ":"))};
   if (!sandbox.temporary_directory.empty()) {
     dropped.emplace_back("TMPDIR=");
     kept.push_back("TMPDIR=" + sandbox.temporary_directory.native());
@@ -134,7 +140,7 @@ SpawnedWorker spawn_worker(const WorkerHost& host, WorkerCommand command) {
   std::vector<std::string> arguments = host.sandbox.supervisor_options;
   arguments.insert(arguments.begin(), host.supervisor.native());
   arguments.insert(arguments.end(), {command.program.native(), command.verb});
-  return {spawn_process(std::move(arguments), worker_environment(host.sandbox), descriptors),
+  return {spawn_process(std::move(arguments), worker_environment(host), descriptors),
           std::move(control.ours), std::move(events.ours), std::move(output.ours)};
 }
 

@@ -20,6 +20,7 @@ struct WorkerHost {
   std::filesystem::path supervisor;
   const storage::FileStore& inputs;
   Sandbox sandbox;
+  std::vector<std::filesystem::path> workload_dirs;
 };
 
 struct WorkerCommand {

@@ -50,6 +50,31 @@ TEST(CatalogTest, WorkloadsAreMergedAcrossWorkers) {
   EXPECT_THAT(find_parameter(workload, "max-threads")->backends(), ElementsAre("cpu"));
 }
 
+TEST(CatalogTest, AWorkerMayShareTheDevicesOfItsBackEnd) {
+  std::vector<Worker> workers = workers_of_a_gpu_node();
+  const auto add = [&](const std::string& backend, const std::string& kind,
+                       const std::string& name) {
+    workers.push_back(
+        {"/workers/benchd-worker-command",
+         message<v1::WorkerDescription>(
+             fmt::format("backend: '{}' devices {{ locator: '*' kind: DEVICE_KIND_{} }} workloads "
+                         "{{ name: '{}' problem_version: 9 variants {{ name: 'own' }} }}",
+                         backend, kind, name))});
+  };
+  add("cuda", "GPU", "on-cuda");
+  add("opencl", "GPU", "on-opencl");
+  add("hip", "GPU", "on-hip");
+  add("cpu", "CPU", "w");
+  const Catalog catalog({}, workers);
+  ASSERT_EQ(summary(catalog), summary(Catalog({}, workers_of_a_gpu_node())));
+  EXPECT_EQ(routes(catalog.devices()[2], "on-cuda", "cuda").at(0).access.view->uuid(), "ffb2");
+  EXPECT_EQ(routes(catalog.devices()[1], "on-opencl", "opencl").size(), 1U);
+  EXPECT_TRUE(routes(*catalog.cpu(), "on-opencl", "opencl").empty());
+  EXPECT_EQ(catalog.unavailable_backends().at(0).reason(), "benchd-worker-hip is not installed");
+  EXPECT_EQ(routes(*catalog.cpu(), "w", "cpu").size(), 4U);
+  EXPECT_THAT(catalog.complaints(), ElementsAre(testing::HasSubstr("another has that name")));
+}
+
 TEST(CatalogTest, TheStandardBackEndsAreListedEvenWhenAbsent) {
   const Catalog catalog({},
                         {described_worker("cpu", "cpu", "devices { kind: DEVICE_KIND_CPU }", ""),

@@ -1,0 +1,63 @@
+#include "kernels/harness/verbs.h"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <iostream>
+#include <map>
+#include <sstream>
+
+#include "common/error.h"
+#include "common/json.h"
+#include "common/worker_protocol.h"
+
+namespace benchd::harness {
+namespace {
+
+EventSink open_event_stream() {
+  // A compiler that a driver starts must not inherit it.
+  fcntl(worker_protocol::event_descriptor, F_SETFD, FD_CLOEXEC);
+  std::FILE* stream = fdopen(worker_protocol::event_descriptor, "w");
+  if (stream == nullptr) {
+    fail(ErrorKind::invalid_input, "events go to descriptor 3, which is not open; try 3>&1");
+  }
+  return [stream](const v1::WorkerEvent& event) {
+    if (std::fputs(to_json_line(event).c_str(), stream) < 0 || std::fflush(stream) != 0) {
+      fail(ErrorKind::unavailable, "the daemon has stopped reading events");
+    }
+  };
+}
+
+}  // namespace
+
+v1::WorkerRequest read_request() {
+  std::ostringstream text;
+  text << std::cin.rdbuf();
+  v1::WorkerRequest request;
+  parse_json(text.str(), request);
+  if (request.protocol_version() > worker_protocol::version) {
+    fail(ErrorKind::unsupported, "the request is in protocol version {}; this worker speaks {}",
+         request.protocol_version(), worker_protocol::version);
+  }
+  return request;
+}
+
+int serve_verb(int argc, char** argv, const Verbs& verbs) {
+  const std::map<std::string_view, const Verbs::Serve*> by_name{
+      {"describe", &verbs.describe}, {"plan", &verbs.plan}, {"run", &verbs.run}};
+  const auto verb = by_name.find(argc == 2 ? argv[1] : "");
+  if (verb == by_name.end()) {
+    std::cerr << "usage: " << argv[0] << " describe|plan|run\n"
+              << "benchd starts this program; submit work with benchctl.\n";
+    return 2;
+  }
+  try {
+    (*verb->second)(open_event_stream());
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
+
+}  // namespace benchd::harness
