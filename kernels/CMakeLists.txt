@@ -9,6 +9,7 @@ endif()
 
 add_subdirectory(mixbench)
 add_subdirectory(bem)
+add_subdirectory(command)
 add_subdirectory(gemm)
 add_subdirectory(nbody)
 add_subdirectory(spmv)

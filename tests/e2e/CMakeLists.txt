@@ -22,9 +22,19 @@ benchd_test(e2e_test
     check_test.cpp telemetry_test.cpp
     compare_test.cpp
     holds_test.cpp run_test.cpp
+    own_benchmarks_test.cpp
     sandbox_test.cpp upkeep_test.cpp
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
 target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_DIR}/deploy")
 add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-cpu benchd-worker-fake)
 benchd_unity(e2e_test)
+
+add_dependencies(e2e_test benchd-worker-command benchd-worker-opencl)
+find_package(benchmark CONFIG QUIET)
+if(benchmark_FOUND)
+  benchd_test_program(sort-benchmark
+    SOURCES ${PROJECT_SOURCE_DIR}/examples/workloads/sort_benchmark.cpp
+    LIBRARIES benchmark::benchmark_main)
+  add_dependencies(e2e_test sort-benchmark)
+endif()

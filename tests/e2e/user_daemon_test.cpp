@@ -27,13 +27,13 @@ class UserDaemon : public testing::Test {
     EXPECT_TRUE(eventually([&] { return !is_running(pid); }));
   }
 
-  Process start_benchctl(Environment login = {}) {
+  Process start_benchctl(Environment login = {}, const std::string& command = "jobs") {
     login.insert({{"BENCHD_SERVER", ""},
                   {"BENCHD_LOCK_DIR", scratch / "locks"},
                   {"XDG_CONFIG_HOME", scratch / "config"},
                   {"XDG_STATE_HOME", scratch / "state"},
                   {"XDG_RUNTIME_DIR", scratch.path()}});
-    const Launch launch{.words = {installed("bin/benchctl"), "jobs"}, .environment = login};
+    const Launch launch{.words = {installed("bin/benchctl"), command}, .environment = login};
     return Process(launch);
   }
 
@@ -64,6 +64,12 @@ TEST_F(UserDaemon, ItStartsDetachedAndIsFoundAgainFromAnotherKindOfLogin) {
   EXPECT_TRUE(exited(finish(start_benchctl()), 0));
   EXPECT_TRUE(exited(finish(start_benchctl({{"XDG_RUNTIME_DIR", ""}})), 0));
   EXPECT_THAT(started, SizeIs(1));
+}
+
+TEST_F(UserDaemon, ItOffersTheUsersOwnWorkloads) {
+  std::filesystem::create_directories(scratch / "config/benchd/workloads.d");
+  write_file(scratch / "config/benchd/workloads.d/mine.toml", "command = ['true']");
+  EXPECT_THAT(finish(start_benchctl({}, "workloads")).out, HasSubstr("mine"));
 }
 
 TEST_F(UserDaemon, ALoginThatWouldSeeOtherGpusIsWarned) {

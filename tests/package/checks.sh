@@ -152,4 +152,15 @@ apt_get install /debs/benchd_*.deb
 (($(result_count) == 4))
 as_ann benchctl submit nbody --n 256 >/dev/null
 
+step "a lab's own benchmark runs inside the unit, and cannot read the daemon's database"
+apt_get install clpeak
+cp /usr/share/benchd/examples/workloads/clpeak-latency.toml /etc/benchd/workloads.d/
+echo 'command = ["cp", "/var/lib/benchd/benchd.db", "copy"]' >/etc/benchd/workloads.d/pry.toml
+systemctl reload benchd
+soon says pry.toml as_ann benchctl workloads --format json
+as_ann benchctl submit clpeak-latency --max-time 0
+if (($(perl -e 'print syscall(444, 0, 0, 1)') >= 2)); then
+  says 'Permission denied' as_ann benchctl submit pry
+fi
+
 step 'all passed'

@@ -23,7 +23,7 @@ prepare_tree() {
   cp "$debs"/benchd*.deb "$here/checks.sh" "$base/debs/"
   cp /etc/resolv.conf "$base/etc/"
   chroot "$base" sh -c 'apt-get update -qq && apt-get install -qq --download-only \
-    --no-install-recommends /debs/*.deb pocl-opencl-icd zsh >/dev/null'
+    --no-install-recommends /debs/*.deb clpeak pocl-opencl-icd zsh >/dev/null'
   cp -a "$base" "$tree"
 }
 

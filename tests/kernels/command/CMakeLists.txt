@@ -1,0 +1,2 @@
+target_sources(harness_test PRIVATE definition_test.cpp reading_test.cpp)
+target_link_libraries(harness_test PRIVATE benchd_command)
