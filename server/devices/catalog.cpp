@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "server/devices/merge.h"
 #include "server/devices/sharing.h"
@@ -77,6 +78,21 @@ const NodeDevice* Catalog::find_device(const std::string& id) const {
 const NodeDevice* Catalog::cpu() const {
   const bool present = !devices_.empty() && devices_.front().device.kind() == v1::DEVICE_KIND_CPU;
   return present ? devices_.data() : nullptr;
+}
+
+std::vector<std::string> default_backends(const Catalog& catalog, const v1::Workload& workload,
+                                          const std::vector<std::string>& variants) {
+  std::set<std::string> standard_variants;
+  for (const v1::Variant& variant : workload.variants()) {
+    if (std::ranges::count(standard_backends, variant.backend()) > 0) {
+      standard_variants.insert(variant.name());
+    }
+  }
+  const auto is_standard = [&](const auto& name) { return standard_variants.contains(name); };
+  if (standard_variants.empty() || !std::ranges::all_of(variants, is_standard)) {
+    return catalog.backends();
+  }
+  return {standard_backends.begin(), standard_backends.end()};
 }
 
 std::vector<Route> routes(const NodeDevice& device, const std::string& workload,

@@ -74,6 +74,11 @@ class Catalog {
   std::vector<v1::UnavailableBackend> unavailable_backends_;
 };
 
+// Those of cuda, cpu and opencl, the preferred first. Any other back end runs only when it is
+// named, or when none of these has the workload or one of the variants that were.
+std::vector<std::string> default_backends(const Catalog& catalog, const v1::Workload& workload,
+                                          const std::vector<std::string>& variants);
+
 // One for each platform and each variant of the workload on that back end, usable or not.
 std::vector<Route> routes(const NodeDevice& device, const std::string& workload,
                           const std::string& backend);

@@ -136,6 +136,8 @@ Selection::Selection(const Catalog& catalog, const v1::JobSpec& spec,
                std::ranges::count(spec.backends(), "all") != 0};
   variants_ = {checked_names("variant", spec.variants(), variants),
                std::ranges::count(spec.variants(), "all") != 0};
+  candidates_ = spec.backends().empty() ? default_backends(catalog, workload_, variants_.named)
+                                        : catalog.backends();
   if (devices_.empty()) {
     choose_devices(spec);
   }
@@ -165,7 +167,7 @@ const NodeDevice& Selection::default_device() const {
   const auto merit = [this](const NodeDevice& device) {
     const auto runs = [&](const std::string& backend) { return can_run(device, backend); };
     return std::tuple(std::ranges::count_if(backends_.named, runs),
-                      std::ranges::any_of(catalog_.backends(), runs),
+                      std::ranges::any_of(candidates_, runs),
                       device.device.kind() == v1::DEVICE_KIND_GPU);
   };
   return *std::ranges::max_element(catalog_.devices(), {}, merit);
@@ -180,7 +182,14 @@ std::string Selection::default_backend(const NodeDevice& device) const {
         can_run(device, backend), platforms_.was_given() && has_platforms, !offered.empty(),
         std::ranges::count(device.device.backends(), backend, &v1::DeviceBackend::name) > 0);
   };
-  return *std::ranges::max_element(catalog_.backends(), {}, merit);
+  return *std::ranges::max_element(candidates_, {}, merit);
+}
+
+// One that could run there if it were named; empty if there is none, or a default can.
+std::string Selection::backend_to_name(const NodeDevice& device) const {
+  const auto runs = [&](const std::string& backend) { return can_run(device, backend); };
+  const auto found = std::ranges::find_if(catalog_.backends(), runs);
+  return found == catalog_.backends().end() || std::ranges::any_of(candidates_, runs) ? "" : *found;
 }
 
 bool Selection::can_run(const NodeDevice& device, const std::string& backend) const {
@@ -239,6 +248,10 @@ std::string Selection::why_no_routes(const NodeDevice& device, const std::string
 std::vector<Route> Selection::routes_on(const NodeDevice& device) {
   std::vector<std::string> backends = backends_.all ? catalog_.backends() : backends_.named;
   if (backends.empty()) {
+    if (const std::string other = backend_to_name(device); !other.empty()) {
+      leave_out({&device, other}, "it runs only when named, with --backend " + other);
+      return {};
+    }
     backends.push_back(default_backend(device));
   }
   std::vector<Route> chosen;

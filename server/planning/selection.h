@@ -56,6 +56,7 @@ class Selection {
                        std::vector<Route>& chosen);
   [[nodiscard]] const NodeDevice& default_device() const;
   [[nodiscard]] std::string default_backend(const NodeDevice& device) const;
+  [[nodiscard]] std::string backend_to_name(const NodeDevice& device) const;
   [[nodiscard]] bool can_run(const NodeDevice& device, const std::string& backend) const;
   [[nodiscard]] std::vector<std::string> wanted_variants(const std::vector<Route>& offered) const;
   [[nodiscard]] std::string why_no_routes(const NodeDevice& device,
@@ -66,6 +67,8 @@ class Selection {
   PlatformChoice platforms_;
   Choice backends_;
   Choice variants_;
+  // The back ends among which a default is looked for.
+  std::vector<std::string> candidates_;
   std::vector<const NodeDevice*> devices_;
   // Those that no "all" or "gpu" brought in.
   std::vector<const NodeDevice*> named_devices_;

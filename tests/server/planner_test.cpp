@@ -37,6 +37,9 @@ std::vector<v1::WorkerEvent> plan_like_a_worker(const Worker& worker,
 
 class PlannerTest : public testing::Test {
  protected:
+  explicit PlannerTest(std::vector<Worker> workers = workers_of_a_gpu_node())
+      : catalog({}, std::move(workers)) {}
+
   // Each case as "DEVICE BACKEND VARIANT VALUE...".
   std::vector<std::string> cases(const std::string& spec) {
     const Plan plan = plan_submission(context, message<v1::JobSpec>("workload: 'w' " + spec));
@@ -66,7 +69,7 @@ class PlannerTest : public testing::Test {
                        fmt::join(values, "', '"));
   }
 
-  Catalog catalog{{}, workers_of_a_gpu_node()};
+  Catalog catalog;
   std::vector<v1::WorkerRequest> requests;
   std::vector<std::string> notes;
   std::string uploaded = std::string(64, 'a');
@@ -90,6 +93,36 @@ TEST_F(PlannerTest, TheDefaultDeviceIsOneThatCanDoWhatWasNamed) {
   EXPECT_THAT(cases("backends: ['cpu', 'opencl']"),
               ElementsAre("cpu cpu tuned", "cpu opencl tuned"));
   EXPECT_THAT(cases("variants: 'blas'"), ElementsAre("cpu cpu blas"));
+}
+
+class PortPlannerTest : public PlannerTest {
+ protected:
+  PortPlannerTest() : PlannerTest(workers_with_ports()) {}
+
+  static std::vector<Worker> workers_with_ports() {
+    const std::string cpu = "devices { kind: DEVICE_KIND_CPU model: 'Xeon' }";
+    const std::string tuned = "variants { name: 'tuned' }";
+    return {
+        described_worker("cpu", "cpu", cpu, tuned),
+        described_worker("sycl", "sycl", cpu, tuned + "variants { name: 'special' }"),
+        described_worker("hip", "hip", "devices { kind: DEVICE_KIND_GPU model: 'MI210' }", tuned)};
+  }
+};
+
+TEST_F(PortPlannerTest, AnotherBackEndIsNoDefaultEvenForAGpuThatOnlyItReaches) {
+  EXPECT_THAT(cases(""), ElementsAre("cpu cpu tuned"));
+  EXPECT_THAT(cases("devices: 'all'"), ElementsAre("cpu cpu tuned"));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("hip on gpu:0: it runs only when named")));
+  EXPECT_THAT(refusal(ErrorKind::unsupported, "devices: 'gpu:0'"), HasSubstr("--backend hip"));
+  EXPECT_THAT(refusal(ErrorKind::unsupported, "devices: 'gpu'"), HasSubstr("--backend hip"));
+}
+
+TEST_F(PortPlannerTest, AnotherBackEndRunsWhenItOrAVariantOfItsOwnIsNamed) {
+  EXPECT_THAT(cases("backends: 'hip'"), ElementsAre("gpu:0 hip tuned"));
+  EXPECT_THAT(cases("backends: 'sycl'"), ElementsAre("cpu sycl tuned"));
+  EXPECT_THAT(cases("variants: 'special'"), ElementsAre("cpu sycl special"));
+  EXPECT_THAT(cases("backends: 'all' devices: 'all'"),
+              ElementsAre("cpu cpu tuned", "cpu sycl tuned", "gpu:0 hip tuned"));
 }
 
 TEST_F(PlannerTest, PlatformsAreNamedByAnyPartAndImplyTheirBackEndAndDevice) {
