@@ -22,11 +22,11 @@ class CudaMixer final : public Mixer {
 
   void aim(const Traversal& traversal) override {
     traversal_ = traversal;
-    partials_ = device_.allocate<std::uint32_t>(cuda_partial_count(traversal));
+    partials_ = device_.allocate<std::uint32_t>(cuda_partial_count(traversal, warp_size_));
   }
 
   void launch() override {
-    launch_cuda_mix(precision_, words_.data(), traversal_, partials_.data());
+    launch_cuda_mix(precision_, words_.data(), traversal_, warp_size_, partials_.data());
   }
 
   std::vector<std::uint32_t> partial_checksums() override {
@@ -35,6 +35,7 @@ class CudaMixer final : public Mixer {
 
  private:
   cuda::Device& device_;
+  unsigned warp_size_ = device_.properties().warpSize;
   Precision precision_;
   cuda::Buffer<std::uint32_t> words_;
   Traversal traversal_{};

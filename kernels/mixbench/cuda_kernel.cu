@@ -1,4 +1,4 @@
-// Eight threads share a tile: each loads 16 bytes of every row, so a warp's load covers four whole
+// Eight threads share a tile: each loads 16 bytes of every row, so a warp's load covers whole
 // cache lines. A thread iterates several tiles together, and a block works through a short run of
 // them, so that the hardware evens the load out between multiprocessors. A launch of several passes
 // is one long run of visits that wraps round the buffer.
@@ -8,6 +8,7 @@
 
 #include <cuda_fp16.h>
 
+#include "kernels/backends/cuda/warp.cuh"
 #include "kernels/mixbench/cuda_kernel.h"
 
 namespace benchd::mixbench {
@@ -18,7 +19,6 @@ constexpr unsigned tiles_per_round = 2;
 constexpr unsigned rounds = 4;
 constexpr unsigned unrolled_iterations = 16;
 
-constexpr unsigned warp_size = 32;
 constexpr unsigned threads_per_tile = row_bytes / sizeof(uint4);
 constexpr unsigned tiles_abreast = block_size / threads_per_tile;
 constexpr unsigned visits_per_block = tiles_abreast * tiles_per_round * rounds;
@@ -85,7 +85,7 @@ struct Chains {
   }
 };
 
-template <typename T>
+template <unsigned warp_size, typename T>
 __global__ void __launch_bounds__(block_size)
     mix(const uint4* __restrict__ buffer, Traversal traversal, Constants<T> constants,
         unsigned* __restrict__ partials) {
@@ -122,7 +122,7 @@ __global__ void __launch_bounds__(block_size)
 
 #pragma unroll
   for (unsigned distance = warp_size / 2; distance > 0; distance /= 2) {
-    checksum += __shfl_down_sync(~0U, checksum, distance);
+    checksum += cuda::from_lane_above(checksum, distance);
   }
   if (threadIdx.x % warp_size == 0) {
     partials[(std::size_t{blockIdx.x} * block_size + threadIdx.x) / warp_size] = checksum;
@@ -135,15 +135,17 @@ unsigned block_count(const Traversal& traversal) {
 
 }  // namespace
 
-std::size_t cuda_partial_count(const Traversal& traversal) {
+std::size_t cuda_partial_count(const Traversal& traversal, unsigned warp_size) {
   return std::size_t{block_count(traversal)} * (block_size / warp_size);
 }
 
 void launch_cuda_mix(Precision precision, const void* tiles, const Traversal& traversal,
-                     std::uint32_t* partials) {
+                     unsigned warp_size, std::uint32_t* partials) {
   const auto launch = [&](auto constants) {
-    mix<<<block_count(traversal), block_size>>>(static_cast<const uint4*>(tiles), traversal,
-                                                constants, partials);
+    cuda::with_warp_size(warp_size, [&](auto lanes) {
+      mix<decltype(lanes)::value><<<block_count(traversal), block_size>>>(
+          static_cast<const uint4*>(tiles), traversal, constants, partials);
+    });
   };
   switch (precision) {
     case Precision::fp16:

@@ -7,9 +7,9 @@
 
 namespace benchd::mixbench {
 
-std::size_t cuda_partial_count(const Traversal& traversal);
+std::size_t cuda_partial_count(const Traversal& traversal, unsigned warp_size);
 
 void launch_cuda_mix(Precision precision, const void* tiles, const Traversal& traversal,
-                     std::uint32_t* partials);
+                     unsigned warp_size, std::uint32_t* partials);
 
 }  // namespace benchd::mixbench

@@ -48,7 +48,8 @@ class CudaIntegrator final : public Integrator {
   void launch_step(double kick) {
     if (tuned_) {
       Kernels::tuned_accelerations(sources_at(coming_position_), coming_acceleration_.data(),
-                                   device_.properties().multiProcessorCount);
+                                   device_.properties().multiProcessorCount,
+                                   device_.properties().warpSize);
     } else {
       Kernels::classic_accelerations(sources_at(coming_position_), coming_acceleration_.data());
     }

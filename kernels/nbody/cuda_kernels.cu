@@ -7,6 +7,10 @@ namespace {
 // Small enough that 16384 bodies still give a block to nearly every multiprocessor.
 constexpr unsigned block_size = 128;
 
+// HIP's rsqrt() takes only doubles.
+__device__ float inverse_root(float r2) { return rsqrtf(r2); }
+__device__ double inverse_root(double r2) { return rsqrt(r2); }
+
 // The textbook scheme: a thread a body, with the sources passing through shared memory a tile at a
 // time. `visit` gets each source's mass, its offset and their inverse distance.
 template <typename Real, typename Visit, typename FinishTile>
@@ -21,7 +25,8 @@ __device__ void visit_sources(const CudaSources<Real>& sources, unsigned i, Visi
     for (unsigned k = 0; k < block_size; ++k) {
       const Quad<Real> other = tile[k];
       const Triple<Real> r{other.x - own.x, other.y - own.y, other.z - own.z};
-      const Real inverse = rsqrt(sources.softening_squared + r.x * r.x + r.y * r.y + r.z * r.z);
+      const Real inverse =
+          inverse_root(sources.softening_squared + r.x * r.x + r.y * r.y + r.z * r.z);
       visit(other.w, r, first + k == i ? Real{0} : inverse);
     }
     finish_tile();
@@ -92,12 +97,17 @@ void CudaKernels<Real>::classic_accelerations(const CudaSources<Real>& sources,
 
 template <typename Real>
 void CudaKernels<Real>::tuned_accelerations(const CudaSources<Real>& sources, Real* acceleration,
-                                            unsigned multiprocessors) {
-  // As many warps as a multiprocessor's 64 K registers hold, at 128 registers a thread in fp32 and
-  // 255 in fp64. Unrolling further overflows the instruction cache.
+                                            unsigned multiprocessors, unsigned warp_size) {
+  // As many warps as an NVIDIA multiprocessor's 64 K registers hold, at 128 registers a thread in
+  // fp32 and 255 in fp64. Unrolling further overflows the instruction cache.
   constexpr bool is_fp32 = sizeof(Real) == sizeof(float);
-  launch_pairs_once<Real, cuda_padding / warp_size, is_fp32 ? 16 : 8, is_fp32 ? 8 : 4>(
-      sources, acceleration, multiprocessors);
+  constexpr int unroll = is_fp32 ? 8 : 4;
+  cuda::with_warp_size(warp_size, [&](auto size) {
+    constexpr unsigned lanes = decltype(size)::value;
+    constexpr int warps = is_fp32 && lanes == 32 ? 16 : 8;  // 16 warps of 64 would spill
+    launch_pairs_once<Real, lanes, cuda_padding / lanes, warps, unroll>(sources, acceleration,
+                                                                        multiprocessors);
+  });
 }
 
 template <typename Real>

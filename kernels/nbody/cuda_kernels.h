@@ -34,7 +34,7 @@ struct CudaKernels {
   static void classic_accelerations(const CudaSources<Real>& sources, Real* acceleration);
   // Adds to `acceleration`.
   static void tuned_accelerations(const CudaSources<Real>& sources, Real* acceleration,
-                                  unsigned multiprocessors);
+                                  unsigned multiprocessors, unsigned warp_size);
   static void advance(const CudaState<Real>& state, Real kick, Real dt);
   static void potentials(const CudaSources<Real>& sources, double* potential);
 };

@@ -1,18 +1,17 @@
 // Each pair once. A warp holds a tile of bodies i in registers, `Bodies` to a lane, and works
-// through chunks of 32 bodies j. In each of a chunk's 32 rounds every lane meets a different j, and
-// passes that body's sum on to the lane that meets it next. The chunks of the triangle j > i are
-// dealt evenly to just as many warps as the GPU holds at once.
+// through chunks of bodies j, one to a lane. In each of a chunk's rounds every lane meets a
+// different j, and passes that body's sum on to the lane that meets it next. The chunks of the
+// triangle j > i are dealt evenly to just as many warps as the GPU holds at once.
 //
 // A pair takes 17 instructions and a round 4 more, which bounds it. Sums meet in global memory
 // through atomics, so their order, and with it the last bit, varies from run to run.
 
 #pragma once
 
+#include "kernels/backends/cuda/warp.cuh"
 #include "kernels/nbody/cuda_kernels.h"
 
 namespace benchd::nbody {
-
-inline constexpr unsigned warp_size = 32;
 
 template <typename Real>
 struct Triple {
@@ -21,17 +20,32 @@ struct Triple {
   Real z;
 };
 
-// rsqrtf() spends three more instructions on subnormal arguments, whose cubes overflow anyway.
-__device__ inline float inverse_cube(float r2) {
+// The hardware's own estimates. rsqrtf() spends three more instructions on subnormal arguments,
+// whose cubes overflow anyway.
+#ifdef __HIP__
+__device__ inline float rough_inverse_root(float r2) { return __builtin_amdgcn_rsqf(r2); }
+__device__ inline double rough_inverse_root(double r2) { return __builtin_amdgcn_rsq(r2); }
+#else
+__device__ inline float rough_inverse_root(float r2) {
   float y;
   asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(r2));
+  return y;
+}
+__device__ inline double rough_inverse_root(double r2) {
+  double y;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(r2));
+  return y;
+}
+#endif
+
+__device__ inline float inverse_cube(float r2) {
+  const float y = rough_inverse_root(r2);
   return y * y * y;
 }
 
-// The estimate has 20 bits, so two terms of the series for (1 - e)^-1.5 give all 53.
+// The estimate has 20 bits or more, so two terms of the series for (1 - e)^-1.5 give all 53.
 __device__ inline double inverse_cube(double r2) {
-  double y;
-  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(r2));
+  const double y = rough_inverse_root(r2);
   const double y2 = y * y;
   const double y3 = y2 * y;
   const double e = fma(-r2, y2, 1.0);
@@ -45,7 +59,7 @@ __device__ void add_atomically(Real* components, std::size_t stride, const Tripl
   atomicAdd(components + 2 * stride, value.z);
 }
 
-template <typename Real, int Bodies, int Unroll>
+template <typename Real, unsigned Lanes, int Bodies, int Unroll>
 struct WarpTile {
   Quad<Real> own[Bodies];
   Triple<Real> sum[Bodies];
@@ -55,10 +69,10 @@ struct WarpTile {
   // not wanted, and the lane's body number `self` must not pull itself.
   template <bool WithinTile>
   __device__ Triple<Real> meet(const Quad<Real>* partners, Real softening_squared, int self) {
-    const unsigned next_lane = (threadIdx.x + 1) % warp_size;
+    const unsigned next_lane = (threadIdx.x + 1) % Lanes;
     Triple<Real> recoil{};
 #pragma unroll Unroll
-    for (int round = 0; round < warp_size; ++round) {
+    for (unsigned round = 0; round < Lanes; ++round) {
       const Quad<Real> other = partners[round];
 #pragma unroll
       for (int k = 0; k < Bodies; ++k) {
@@ -74,8 +88,8 @@ struct WarpTile {
         }
       }
       if constexpr (!WithinTile) {
-        recoil = {__shfl_sync(~0U, recoil.x, next_lane), __shfl_sync(~0U, recoil.y, next_lane),
-                  __shfl_sync(~0U, recoil.z, next_lane)};
+        recoil = {cuda::from_lane(recoil.x, next_lane), cuda::from_lane(recoil.y, next_lane),
+                  cuda::from_lane(recoil.z, next_lane)};
       }
     }
     return recoil;
@@ -98,40 +112,40 @@ __device__ unsigned whole_rows_before(std::size_t chunk) {
   return rows;
 }
 
-template <typename Real, int Bodies, int Warps, int Unroll>
-__global__ void __launch_bounds__(Warps* warp_size, 1)
+template <typename Real, unsigned Lanes, int Bodies, int Warps, int Unroll>
+__global__ void __launch_bounds__(Warps* Lanes, 1)
     sum_pairs_once(CudaSources<Real> sources, Real* acceleration, std::size_t chunks_per_warp,
                    unsigned longer_warps) {
   // Each chunk is stored twice, so that a lane's partners lie in a row.
-  __shared__ Quad<Real> chunks[Warps][2 * warp_size];
-  const unsigned lane = threadIdx.x % warp_size;
-  Quad<Real>* partners = chunks[threadIdx.x / warp_size] + lane;
-  const unsigned tiles = sources.padded_count / (Bodies * warp_size);
+  __shared__ Quad<Real> chunks[Warps][2 * Lanes];
+  const unsigned lane = threadIdx.x % Lanes;
+  Quad<Real>* partners = chunks[threadIdx.x / Lanes] + lane;
+  const unsigned tiles = sources.padded_count / (Bodies * Lanes);
 
-  const unsigned warp = threadIdx.x / warp_size * gridDim.x + blockIdx.x;
+  const unsigned warp = threadIdx.x / Lanes * gridDim.x + blockIdx.x;
   const std::size_t begin = warp * chunks_per_warp + min(warp, longer_warps);
   std::size_t remaining = chunks_per_warp + (warp < longer_warps ? 1 : 0);
   unsigned row = whole_rows_before<Bodies>(begin);
   auto chunk = static_cast<unsigned>(begin - chunks_in_last_rows<Bodies>(row));
 
   for (; remaining > 0; ++row, chunk = 0) {
-    const unsigned first = (tiles - 1 - row) * Bodies * warp_size + lane;
+    const unsigned first = (tiles - 1 - row) * Bodies * Lanes + lane;
     const unsigned end = min(std::size_t{Bodies} * (row + 1), chunk + remaining);
     remaining -= end - chunk;
 
-    WarpTile<Real, Bodies, Unroll> tile{};
+    WarpTile<Real, Lanes, Bodies, Unroll> tile{};
 #pragma unroll
     for (int k = 0; k < Bodies; ++k) {
-      tile.own[k] = sources.position[first + k * warp_size];
+      tile.own[k] = sources.position[first + k * Lanes];
     }
-    Quad<Real> fetched = sources.position[first + chunk * warp_size];
+    Quad<Real> fetched = sources.position[first + chunk * Lanes];
     for (; chunk < end; ++chunk) {
-      const unsigned j = first + chunk * warp_size;
-      __syncwarp();
-      partners[0] = partners[warp_size] = fetched;
-      __syncwarp();
+      const unsigned j = first + chunk * Lanes;
+      cuda::sync_warp();
+      partners[0] = partners[Lanes] = fetched;
+      cuda::sync_warp();
       if (chunk + 1 < end) {
-        fetched = sources.position[j + warp_size];
+        fetched = sources.position[j + Lanes];
       }
       if (chunk < Bodies) {
         tile.template meet<true>(partners, sources.softening_squared, chunk);
@@ -142,20 +156,20 @@ __global__ void __launch_bounds__(Warps* warp_size, 1)
     }
 #pragma unroll
     for (int k = 0; k < Bodies; ++k) {
-      add_atomically(acceleration + first + k * warp_size, sources.padded_count, tile.sum[k]);
+      add_atomically(acceleration + first + k * Lanes, sources.padded_count, tile.sum[k]);
     }
   }
 }
 
 // One block of `Warps` warps on each multiprocessor.
-template <typename Real, int Bodies, int Warps, int Unroll>
+template <typename Real, unsigned Lanes, int Bodies, int Warps, int Unroll>
 void launch_pairs_once(const CudaSources<Real>& sources, Real* acceleration,
                        unsigned multiprocessors) {
-  const std::size_t tiles = sources.padded_count / (Bodies * warp_size);
+  const std::size_t tiles = sources.padded_count / (Bodies * Lanes);
   const std::size_t chunks = Bodies * (tiles * (tiles + 1) / 2);
   const unsigned warps = Warps * multiprocessors;
-  sum_pairs_once<Real, Bodies, Warps, Unroll><<<multiprocessors, Warps * warp_size>>>(
-      sources, acceleration, chunks / warps, chunks % warps);
+  sum_pairs_once<Real, Lanes, Bodies, Warps, Unroll>
+      <<<multiprocessors, Warps * Lanes>>>(sources, acceleration, chunks / warps, chunks % warps);
 }
 
 }  // namespace benchd::nbody

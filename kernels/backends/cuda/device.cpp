@@ -1,5 +1,7 @@
 #include "kernels/backends/cuda/device.h"
 
+#include <algorithm>
+
 #include "kernels/backends/cuda/eviction.h"
 
 namespace benchd::cuda {
@@ -14,7 +16,9 @@ cudaDeviceProp make_current(int ordinal) {
 
 }  // namespace
 
-Device::Device(int ordinal) : properties_(make_current(ordinal)) {}
+Device::Device(int ordinal, std::size_t unreported_cache_bytes)
+    : properties_(make_current(ordinal)),
+      cache_bytes_(std::max<std::size_t>(properties_.l2CacheSize, unreported_cache_bytes)) {}
 
 Device::Event Device::create_event() {
   cudaEvent_t event = nullptr;
@@ -35,8 +39,7 @@ double Device::time(const harness::Launch& launch) {
 
 void Device::evict_caches() {
   if (!eviction_buffer_) {
-    const auto cache_bytes = static_cast<std::size_t>(properties_.l2CacheSize);
-    eviction_buffer_ = allocate<uint4>(harness::eviction_factor * cache_bytes / sizeof(uint4));
+    eviction_buffer_ = allocate<uint4>(harness::eviction_factor * cache_bytes_ / sizeof(uint4));
   }
   launch_eviction(eviction_buffer_->data(), eviction_buffer_->size());
 }

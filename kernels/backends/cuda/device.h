@@ -13,7 +13,8 @@ namespace benchd::cuda {
 // noticed by the timer or the transfer that follows it.
 class Device final : public harness::Device {
  public:
-  explicit Device(int ordinal);
+  // Evicting the caches allows for one of `unreported_cache_bytes` behind the L2.
+  explicit Device(int ordinal, std::size_t unreported_cache_bytes = 0);
 
   double time(const harness::Launch& launch) override;
   void evict_caches() override;
@@ -30,6 +31,7 @@ class Device final : public harness::Device {
   static Event create_event();
 
   cudaDeviceProp properties_;
+  std::size_t cache_bytes_;
   Event start_ = create_event();
   Event stop_ = create_event();
   std::optional<Buffer<uint4>> eviction_buffer_;
