@@ -3,6 +3,8 @@ project(benchd VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BENCHD_TESTS "Add the tests and benchmarks, which only the target `tests` builds" OFF)
 option(BENCHD_CUDA "Build the CUDA worker if nvcc is found" ON)
+option(BENCHD_HIP "Build the HIP worker if hipcc is found" ON)
+option(BENCHD_SYCL "Build the SYCL worker if icpx is found" ON)
 option(BENCHD_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Targets.cmake)

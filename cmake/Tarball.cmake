@@ -3,10 +3,10 @@
 cmake_minimum_required(VERSION 3.25)
 
 # Left to the target machine: the C and C++ runtimes, which must match its own drivers and loader;
-# drivers and CUDA's libraries; and the large optional libraries.
+# drivers, and CUDA's and HIP's libraries; and the large optional libraries.
 set(host_libraries
   "^ld-linux" "^lib(c|m|mvec|dl|rt|pthread|resolv)\\.so" "^libstdc\\+\\+" "^libgcc_s"
-  "^libcu" "^libnv" "blas" "^libmkl" "^libLLVM")
+  "^libcu" "^libnv" "^libamdhip" "blas" "^libmkl" "^libLLVM")
 
 cmake_host_system_information(RESULT architecture QUERY OS_PLATFORM)
 load_cache(${BUILD_DIR} READ_WITH_PREFIX "" CMAKE_PROJECT_VERSION CMAKE_STRIP)
@@ -34,6 +34,8 @@ if(WITH_TESTS)
 endif()
 
 file(GLOB_RECURSE programs ${tree}/bin/* ${tree}/libexec/*)
+# It runs with the SYCL toolchain's own libraries, and needs no others that the CPU worker does not.
+list(FILTER programs EXCLUDE REGEX "/benchd-worker-sycl$")
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${programs}
   RESOLVED_DEPENDENCIES_VAR libraries PRE_EXCLUDE_REGEXES ${host_libraries})
 file(MAKE_DIRECTORY ${bundled})

@@ -59,6 +59,30 @@ function(benchd_unity target)
   endif()
 endfunction()
 
+# benchd_compile_with(OBJECTS COMMAND COMPILER FLAG... SOURCES FILE...) compiles files with a
+# compiler that CMake does not drive, and lists the objects in the variable OBJECTS.
+function(benchd_compile_with result)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;SOURCES")
+  set(objects)
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    file(RELATIVE_PATH relative ${PROJECT_SOURCE_DIR} ${source})
+    string(REPLACE "/" "_" name ${relative})
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+    add_custom_command(OUTPUT ${object}
+      COMMAND ${arg_COMMAND} -O3 -DNDEBUG -fPIC -Wall -Wextra -Wno-missing-field-initializers
+              $<$<BOOL:${BENCHD_WERROR}>:-Werror>
+              -I${PROJECT_SOURCE_DIR} -isystem ${PROJECT_BINARY_DIR}/generated
+              -MD -MF ${object}.d -c ${source} -o ${object}
+      DEPENDS ${source} benchd_generate
+      DEPFILE ${object}.d
+      COMMENT "Compiling ${relative}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND objects ${object})
+  endforeach()
+  set(${result} ${objects} PARENT_SCOPE)
+endfunction()
+
 # benchd_embed(TARGET FILE...) makes each file's text available as a string literal:
 #   constexpr std::string_view source =
 #   #include "embedded/path/from/the/root/FILE.inc"

@@ -45,6 +45,7 @@ std::unique_ptr<Mixer> prepare(harness::Device& device, const Contents& contents
 // Each is defined in its back end's file, and linked into that worker alone.
 Variants cpu_variants();
 Variants opencl_variants();
-Variants cuda_variants();
+Variants cuda_variants();  // and into HIP's
+Variants sycl_variants();
 
 }  // namespace benchd::mixbench

@@ -62,6 +62,7 @@ std::unique_ptr<Integrator> prepare(harness::Device& device, const Setup& setup)
 // Each is defined in its back end's file, and linked into that worker alone.
 Variants cpu_variants();
 Variants opencl_variants();
-Variants cuda_variants();
+Variants cuda_variants();  // and into HIP's
+Variants sycl_variants();
 
 }  // namespace benchd::nbody

@@ -6,7 +6,7 @@
 #include "kernels/nbody/integrator.h"
 #include "kernels/nbody/quad.h"
 
-// Bodies as CUDA and OpenCL hold them.
+// Bodies as CUDA, OpenCL and SYCL hold them.
 namespace benchd::nbody {
 
 // Padding has no mass, and lies where no body can, yet near enough for r^2 to fit in a float.

@@ -10,6 +10,7 @@ benchd_test_program(benchd-bench
           nbody.cpp
           roofline.cpp
           spmv.cpp
+          sycl.cpp
           telemetry.cpp
           store.cpp synthetic_lab.cpp
   LIBRARIES benchd_worker_client

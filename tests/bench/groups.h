@@ -24,6 +24,7 @@ void bench_roofline_gpu();
 void bench_roofline_sweep();
 void bench_spmv_cpu();
 void bench_spmv_gpu();
+void bench_sycl();
 void bench_telemetry_cpu();
 void bench_telemetry_gpu();
 void bench_store();

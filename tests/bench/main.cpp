@@ -33,6 +33,7 @@ int main(int argc, char** argv) {
       {"roofline-sweep", bench_roofline_sweep},
       {"spmv-cpu", bench_spmv_cpu},
       {"spmv-gpu", bench_spmv_gpu},
+      {"sycl", bench_sycl},
       {"telemetry-cpu", bench_telemetry_cpu},
       {"telemetry-gpu", bench_telemetry_gpu},
       {"store", bench_store},

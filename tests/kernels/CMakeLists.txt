@@ -1,8 +1,10 @@
 benchd_library(benchd_worker_client SOURCES worker_client.cpp LIBRARIES benchd_common)
 add_dependencies(benchd_worker_client benchd-worker-cpu benchd-worker-opencl benchd_gemm_workers)
-if(BENCHD_HAS_CUDA)
-  add_dependencies(benchd_worker_client benchd-worker-cuda)
-endif()
+foreach(backend cuda hip sycl)
+  if(TARGET benchd-worker-${backend})
+    add_dependencies(benchd_worker_client benchd-worker-${backend})
+  endif()
+endforeach()
 
 benchd_library(benchd_conformance
   SOURCES conformance.cpp

@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "common/error.h"
-#include "kernels/backends/cpu/instruction_set.h"
 
 namespace benchd::test {
 
@@ -41,8 +40,14 @@ std::vector<CaseRequest> in_every_instruction_set(const Place& place, const Case
   if (place.backend != "cpu") {
     return {request};
   }
+  std::set<std::string> names;
+  for (const WorkerTarget& target : find_targets(place)) {
+    const std::vector<std::string> choices = target.choices("isa");
+    names.insert(choices.begin(), choices.end());
+  }
+  names.erase("auto");
   std::vector<CaseRequest> requests;
-  for (const std::string& name : cpu::compiled_instruction_sets()) {
+  for (const std::string& name : names) {
     requests.push_back(request);
     requests.back().params["isa"] = name;
   }

@@ -25,6 +25,10 @@ class Conformance : public testing::TestWithParam<Place> {
 };
 
 inline auto every_place() { return testing::Values(native_cpu, opencl_cpu, opencl_gpu, cuda_gpu); }
+// For the workloads that HIP and SYCL have too.
+inline auto every_place_and_port() {
+  return testing::Values(native_cpu, opencl_cpu, opencl_gpu, cuda_gpu, hip_gpu, sycl_cpu, sycl_gpu);
+}
 
 inline std::ostream& operator<<(std::ostream& stream, const Place& place) {
   return stream << place.name();

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -92,7 +93,10 @@ OpenRequest open_request(const std::string& workload, const v1::WorkerDevice& de
 
 std::vector<std::pair<std::string, v1::WorkerDescription>> describe_workers() {
   std::vector<std::pair<std::string, v1::WorkerDescription>> workers;
-  const auto directory = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const char* named = std::getenv("BENCHD_TEST_WORKERS");
+  const std::filesystem::path directory =
+      named != nullptr ? named
+                       : std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
   for (const auto& entry : std::filesystem::directory_iterator(directory)) {
     if (entry.path().filename().string().starts_with("benchd-worker-")) {
       workers.emplace_back(entry.path(),
@@ -122,6 +126,16 @@ std::vector<std::string> WorkerTarget::variants(const std::string& workload) con
     }
   }
   return names;
+}
+
+std::vector<std::string> WorkerTarget::choices(const std::string& parameter) const {
+  for (const v1::Workload& workload : description_.workloads()) {
+    const auto found = std::ranges::find(workload.parameters(), parameter, &v1::Parameter::name);
+    if (found != workload.parameters().end()) {
+      return {found->choices().begin(), found->choices().end()};
+    }
+  }
+  return {};
 }
 
 Plan WorkerTarget::plan(const std::string& workload, const std::vector<std::string>& variants,

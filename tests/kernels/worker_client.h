@@ -38,6 +38,8 @@ class WorkerTarget {
   [[nodiscard]] const v1::WorkerDevice& device() const;
   // Those that can run here; none if the worker lacks the workload.
   [[nodiscard]] std::vector<std::string> variants(const std::string& workload) const;
+  // The values of a parameter, in whichever workload has it.
+  [[nodiscard]] std::vector<std::string> choices(const std::string& parameter) const;
 
   // Each request is made of each variant.
   [[nodiscard]] Plan plan(const std::string& workload, const std::vector<std::string>& variants,
@@ -67,9 +69,12 @@ inline const Place native_cpu{"cpu", v1::DEVICE_KIND_CPU};
 inline const Place opencl_cpu{"opencl", v1::DEVICE_KIND_CPU};
 inline const Place opencl_gpu{"opencl", v1::DEVICE_KIND_GPU};
 inline const Place cuda_gpu{"cuda", v1::DEVICE_KIND_GPU};
+inline const Place hip_gpu{"hip", v1::DEVICE_KIND_GPU};
+inline const Place sycl_cpu{"sycl", v1::DEVICE_KIND_CPU};
+inline const Place sycl_gpu{"sycl", v1::DEVICE_KIND_GPU};
 
-// The first such device of each worker that lies beside this program's directory. Empty if this
-// machine has none.
+// The first such device of each worker in the folder that BENCHD_TEST_WORKERS names, or else beside
+// this program's directory. Empty if this machine has none.
 std::vector<WorkerTarget> find_targets(const Place& place);
 
 }  // namespace benchd::test

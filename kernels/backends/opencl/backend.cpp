@@ -1,12 +1,10 @@
 #include "kernels/backends/opencl/backend.h"
 
-#include <sched.h>
-
 #include <boost/algorithm/string/trim.hpp>
 
 #include "common/error.h"
 #include "kernels/backends/opencl/device.h"
-#include "kernels/harness/declarations.h"
+#include "kernels/harness/driver_cpus.h"
 
 namespace benchd::opencl {
 namespace {
@@ -120,31 +118,10 @@ std::unique_ptr<harness::Device> Backend::open(const v1::WorkerDevice& device) c
   fail(ErrorKind::not_found, "{} no longer offers {}", device.backend().platform(), device.model());
 }
 
-std::vector<v1::Parameter> Backend::parameters() const {
-  return {harness::parameter(
-      {.name = "cpus",
-       .description = "On a CPU, how many the driver has; follows from the daemon's affinity",
-       .type = v1::PARAMETER_TYPE_INTEGER,
-       .role = v1::PARAMETER_ROLE_EXECUTION,
-       .minimum = 1})};
-}
+std::vector<v1::Parameter> Backend::parameters() const { return {harness::cpus_parameter()}; }
 
-// It is a parameter so that a smaller cpuset starts a new series. Drivers count the machine's CPUs
-// whether or not they may run on them.
 void Backend::resolve(const v1::WorkerDevice& device, harness::Parameters& params) const {
-  if (device.kind() != v1::DEVICE_KIND_CPU) {
-    params.erase("cpus");
-    return;
-  }
-  std::uint64_t cpus = device.spec().compute_units();
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    cpus = std::min<std::uint64_t>(cpus, CPU_COUNT(&allowed));
-  }
-  if (params.has("cpus") && params.count("cpus") != cpus) {
-    fail(ErrorKind::unsupported, "{} uses {} CPUs here; for fewer, start benchd under taskset",
-         device.backend().platform(), cpus);
-  }
-  params.set("cpus", cpus);
+  harness::resolve_cpus(device, device.backend().platform(), params);
 }
 
 }  // namespace benchd::opencl

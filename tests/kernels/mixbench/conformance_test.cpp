@@ -47,7 +47,7 @@ TEST_P(MixbenchConformance, AWarmBufferIsReadManyTimesAndSetsNoCeiling) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, MixbenchConformance, test::every_place(),
+INSTANTIATE_TEST_SUITE_P(On, MixbenchConformance, test::every_place_and_port(),
                          testing::PrintToStringParamName());
 
 TEST(MixbenchPlan, TheDefaultSweepLeavesOutWhatTheDeviceLacksAndOutgrowsItsCaches) {

@@ -104,7 +104,7 @@ TEST_P(NbodyConformance, ARunIsTracedFromItsStartToItsLastStep) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, NbodyConformance, test::every_place(),
+INSTANTIATE_TEST_SUITE_P(, NbodyConformance, test::every_place_and_port(),
                          testing::PrintToStringParamName());
 
 test::Plan plan_on_cpu(const CaseRequest& request) {

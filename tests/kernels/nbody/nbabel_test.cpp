@@ -126,7 +126,7 @@ TEST_P(Nbabel, TheFullRunOfAThousandStepsMatches) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Nbabel, test::every_place(), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Nbabel, test::every_place_and_port(), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace benchd::nbody

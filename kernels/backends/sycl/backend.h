@@ -1,0 +1,17 @@
+#pragma once
+
+#include "kernels/harness/backend.h"
+
+namespace benchd::sycl_backend {
+
+class Backend final : public harness::Backend {
+ public:
+  [[nodiscard]] std::string name() const override { return "sycl"; }
+  [[nodiscard]] std::vector<v1::WorkerDevice> find_devices() const override;
+  [[nodiscard]] std::unique_ptr<harness::Device> open(
+      const v1::WorkerDevice& device) const override;
+  [[nodiscard]] std::vector<v1::Parameter> parameters() const override;
+  void resolve(const v1::WorkerDevice& device, harness::Parameters& params) const override;
+};
+
+}  // namespace benchd::sycl_backend
