@@ -15,8 +15,15 @@ if(BENCHD_CUDA)
   check_language(CUDA)
 endif()
 if(BENCHD_CUDA AND CMAKE_CUDA_COMPILER)
-  # The driver compiles the PTX for any GPU from sm_75 up that has no machine code here.
-  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90" CACHE STRING "GPU architectures to compile for")
+  # The driver compiles the PTX for any later GPU that has no machine code here. CUDA 13 has
+  # dropped the V100.
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known_gpus)
+  set(oldest_gpu 75-virtual)
+  if(known_gpus MATCHES compute_70)
+    set(oldest_gpu 70)
+    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${oldest_gpu};90" CACHE STRING "GPU architectures to compile for")
   # Debian 12's CMake cannot ask nvcc for C++20, so .cu files hold only kernels and their launchers.
   set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)

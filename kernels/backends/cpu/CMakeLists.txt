@@ -13,6 +13,11 @@ target_compile_definitions(benchd_cpu
 function(benchd_highway_sources)
   set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O3 -ffp-contract=fast)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    # Highway's NEON code asks for this, and GCC will not inline it into std::array's, which does
+    # not. The compiler never chooses such instructions itself, so the program holds none.
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)
+  endif()
 endfunction()
 
 benchd_program(benchd-worker-cpu DESTINATION ${BENCHD_WORKER_DIR}
