@@ -182,10 +182,9 @@ std::vector<v1::Job> get_jobs(Client& client, const std::vector<std::string>& id
   return jobs;
 }
 
-ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning mode,
-                       const std::optional<Baseline>& relative_to, const ResultWitness& witness) {
+ExitStatus follow_jobs(Context& context, Report report, WhileRunning mode,
+                       const ResultWitness& witness) {
   const Catalogue& catalogue = context.catalogue();
-  Report report{.jobs = std::move(jobs), .relative_to = relative_to};
   collect_events(context, mode, witness, report);
   if (mode != WhileRunning::print_events) {
     print_report(context, report, catalogue);
@@ -210,7 +209,8 @@ ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning
 ExitStatus follow_named_jobs(Context& context, const Arguments& arguments, WhileRunning mode) {
   const std::vector<v1::Job> jobs = get_jobs(context.client(), arguments.operands());
   const v1::Workload& workload = context.catalogue().find(jobs.front().workload());
-  return follow_jobs(context, jobs, mode, read_relative_to(arguments, workload));
+  return follow_jobs(context, {.jobs = jobs, .relative_to = read_relative_to(arguments, workload)},
+                     mode);
 }
 
 }  // namespace benchd::client

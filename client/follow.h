@@ -27,9 +27,9 @@ std::vector<v1::Job> get_jobs(Client& client, const std::vector<std::string>& id
 // Sees each result whole, as it arrives.
 using ResultWitness = std::function<void(const v1::Result&)>;
 
-// Waits for the jobs, prints their results and says how each ended. Ctrl-C leaves them running.
-ExitStatus follow_jobs(Context& context, std::vector<v1::Job> jobs, WhileRunning mode,
-                       const std::optional<Baseline>& relative_to,
+// Waits for the report's jobs, prints their results and says how each ended. Ctrl-C leaves them
+// running.
+ExitStatus follow_jobs(Context& context, Report report, WhileRunning mode,
                        const ResultWitness& witness = {});
 // The same, for the jobs that the operands name.
 ExitStatus follow_named_jobs(Context& context, const Arguments& arguments, WhileRunning mode);

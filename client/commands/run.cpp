@@ -103,13 +103,14 @@ ExitStatus measure_once(Context& context, const Submission& submission,
   for (const std::string& note : reply.notes()) {
     context.note("Note: " + note, Style::caution);
   }
-  return follow_jobs(context, {reply.jobs().begin(), reply.jobs().end()},
-                     WhileRunning::show_progress, submission.relative_to,
-                     [&](const v1::Result& result) {
-                       if (file) {
-                         file->add(result);
-                       }
-                     });
+  return follow_jobs(
+      context,
+      {.jobs = {reply.jobs().begin(), reply.jobs().end()}, .relative_to = submission.relative_to},
+      WhileRunning::show_progress, [&](const v1::Result& result) {
+        if (file) {
+          file->add(result);
+        }
+      });
 }
 
 ExitStatus run_run(Context& context, const Arguments& first_reading) {

@@ -76,13 +76,14 @@ ExitStatus run_submit(Context& context, const Arguments& first_reading) {
     context.note("Note: " + note, Style::caution);
   }
   const ExitStatus accepted = report_node_failures(context, submission->request, reply);
-  const std::vector<v1::Job> jobs(reply.jobs().begin(), reply.jobs().end());
-  if (detach || jobs.empty()) {
-    context.printer().submitted(jobs);
+  Report report{.jobs = {reply.jobs().begin(), reply.jobs().end()},
+                .relative_to = submission->relative_to};
+  report.failures.emplace(reply.failures().begin(), reply.failures().end());
+  if (detach || report.jobs.empty()) {
+    context.printer().submitted(report);
     return accepted;
   }
-  const ExitStatus ran =
-      follow_jobs(context, jobs, WhileRunning::show_progress, submission->relative_to);
+  const ExitStatus ran = follow_jobs(context, std::move(report), WhileRunning::show_progress);
   return ran == ExitStatus::success ? accepted : ran;
 }
 

@@ -11,7 +11,7 @@ class CsvPrinter final : public Printer {
  public:
   explicit CsvPrinter(Console& console) : console_(console) {}
 
-  void submitted(const std::vector<v1::Job>& jobs) override { print_all<v1::Job>(jobs); }
+  void submitted(const Report& report) override { print_all<v1::Job>(report.jobs); }
 
   void summary(const Report& report, const Catalogue& catalogue) override {
     Listing<v1::Result> listing(report.results);

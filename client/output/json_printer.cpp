@@ -78,10 +78,15 @@ class JsonPrinter final : public Printer {
  public:
   explicit JsonPrinter(std::ostream& stream) : stream_(stream) {}
 
-  void submitted(const std::vector<v1::Job>& jobs) override { summary({.jobs = jobs}, {}); }
+  void submitted(const Report& report) override { summary(report, {}); }
 
   void summary(const Report& report, const Catalogue& /*catalogue*/) override {
-    JsonObject(stream_).list("jobs", report.jobs).list("results", report.results).finish();
+    JsonObject object(stream_);
+    object.list("jobs", report.jobs).list("results", report.results);
+    if (report.failures) {
+      object.list("failures", *report.failures);
+    }
+    object.finish();
   }
 
   void details(const Report& report, const std::string& log,

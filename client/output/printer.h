@@ -23,6 +23,8 @@ struct Report {
   std::vector<v1::Result> results;
   // Absent: each workload's own baseline.
   std::optional<Baseline> relative_to;
+  // Of a submission: the nodes that did not take it.
+  std::optional<std::vector<v1::NodeFailure>> failures;
 };
 
 // All that a command can write to standard output, in one format.
@@ -30,7 +32,7 @@ class Printer {
  public:
   virtual ~Printer() = default;
 
-  virtual void submitted(const std::vector<v1::Job>& jobs) = 0;
+  virtual void submitted(const Report& report) = 0;
   virtual void summary(const Report& report, const Catalogue& catalogue) = 0;
   virtual void details(const Report& report, const std::string& log,
                        const Catalogue& catalogue) = 0;

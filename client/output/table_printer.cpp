@@ -88,8 +88,8 @@ class TablePrinter final : public Printer {
   explicit TablePrinter(Console& console) : console_(console) {}
 
   // Ids alone, for `id=$(benchctl submit ... --detach)`.
-  void submitted(const std::vector<v1::Job>& jobs) override {
-    for (const v1::Job& job : jobs) {
+  void submitted(const Report& report) override {
+    for (const v1::Job& job : report.jobs) {
       console_.print({{job.id()}});
     }
   }
