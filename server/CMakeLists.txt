@@ -56,7 +56,7 @@ benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR}
 benchd_program(benchd DESTINATION bin
   SOURCES daemon.cpp main.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
           rpc/fleet_adapter.cpp
-          rpc/grpc_server.cpp rpc/health.cpp systemd.cpp
+          rpc/grpc_server.cpp rpc/health.cpp rpc/renewable_tls.cpp systemd.cpp
   LIBRARIES benchd_server benchd_http benchd_health CLI11::CLI11 ${GRPC_REFLECTION} PkgConfig::SYSTEMD)
 benchd_unity(benchd)
 add_dependencies(benchd benchd-supervisor)

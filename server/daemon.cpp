@@ -33,14 +33,17 @@ sigset_t block_awaited_signals() {
 }
 
 // Returns what an admin still has to see to, if anything.
-std::string reload_settings(Engine& engine, const std::function<Config()>& read_settings,
+std::string reload_settings(Engine& engine, http::Site& site,
+                            const std::function<Config()>& read_settings,
                             std::optional<Janitor>& janitor) {
-  engine.probe_again();
   try {
     const Config wanted = read_settings();
     const auto pending =
         call_on(engine.loop, [&] { return adopt_settings(engine.config, wanted); });
     janitor.emplace(engine.storage, wanted.retention);
+    if (engine.listeners.renew_tls_identity()) {
+      site.show_renewed_certificate();
+    }
     if (pending.empty()) {
       spdlog::info("reloaded the settings");
       return {};
@@ -98,7 +101,10 @@ void run_daemon(const std::function<Config()>& read_settings) {
 
   for (int received = 0; ::sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     Systemd::reloading();
-    systemd.reloaded(reload_settings(engine, read_settings, janitor));
+    const std::string remark = reload_settings(engine, site, read_settings, janitor);
+    // Its outcome wakes the streams to hubs, which then notice a renewed certificate.
+    engine.probe_again();
+    systemd.reloaded(remark);
   }
   Systemd::stopping();
   spdlog::info("stopping");

@@ -87,6 +87,12 @@ remote::Certificate shown_certificate(const TlsIdentity& identity) {
   return remote::parse_certificates(identity.chain).front();
 }
 
+void warn_if_expired(const TlsIdentity& identity) {
+  if (shown_certificate(identity).expires_at() < timestamp_now()) {
+    spdlog::warn("the TLS certificate has expired, so clients will refuse it");
+  }
+}
+
 remote::HostAndPort invited_address(const std::string& address, const remote::HostAndPort& bound) {
   if (address.empty()) {
     const bool wildcard = bound.host == "0.0.0.0" || bound.host == "::";
@@ -107,16 +113,30 @@ bool Listeners::needs_tls(const std::string& address) const {
   return config_.tls.loopback || !remote::is_loopback(address);
 }
 
-const TlsIdentity& Listeners::tls_identity() {
+TlsIdentity Listeners::tls_identity() {
   const std::scoped_lock lock(mutex_);
   if (!identity_) {
     identity_ = config_.tls.names_files() ? site_tls_identity(config_.tls)
                                           : own_tls_identity(config_.state_dir);
-    if (shown_certificate(*identity_).expires_at() < timestamp_now()) {
-      spdlog::warn("the TLS certificate has expired, so clients will refuse it");
-    }
+    warn_if_expired(*identity_);
   }
   return *identity_;
+}
+
+bool Listeners::renew_tls_identity() {
+  if (!config_.tls.names_files()) {
+    return false;
+  }
+  const TlsIdentity renewed = site_tls_identity(config_.tls);
+  const std::scoped_lock lock(mutex_);
+  if (!identity_ || identity_ == renewed) {
+    return false;
+  }
+  identity_ = renewed;
+  ++renewal_count_;
+  spdlog::info("new connections get the renewed TLS certificate");
+  warn_if_expired(renewed);
+  return true;
 }
 
 void Listeners::add(const remote::HostAndPort& bound) {
@@ -154,10 +174,10 @@ v1::Endpoint Listeners::endpoint(const std::string& address) {
     }
     return reached;
   }
-  const TlsIdentity& identity = tls_identity();
+  const TlsIdentity identity = tls_identity();
   const remote::Certificate shown = shown_certificate(identity);
   if (shown.expires_at() < timestamp_now()) {
-    fail(ErrorKind::unsupported, "this daemon's certificate has expired; renew it and restart");
+    fail(ErrorKind::unsupported, "this daemon's certificate has expired; renew it and reload");
   }
   reached.set_certificate(identity.trusted);
   if (!shown.is_for(invited.host)) {

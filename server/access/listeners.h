@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -19,7 +21,10 @@ class Listeners {
   // Whether a listener at HOST:PORT must speak TLS.
   [[nodiscard]] bool needs_tls(const std::string& address) const;
   // The site's if one is set, else the daemon's own. It is read, or made, at the first call.
-  const TlsIdentity& tls_identity();
+  TlsIdentity tls_identity();
+  // Reads a site's files again. Returns whether they have changed; on an error the old stay in use.
+  bool renew_tls_identity();
+  [[nodiscard]] std::uint32_t renewal_count() const { return renewal_count_; }
 
   // gRPC now listens there.
   void add(const remote::HostAndPort& bound);
@@ -32,6 +37,7 @@ class Listeners {
   const Config& config_;
   std::mutex mutex_;
   std::optional<TlsIdentity> identity_;
+  std::atomic<std::uint32_t> renewal_count_ = 0;
   std::vector<remote::HostAndPort> bound_;
 };
 

@@ -14,6 +14,8 @@ struct TlsIdentity {
   std::string key;
   // What an invite tells its holder to trust.
   std::string trusted;
+
+  bool operator==(const TlsIdentity&) const = default;
 };
 
 // From the state directory, where it is made the first time.

@@ -73,6 +73,13 @@ class Server::Listener {
 
   [[nodiscard]] const std::string& address() const { return address_; }
 
+  // OpenSSL keeps the old context for as long as a connection uses it.
+  void renew(const ServerOptions::Tls& identity) {
+    boost::asio::post(host_.loop, [this, context = tls_context(identity)]() mutable {
+      host_.tls = std::move(context);
+    });
+  }
+
  private:
   void accept() {
     acceptor_.async_accept([this](const boost::system::error_code& error, Socket socket) {
@@ -171,5 +178,7 @@ Server::Server(const ServerOptions& options, Handler handler) {
 Server::~Server() = default;
 
 const std::string& Server::address() const { return listener_->address(); }
+
+void Server::renew(const ServerOptions::Tls& identity) { listener_->renew(identity); }
 
 }  // namespace benchd::server::http

@@ -35,6 +35,8 @@ class Server {
 
   // What it is bound to: "127.0.0.1:8080".
   [[nodiscard]] const std::string& address() const;
+  // For the connections to come; it must already speak TLS. From any thread.
+  void renew(const ServerOptions::Tls& identity);
 
  private:
   class Listener;

@@ -47,11 +47,19 @@ void Site::listen(const std::string& address) {
                         .idle_timeout = engine_.config.http_idle_timeout};
   uses_tls_ = engine_.listeners.needs_tls(address);
   if (uses_tls_) {
-    const TlsIdentity& identity = engine_.listeners.tls_identity();
+    const TlsIdentity identity = engine_.listeners.tls_identity();
     options.tls = {identity.chain, identity.key};
   }
   server_ = std::make_unique<Server>(options, std::bind_front(&Api::handle, &api_));
   spdlog::info("serving {}://{}", uses_tls_ ? "https" : "http", server_->address());
+}
+
+void Site::show_renewed_certificate() {
+  const std::scoped_lock lock(mutex_);
+  if (server_ && uses_tls_) {
+    const TlsIdentity identity = engine_.listeners.tls_identity();
+    server_->renew({identity.chain, identity.key});
+  }
 }
 
 v1::CreateDashboardLinkResponse Site::link(const Caller& caller,

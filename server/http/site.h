@@ -20,7 +20,8 @@ class Site {
   // that can fail may come between this and the engine's start.
   void start();
 
-  // From any thread.
+  // These two are for any thread.
+  void show_renewed_certificate();
   v1::CreateDashboardLinkResponse link(const Caller& caller,
                                        const v1::CreateDashboardLinkRequest& request);
 

@@ -20,6 +20,7 @@
 #include "server/rpc/health.h"
 #include "server/rpc/hold_adapter.h"
 #include "server/rpc/import_adapter.h"
+#include "server/rpc/renewable_tls.h"
 
 namespace benchd::server {
 namespace {
@@ -42,10 +43,7 @@ std::shared_ptr<grpc::ServerCredentials> credentials_for(const std::string& addr
   if (!listeners.needs_tls(address)) {
     return grpc::InsecureServerCredentials();
   }
-  const TlsIdentity& identity = listeners.tls_identity();
-  grpc::SslServerCredentialsOptions options;
-  options.pem_key_cert_pairs.push_back({identity.key, identity.chain});
-  return grpc::SslServerCredentials(options);
+  return renewable_tls_credentials(listeners);
 }
 
 }  // namespace
@@ -74,6 +72,8 @@ struct GrpcServer::Parts {
   FleetAdapter fleet;
   HealthService health;
   CheckAdapter check;
+  // Handshakes call into these.
+  std::vector<std::shared_ptr<grpc::ServerCredentials>> credentials;
   std::unique_ptr<grpc::Server> server;
 };
 
@@ -96,8 +96,8 @@ GrpcServer::GrpcServer(Service& service, http::Site& site, Listeners& listeners,
   builder.RegisterService(&parts_->check);
   std::vector<int> ports(tcp_addresses.size());
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    builder.AddListeningPort(tcp_addresses[i], credentials_for(tcp_addresses[i], listeners),
-                             &ports[i]);
+    parts_->credentials.push_back(credentials_for(tcp_addresses[i], listeners));
+    builder.AddListeningPort(tcp_addresses[i], parts_->credentials.back(), &ports[i]);
   }
   parts_->server = builder.BuildAndStart();
   if (!parts_->server) {

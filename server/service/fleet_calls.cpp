@@ -113,6 +113,7 @@ void Service::read_log(const v1::ReadLogRequest& request,
     *message.mutable_sent_at() = timestamp_now();
     return stream.send(message);
   };
+  const std::uint32_t renewals = engine_.listeners.renewal_count();
   // Subscribing before the first read leaves no gap between the two.
   EventFeed::Subscription subscription(engine_.feed, {EventFeed::any_job});
   storage::LogPosition position = engine_.storage.log.find(request.after());
@@ -133,6 +134,10 @@ void Service::read_log(const v1::ReadLogRequest& request,
       engine_.storage.log.read(position, message);
       send(message);
       fail(ErrorKind::unavailable, "the daemon is stopping");
+    }
+    // A hub learns a certificate's expiry only by connecting.
+    if (engine_.listeners.renewal_count() != renewals) {
+      fail(ErrorKind::unavailable, "its certificate has been renewed");
     }
   }
 }

@@ -8,6 +8,8 @@
 #include "benchd/v1/service.pb.h"
 #include "common/remote/invite.h"
 #include "common/remote/peer.h"
+#include "tests/e2e/support/http.h"
+#include "tests/e2e/support/lab.h"
 #include "tests/e2e/tcp_node.h"
 
 namespace benchd::e2e {
@@ -127,6 +129,39 @@ TEST_F(Tls, ASitesCertificateCanBeRenewedWithoutANewInvite) {
   restart_with(-1);
   EXPECT_THROW(days_left(), remote::Refused);
   EXPECT_TRUE(exited(node.daemon.benchctl({"invite"}), 2, "expired"));
+}
+
+TEST_F(Tls, AReloadShowsARenewedCertificateToHubsAndBrowsersButNeverABrokenOne) {
+  found_site();
+  TcpNode node(options("node_name = 'renewed'\nhttp = '127.0.0.1:0'\n" + site()));
+  const Lab lab(Network::relays);
+  ASSERT_TRUE(exited(lab.hub.benchctl({"nodes", "add", node.invite()}), 0));
+  const auto reload_until = [&](const std::string& logged) {
+    ::kill(node.daemon.pid(), SIGHUP);
+    return eventually([&] { return node.daemon.log().find(logged) != std::string::npos; });
+  };
+  const auto shown_over_https = [&] {
+    return Process({.words = {"openssl", "s_client", "-connect", http_address(node.daemon)}})
+        .wait()
+        .out;
+  };
+  const auto first_certificate = [&] {
+    const std::string chain = read_file(scratch / "node.pem");
+    return chain.substr(0, chain.find("-----END"));
+  };
+
+  const std::string old = first_certificate();
+  write_file(scratch / "node.key", read_file(scratch / "root.key"));
+  ASSERT_TRUE(reload_until("is not the key"));
+  EXPECT_THAT(shown_over_https(), HasSubstr(old));
+
+  renew(90);
+  ASSERT_TRUE(reload_until("reloaded the settings"));
+  EXPECT_THAT(shown_over_https(), HasSubstr(first_certificate()));
+  EXPECT_TRUE(eventually([&] {
+    return lab.listed("renewed").certificate_expires_at().seconds() >
+           std::time(nullptr) + 89 * 86400;
+  }));
 }
 
 TEST_F(Tls, ASitesAuthorityVouchesOnlyForTheNameInTheCertificate) {
