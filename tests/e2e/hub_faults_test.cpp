@@ -43,13 +43,19 @@ TEST_F(HubInALab, APartitionAndKillsOnBothSidesEndWithIdenticalResults) {
   alpha.cut();
   std::ranges::for_each(lab.nodes, keep_busy);
   beta.daemon().stop(SIGKILL);
+  // Or the hub could still be taking its old connection for a live one.
+  ASSERT_TRUE(lab.becomes("beta", v1::NODE_STATE_UNREACHABLE));
   beta.restart();
   ASSERT_TRUE(lab.becomes("beta", v1::NODE_STATE_ONLINE));
   const Words everywhere{"submit", "fake", "--node", "alpha,beta,gamma", "--request-id", "once"};
   const Reply partial = hub.ask(everywhere);
   EXPECT_TRUE(exited(partial, 3, "No answer from alpha: node alpha is unreachable"));
   EXPECT_THAT(nodes_in(partial.results), ElementsAre("beta", "gamma")) << partial.err;
-  EXPECT_EQ(lab.listed("alpha").state(), v1::NODE_STATE_UNREACHABLE);
+  v1::SubmitJobsResponse printed;
+  parse_json(partial.out, printed);
+  ASSERT_THAT(nodes_in(printed.failures()), ElementsAre("alpha"));
+  EXPECT_TRUE(printed.failures(0).unreachable());
+  EXPECT_TRUE(lab.becomes("alpha", v1::NODE_STATE_UNREACHABLE));
   EXPECT_THAT(result_ids(hub, {"--node", "alpha"}), Not(IsEmpty()));
 
   keep_busy(gamma);
@@ -57,9 +63,12 @@ TEST_F(HubInALab, APartitionAndKillsOnBothSidesEndWithIdenticalResults) {
   hub.stop(SIGKILL);
   keep_busy(beta);
   hub.start();
-  ASSERT_TRUE(lab.becomes("alpha", v1::NODE_STATE_ONLINE));
+  for (const char* name : {"alpha", "beta", "gamma"}) {
+    ASSERT_TRUE(lab.becomes(name, v1::NODE_STATE_ONLINE));
+  }
   const Reply retried = hub.ask(everywhere);
   EXPECT_TRUE(exited(retried, 0));
+  EXPECT_THAT(retried.out, HasSubstr(R"("failures": [])"));
   EXPECT_THAT(nodes_in(retried.results), ElementsAre("alpha", "beta", "gamma"));
 
   std::multimap<std::string, v1::Result> originals;

@@ -27,8 +27,11 @@ DaemonOptions lab_options(const std::string& name, const std::optional<NetworkNa
 std::optional<NetworkNamespace> hub_namespace(Network network) {
   std::optional<NetworkNamespace> side;
   if (network == Network::namespaces) {
+    // Left to itself a bridge takes a port's hardware address, and changes it when that port is
+    // cut. What the other nodes sent would then be lost too.
     side.emplace().configure(
-        "link add lab type bridge\naddress add 10.77.0.254/24 dev lab\nlink set lab up\n");
+        "link add lab address 02:00:00:00:00:fe type bridge\n"
+        "address add 10.77.0.254/24 dev lab\nlink set lab up\n");
   }
   return side;
 }
