@@ -40,6 +40,7 @@ struct JsonField {
   std::string quoted_name;
   bool may_be_absent = false;
   bool is_map = false;
+  bool is_repeated = false;
   bool is_packed = false;
   const JsonLayout* message = nullptr;
 };
@@ -96,6 +97,7 @@ const JsonLayout& layout_of(const Descriptor& type, JsonLayouts& known) {
          .quoted_name = '"' + field.name() + "\":",
          .may_be_absent = field.has_presence(),
          .is_map = field.is_map(),
+         .is_repeated = field.is_repeated(),
          .is_packed = field.is_packed(),
          .message = field.message_type() ? &layout_of(*field.message_type(), known) : nullptr});
   }
@@ -208,32 +210,56 @@ constexpr std::array<bool, 256> needs_no_escape = [] {
 // the string's own operators are calls into a library.
 class Appender {
  public:
-  explicit Appender(std::string& text) : text_(text), size_(text.size()) {}
+  explicit Appender(std::string& text)
+      : text_(text), next_(text.data() + text.size()), end_(next_) {}
   Appender(const Appender&) = delete;
   Appender& operator=(const Appender&) = delete;
-  ~Appender() { text_.resize(size_); }
+  ~Appender() { text_.resize(size()); }
 
   void operator+=(char letter) { *extend(1) = letter; }
   void operator+=(std::string_view more) { more.copy(extend(more.size()), more.size()); }
-  void drop_last(char letter) { size_ -= text_[size_ - 1] == letter ? 1 : 0; }
+  void drop_last(char letter) { next_ -= next_[-1] == letter ? 1 : 0; }
 
   void quote(std::string_view text) {
-    if (std::ranges::all_of(text, [](unsigned char letter) { return needs_no_escape[letter]; })) {
-      *this += '"';
-      *this += text;
-      *this += '"';
-    } else {
+    char* const start = extend(text.size() + 2);
+    char* out = start;
+    *out++ = '"';
+    unsigned plain = 1;
+    for (const char letter : text) {
+      plain &= static_cast<unsigned>(needs_no_escape[static_cast<unsigned char>(letter)]);
+      *out++ = letter;
+    }
+    *out = '"';
+    if (plain == 0) {
+      next_ = start;
       quote_with_escapes(text);
     }
   }
 
+  template <typename Number>
+  void number(Number figure) {
+    constexpr std::size_t longest = 32;
+    char* const start = extend(longest);
+    next_ = std::to_chars(start, next_, figure).ptr;
+  }
+
  private:
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(next_ - text_.data()); }
+
   char* extend(std::size_t count) {
-    constexpr std::size_t spare = 1024;
-    if (size_ + count > text_.size()) {
-      text_.resize(size_ + count + spare);
+    if (std::cmp_less(end_ - next_, count)) {
+      make_room(count);
     }
-    return &text_[std::exchange(size_, size_ + count)];
+    return std::exchange(next_, next_ + count);
+  }
+
+  // Out of line, so that `extend` is small enough to be inlined.
+  [[gnu::noinline]] void make_room(std::size_t count) {
+    constexpr std::size_t spare = 1024;
+    const std::size_t used = size();
+    text_.resize(used + count + spare);
+    next_ = text_.data() + used;
+    end_ = text_.data() + text_.size();
   }
 
   void quote_with_escapes(std::string_view text) {
@@ -244,7 +270,8 @@ class Appender {
   }
 
   std::string& text_;
-  std::size_t size_;
+  char* next_;
+  char* end_;
 };
 
 class JsonWriter {
@@ -279,7 +306,7 @@ class JsonWriter {
       json_ += field.quoted_name;
       if (field.is_map) {
         map(field, reader, present);
-      } else if (field.descriptor->is_repeated()) {
+      } else if (field.is_repeated) {
         list(field, reader, present);
       } else {
         value(field, present ? reader.take(field.wire_type) : WireValue{});
@@ -356,7 +383,7 @@ class JsonWriter {
         json_.quote(std::to_string(wire.bits));
         break;
       default:
-        number(static_cast<std::int64_t>(wire.bits));
+        json_.number(static_cast<std::int64_t>(wire.bits));
     }
   }
 
@@ -371,25 +398,18 @@ class JsonWriter {
     if (const auto* known = type.FindValueByNumber(code)) {
       json_.quote(known->name());
     } else {
-      number(code);
+      json_.number(code);
     }
   }
 
   void real(double figure) {
     if (std::isfinite(figure)) {
-      number(figure);
+      json_.number(figure);
     } else if (std::isnan(figure)) {
       json_ += "\"NaN\"";
     } else {
       json_ += figure > 0 ? "\"Infinity\"" : "\"-Infinity\"";
     }
-  }
-
-  template <typename Number>
-  void number(Number figure) {
-    std::array<char, 32> digits{};
-    json_ +=
-        std::string_view(digits.data(), std::to_chars(digits.begin(), digits.end(), figure).ptr);
   }
 
   // In place of the comma that follows the last element.

@@ -8,7 +8,7 @@ benchd_library(benchd_storage
           roofline_store.cpp sql.cpp state_directory.cpp token_store.cpp
           label_sets.cpp result_index.cpp result_search.cpp series_store.cpp
           backup.cpp baseline_store.cpp retention.cpp
-          copy_store.cpp fleet_store.cpp log_store.cpp
+          copy_store.cpp fleet_store.cpp group_commit.cpp log_store.cpp packed_result.cpp
           hold_store.cpp transient_state.cpp
   LIBRARIES benchd_common benchd_service SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto)
 benchd_unity(benchd_storage)
@@ -19,3 +19,4 @@ benchd_embed(benchd_storage migrations/005_baselines.sql)
 benchd_embed(benchd_storage migrations/006_fleet.sql)
 benchd_embed(benchd_storage migrations/007_label_set_use.sql)
 benchd_embed(benchd_storage migrations/008_holds.sql)
+benchd_embed(benchd_storage migrations/009_probes_by_node.sql)

@@ -10,6 +10,7 @@
 #include "benchd/v1/fleet.pb.h"
 #include "common/error.h"
 #include "storage/job_store.h"
+#include "storage/packed_result.h"
 #include "storage/result_store.h"
 #include "storage/series_store.h"
 #include "storage/sql.h"
@@ -126,16 +127,16 @@ class RecordCopier {
   RecordCopier(Connection& connection, const std::string& node_id)
       : connection_(connection), node_id_(node_id), name_(present_name(connection, node_id)) {}
 
-  void take(const v1::LogRecord& record) {
+  void take(const v1::LogRecord& record, std::optional<PackedResult>& packed) {
     if (record.kind() == "result") {
-      take_result(record);
+      take_result(packed);
     } else if (record.kind() == "job") {
       take_ended_job(record);
     }
   }
 
   void take_open_job(const std::string& bytes) {
-    const auto job = parse<v1::Job>(bytes);
+    const auto job = parse_job(bytes);
     check_job_is_own(job.id());
     if (has_ended(job)) {
       fail(ErrorKind::invalid_input, "it is given as open, but has ended");
@@ -146,6 +147,7 @@ class RecordCopier {
   }
 
   void finish() {
+    outline_.flush();
     for (const std::string& id : jobs_with_new_results_) {
       recount_results(connection_, id);
     }
@@ -156,11 +158,19 @@ class RecordCopier {
   }
 
  private:
+  [[nodiscard]] v1::Job parse_job(const std::string& bytes) const {
+    v1::Job job;
+    if (bytes.size() > max_copied_bytes || !job.ParseFromString(bytes)) {
+      fail(ErrorKind::invalid_input, "it is malformed");
+    }
+    admit(job);
+    return job;
+  }
+
+  // Returns whether it had to change the record.
   template <typename Record>
-  [[nodiscard]] Record parse(const std::string& bytes) const {
-    Record record;
-    if (bytes.size() > max_copied_bytes || !record.ParseFromString(bytes) ||
-        !is_sound_id(record.id()) || !has_sound_times(record)) {
+  bool admit(Record& record) const {
+    if (!is_sound_id(record.id()) || !has_sound_times(record)) {
       fail(ErrorKind::invalid_input, "it is malformed");
     }
     if (record.node_id() != node_id_) {
@@ -169,8 +179,9 @@ class RecordCopier {
     // Not refused, for the node may truly have had that name before it joined.
     if (record.node() != name_ && is_name_of_others(connection_, record.node(), node_id_)) {
       record.set_node(name_);
+      return true;
     }
-    return record;
+    return false;
   }
 
   [[nodiscard]] bool is_new(const std::string& id) const {
@@ -188,18 +199,24 @@ class RecordCopier {
     }
   }
 
-  void take_result(const v1::LogRecord& record) {
-    auto result = parse<v1::Result>(record.record());
+  void take_result(std::optional<PackedResult>& packed) {
+    if (!packed) {
+      fail(ErrorKind::invalid_input, "it is malformed");
+    }
+    v1::Result& result = packed->result;
+    if (admit(result)) {
+      packed->record = result.SerializeAsString();
+    }
     check_job_is_own(result.job_id());
     if (is_new(result.id())) {
       jobs_with_new_results_.insert(result.job_id());
       saw_former_name_ = saw_former_name_ || result.node() != name_;
-      append_result(connection_, std::move(result));
+      append_packed(connection_, *packed, outline_);
     }
   }
 
   void take_ended_job(const v1::LogRecord& record) {
-    const auto job = parse<v1::Job>(record.record());
+    const auto job = parse_job(record.record());
     check_job_is_own(job.id());
     if (!has_ended(job) || record.output().size() > max_copied_bytes) {
       fail(ErrorKind::invalid_input, "it is malformed");
@@ -214,6 +231,7 @@ class RecordCopier {
   Connection& connection_;
   const std::string& node_id_;
   std::string name_;
+  Outline outline_{connection_};
   bool saw_former_name_ = false;
   std::set<std::string> jobs_with_new_results_;
 };
@@ -237,8 +255,21 @@ struct UnstorableRecord : std::exception {
   const v1::LogRecord* record;
 };
 
+// One for each record, unless that is malformed or no result.
+using PackedResults = std::vector<std::optional<PackedResult>>;
+
+PackedResults pack_batch(const v1::ReadLogResponse& batch) {
+  PackedResults packed;
+  packed.reserve(static_cast<std::size_t>(batch.records_size()));
+  for (const v1::LogRecord& record : batch.records()) {
+    const bool fits = record.kind() == "result" && record.record().size() <= max_copied_bytes;
+    packed.push_back(fits ? pack_serialised_result(record.record()) : std::nullopt);
+  }
+  return packed;
+}
+
 CopyProgress copy_batch(Connection& connection, const std::string& node_id,
-                        const v1::ReadLogResponse& batch,
+                        const v1::ReadLogResponse& batch, PackedResults& packed,
                         const std::set<const v1::LogRecord*>& unstorable) {
   CopyProgress progress = batch.starts_over() ? CopyProgress{} : load_progress(connection, node_id);
   const auto unless_refused = [&](const std::string& what, const auto& take) {
@@ -253,13 +284,14 @@ CopyProgress copy_batch(Connection& connection, const std::string& node_id,
     }
   };
   RecordCopier copier(connection, node_id);
-  for (const v1::LogRecord& record : batch.records()) {
+  for (std::size_t i = 0; i < packed.size(); ++i) {
+    const v1::LogRecord& record = batch.records(static_cast<int>(i));
     try {
       unless_refused(fmt::format("record {}", record.place().sequence()), [&] {
         if (unstorable.contains(&record)) {
           fail(ErrorKind::invalid_input, "it cannot be stored");
         }
-        copier.take(record);
+        copier.take(record, packed[i]);
       });
     } catch (const SQLite::Exception& error) {
       if (error.getErrorCode() != SQLITE_CONSTRAINT) {
@@ -290,13 +322,14 @@ CopyProgress CopyStore::progress(const std::string& node_id) const {
 }
 
 CopyProgress CopyStore::copy(const std::string& node_id, const v1::ReadLogResponse& batch) {
-  const std::scoped_lock lock(turn_);
+  const GroupCommit::Seat seat(commits_);
+  PackedResults packed = pack_batch(batch);
   std::set<const v1::LogRecord*> unstorable;
   while (true) {
     try {
       CopyProgress progress;
-      database_.write([&](Connection& connection) {
-        progress = copy_batch(connection, node_id, batch, unstorable);
+      commits_.write([&](Connection& connection) {
+        progress = copy_batch(connection, node_id, batch, packed, unstorable);
       });
       return progress;
     } catch (const UnstorableRecord& failure) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "benchd/v1/fleet.pb.h"
 #include "storage/database.h"
+#include "storage/group_commit.h"
 
 namespace benchd::storage {
 
@@ -35,8 +35,7 @@ class CopyStore {
 
  private:
   Database& database_;
-  // The nodes take turns, so that the hub's own writes wait for one batch and not for all.
-  std::mutex turn_;
+  GroupCommit commits_{database_};
 };
 
 }  // namespace benchd::storage

@@ -126,11 +126,13 @@ void Database::transact(Connection& connection, const Work& work) const {
 void Database::write(const Work& work) {
   const std::scoped_lock lock(writer_mutex_);
   transact(*writer_, work);
+  ++write_count_;
 }
 
 void Database::read(const Work& work) {
   if (journal_ == Journal::rollback) {
-    write(work);
+    const std::scoped_lock lock(writer_mutex_);
+    transact(*writer_, work);
     return;
   }
   const auto give_back = [this](Connection* connection) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <filesystem>
@@ -37,6 +38,9 @@ class Database {
   void write(const Work& work);
   void read(const Work& work);
 
+  // What was read after this was taken holds for as long as it stays the same.
+  [[nodiscard]] std::uint64_t write_count() const { return write_count_; }
+
   std::string node_id();
 
   // Writes the database as of one moment to a new file. With a rollback journal, all else waits.
@@ -51,6 +55,7 @@ class Database {
   Journal journal_;
   std::mutex writer_mutex_;
   std::unique_ptr<Connection> writer_;
+  std::atomic<std::uint64_t> write_count_ = 0;
   std::mutex readers_mutex_;
   std::condition_variable reader_returned_;
   std::vector<std::unique_ptr<Connection>> idle_readers_;

@@ -31,6 +31,9 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/008_holds.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/009_probes_by_node.sql.inc"
+      },
   };
   return scripts;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "storage/label_sets.h"
 #include "storage/roofline_store.h"
@@ -74,17 +75,12 @@ Run run_of(std::int64_t seq, const v1::Result& result) {
     run.uncorrected_ecc_errors_total =
         saturated<std::int32_t>(telemetry.uncorrected_ecc_errors_total());
   }
-  if (const auto point = roofline_point(result);
+  if (const auto point = roofline_figures(result.work(), result.timing());
       point && point->unit() == v1::COMPUTE_UNIT_VECTOR) {
     run.flops_per_s = single_or_zero(point->flops_per_s());
     run.flops_per_byte = single_or_zero(point->flops_per_byte());
   }
   return run;
-}
-
-// An imported result may know its node by name alone.
-const std::string& node_identity(const v1::Result& result) {
-  return result.node_id().empty() ? result.node() : result.node_id();
 }
 
 // A series before a result is added to it.
@@ -157,37 +153,61 @@ void add_to_history(Connection& connection, const SeriesState& series, const Run
   }
 }
 
-void add_to_outline(Connection& connection, std::int64_t series, const Run& run) {
-  const OutlineEntry entry{.started_at_us = run.started_at_us,
-                           .series = static_cast<std::uint32_t>(series),
-                           .setup = run.setup,
-                           .occasion = run.occasion};
-  execute(connection,
-          "INSERT INTO log_outline VALUES (?1, ?2, ?2, CAST(zeroblob(?3) || ?4 AS BLOB)) "
-          "ON CONFLICT (block) DO UPDATE SET earliest_us = min(earliest_us, ?2), "
-          "latest_us = max(latest_us, ?2), "
-          "entries = CAST(entries || (zeroblob(?3 - length(entries)) || ?4) AS BLOB)",
-          {run.seq / entries_per_block, run.started_at_us,
-           run.seq % entries_per_block * std::int64_t{sizeof entry}, bytes_of(entry)});
-  mark_set_used(connection, run.setup, run.seq / entries_per_block);
-  mark_set_used(connection, run.occasion, run.seq / entries_per_block);
+}  // namespace
+
+void Outline::add(std::int64_t seq, const OutlineEntry& entry) {
+  if (entries_.empty() || seq / entries_per_block != first_seq_ / entries_per_block) {
+    flush();
+    first_seq_ = seq;
+  }
+  entries_.resize(static_cast<std::size_t>(seq - first_seq_));
+  entries_.push_back(entry);
 }
 
-}  // namespace
+void Outline::flush() {
+  if (entries_.empty()) {
+    return;
+  }
+  std::set<std::int64_t> times_us;
+  std::set<std::uint32_t> label_sets;
+  for (const OutlineEntry& entry : entries_) {
+    if (entry.series != 0) {
+      times_us.insert(std::int64_t{entry.started_at_us});
+      label_sets.insert({entry.setup, entry.occasion});
+    }
+  }
+  const std::int64_t block = first_seq_ / entries_per_block;
+  execute(connection_,
+          "INSERT INTO log_outline VALUES (?1, ?2, ?3, CAST(zeroblob(?4) || ?5 AS BLOB)) "
+          "ON CONFLICT (block) DO UPDATE SET earliest_us = min(earliest_us, ?2), "
+          "latest_us = max(latest_us, ?3), "
+          "entries = CAST(entries || (zeroblob(?4 - length(entries)) || ?5) AS BLOB)",
+          {block, *times_us.begin(), *times_us.rbegin(),
+           first_seq_ % entries_per_block * std::int64_t{sizeof(OutlineEntry)},
+           Blob{.data = entries_.data(), .size = entries_.size() * sizeof(OutlineEntry)}});
+  for (const std::uint32_t id : label_sets) {
+    mark_set_used(connection_, id, block);
+  }
+  entries_.clear();
+}
 
 std::int64_t microseconds(const google::protobuf::Timestamp& time) {
   constexpr std::int64_t far_s = 1'000'000'000'000;  // keeps the product in range
   return std::clamp(time.seconds(), -far_s, far_s) * 1'000'000 + time.nanos() / 1000;
 }
 
-void index_result(Connection& connection, std::int64_t seq, const v1::Result& result) {
+void index_result(Connection& connection, std::int64_t seq, const v1::Result& result,
+                  Outline& outline) {
   Run run = run_of(seq, result);
   run.setup = store_setup(connection, result);
   run.occasion = store_occasion(connection, result);
   const SeriesState series = find_or_add_series(connection, seq, result);
   update_series(connection, series, seq, result);
   add_to_history(connection, series, run);
-  add_to_outline(connection, series.id, run);
+  outline.add(seq, {.started_at_us = run.started_at_us,
+                    .series = static_cast<std::uint32_t>(series.id),
+                    .setup = run.setup,
+                    .occasion = run.occasion});
 }
 
 }  // namespace benchd::storage

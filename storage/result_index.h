@@ -37,7 +37,24 @@ void read_array(const Row& row, int column, std::vector<Item>& items) {
 
 std::int64_t microseconds(const google::protobuf::Timestamp& time);
 
+// Gathers entries of log_outline, so that a transaction rewrites each block once.
+class Outline {
+ public:
+  explicit Outline(Connection& connection) : connection_(connection) {}
+
+  void add(std::int64_t seq, const OutlineEntry& entry);
+  // Due before the transaction ends, and before anything else adds to the outline.
+  void flush();
+
+ private:
+  Connection& connection_;
+  std::int64_t first_seq_ = 0;
+  // For each place from there on, within one block.
+  std::vector<OutlineEntry> entries_;
+};
+
 // Results must be indexed in the order of the log.
-void index_result(Connection& connection, std::int64_t seq, const v1::Result& result);
+void index_result(Connection& connection, std::int64_t seq, const v1::Result& result,
+                  Outline& outline);
 
 }  // namespace benchd::storage

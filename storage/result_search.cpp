@@ -265,7 +265,8 @@ std::vector<std::int64_t> ResultSearch::page(std::optional<std::int64_t> from, b
   return found;
 }
 
-std::vector<std::optional<SeqRange>> ResultSearch::ranges_by_series() const {
+std::vector<std::optional<SeqRange>> ResultSearch::ranges_by_series(SeqRange part) const {
+  part = {.first = std::max(part.first, range_.first), .last = std::min(part.last, range_.last)};
   std::vector<std::optional<SeqRange>> ranges;
   const auto range_of = [&](std::size_t series) -> std::optional<SeqRange>& {
     if (series >= ranges.size()) {
@@ -273,13 +274,13 @@ std::vector<std::optional<SeqRange>> ResultSearch::ranges_by_series() const {
     }
     return ranges[series];
   };
-  if (has_few_series()) {
+  if (has_few_series() && part.first <= part.last) {
     for (const std::uint32_t series : series_ids_) {
-      range_of(series) = range_;
+      range_of(series) = part;
     }
     return ranges;
   }
-  walk_outline(range_, true, [&](std::int64_t seq, std::uint32_t series) {
+  walk_outline(part, true, [&](std::int64_t seq, std::uint32_t series) {
     if (std::optional<SeqRange>& range = range_of(series)) {
       range->last = seq;
     } else {

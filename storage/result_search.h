@@ -27,8 +27,9 @@ class ResultSearch {
   // The places of the first `count` matches, beginning at `from` if that is given.
   [[nodiscard]] std::vector<std::int64_t> page(std::optional<std::int64_t> from, bool ascending,
                                                std::size_t count) const;
-  // By series id: a range that holds all of its matches, or nothing if it is known to have none.
-  [[nodiscard]] std::vector<std::optional<SeqRange>> ranges_by_series() const;
+  // By series id: a range that holds all of its matches within `part`, or nothing if it is known to
+  // have none there.
+  [[nodiscard]] std::vector<std::optional<SeqRange>> ranges_by_series(SeqRange part) const;
   // The matches of one series, newest first, for as long as `take` returns true.
   void walk_history(std::int64_t series, SeqRange range,
                     const std::function<bool(const Run&)>& take) const;

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "common/error.h"
+#include "storage/packed_result.h"
 #include "storage/result_index.h"
 #include "storage/result_records.h"
 #include "storage/result_search.h"
-#include "storage/roofline_store.h"
 #include "storage/sql.h"
 
 namespace benchd::storage {
@@ -23,12 +23,14 @@ bool index_older_results(Connection& connection) {
   while (row.executeStep()) {
     seqs.push_back(row.getColumn(0).getInt64());
   }
+  Outline outline(connection);
   for (const std::int64_t seq : seqs) {
     const v1::Result result = load_result(connection, seq, false);
     execute(connection, "UPDATE results SET request_id = ? WHERE seq = ?",
             {result.request_id(), seq});
-    index_result(connection, seq, result);
+    index_result(connection, seq, result, outline);
   }
+  outline.flush();
   return !seqs.empty();
 }
 
@@ -61,21 +63,9 @@ std::string read_record(Connection& connection, std::int64_t seq, bool with_samp
 }  // namespace
 
 std::int64_t append_result(Connection& connection, v1::Result result) {
-  v1::Result samples;
-  samples.set_allocated_samples(result.release_samples());
-  samples.set_allocated_trace(result.release_trace());
-  samples.set_allocated_timeline(result.release_timeline());
-  result.clear_roofline();
-
-  const std::int64_t seq =
-      append_to_log(connection, "result", result.id(), result.node_id(), result);
-  execute(connection, "INSERT INTO results (seq, job_id, request_id) VALUES (?, ?, ?)",
-          {seq, result.job_id(), result.request_id()});
-  if (samples.has_samples() || samples.has_trace() || samples.has_timeline()) {
-    execute(connection, "INSERT INTO result_samples (seq, record) VALUES (?, ?)", {seq, &samples});
-  }
-  index_result(connection, seq, result);
-  index_ceiling_probe(connection, result);
+  Outline outline(connection);
+  const std::int64_t seq = append_packed(connection, pack_result(std::move(result)), outline);
+  outline.flush();
   return seq;
 }
 

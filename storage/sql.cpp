@@ -110,8 +110,13 @@ void merge_column(const Row& row, int column, Message& message) {
 
 std::int64_t append_to_log(Connection& connection, std::string_view kind, const std::string& id,
                            const std::string& node_id, const Message& record) {
+  return append_to_log(connection, kind, id, node_id, blob_of(record.SerializeAsString()));
+}
+
+std::int64_t append_to_log(Connection& connection, std::string_view kind, const std::string& id,
+                           const std::string& node_id, Blob record) {
   execute(connection, "INSERT INTO log (id, kind, node_id, record) VALUES (?, ?, ?, ?)",
-          {id, std::string(kind), node_id, &record});
+          {id, std::string(kind), node_id, record});
   return connection.getLastInsertRowid();
 }
 

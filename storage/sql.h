@@ -25,6 +25,7 @@ struct Blob {
   const void* data;
   std::size_t size;
 };
+inline Blob blob_of(std::string_view bytes) { return {.data = bytes.data(), .size = bytes.size()}; }
 // A message is stored as its serialised bytes; a null one as NULL.
 using Value = std::variant<std::int64_t, double, std::string, Blob, const Message*>;
 using Values = std::vector<Value>;
@@ -69,6 +70,8 @@ void merge_column(const Row& row, int column, Message& message);
 // Returns the record's sequence number.
 std::int64_t append_to_log(Connection& connection, std::string_view kind, const std::string& id,
                            const std::string& node_id, const Message& record);
+std::int64_t append_to_log(Connection& connection, std::string_view kind, const std::string& id,
+                           const std::string& node_id, Blob record);
 
 // `select_ids` is a SELECT of `id` with a WHERE clause. `noun` names the thing in errors.
 std::string resolve_prefix(Connection& connection, const std::string& select_ids,

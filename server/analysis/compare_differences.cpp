@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <future>
+#include <span>
 #include <tuple>
 #include <utility>
 
+#include "common/halves.h"
 #include "common/units.h"
 #include "server/analysis/compare_reply.h"
 
@@ -17,14 +20,16 @@ using Side = std::vector<const RunSample*>;
 struct SamplePair {
   const RunSample* before;
   const RunSample* after;
+  double log_ratio = after->log_speed - before->log_speed;
 };
 
-double log_ratio(const SamplePair& pair) { return pair.after->log_speed - pair.before->log_speed; }
-
 bool may_share_runs(const SamplePair& pair) {
-  return std::ranges::any_of(pair.before->runs, [&](const storage::Run& run) {
-    return std::ranges::binary_search(pair.after->runs, run.seq, {}, &storage::Run::seq);
-  });
+  const std::span<const storage::Run> before = pair.before->runs;
+  const std::span<const storage::Run> after = pair.after->runs;
+  return before.back().seq >= after.front().seq &&
+         std::ranges::any_of(before, [&](const storage::Run& run) {
+           return std::ranges::binary_search(after, run.seq, {}, &storage::Run::seq);
+         });
 }
 
 // Pairs the best samples of equal keys, and removes all that have those keys from both sides.
@@ -63,9 +68,8 @@ void leave_out_side(const Side& side, std::string_view when, CompareReply& reply
 }
 
 bool is_one_device(const std::vector<RunSample>& samples) {
-  return std::ranges::all_of(samples, [&](const RunSample& sample) {
-    return device_key(sample) == device_key(samples.front());
-  });
+  return std::ranges::all_of(
+      samples, [&](const RunSample& sample) { return sample.device == samples.front().device; });
 }
 
 // The closest counterpart within each problem: the same series, else the same code, else the same
@@ -74,7 +78,7 @@ std::vector<SamplePair> pair_samples(const std::vector<RunSample>& before,
                                      const std::vector<RunSample>& after, CompareReply& reply) {
   const bool crosses_devices = is_one_device(before) && is_one_device(after);
   const auto device_of = [&](const RunSample& sample) {
-    return crosses_devices ? DeviceKey() : device_key(sample);
+    return crosses_devices ? DeviceKey() : sample.device;
   };
   const auto code_of = [&](const RunSample& sample) {
     return std::tuple<DeviceKey, std::string_view, std::string_view, std::string_view>(
@@ -144,28 +148,42 @@ void list_changes(const v1::Result& before, const v1::Result& after, v1::Differe
   add_reading("memory_clock", was.memory_clock_hz(), is.memory_clock_hz(), "Hz");
 }
 
-v1::Difference describe_pair(const SamplePair& pair, CompareReply& reply) {
+// All but its problem.
+v1::Difference describe_pair(const SamplePair& pair, const storage::ResultStore& results,
+                             ContenderWriter& writer) {
   v1::Difference difference;
-  *difference.mutable_problem() = reply.problem_of(*pair.after);
-  reply.describe(*pair.before, *difference.mutable_before());
-  reply.describe(*pair.after, *difference.mutable_after());
-  difference.set_ratio(std::exp(log_ratio(pair)));
+  writer.describe(*pair.before, *difference.mutable_before());
+  writer.describe(*pair.after, *difference.mutable_after());
+  difference.set_ratio(std::exp(pair.log_ratio));
   difference.mutable_before()->set_ratio(std::min(1.0, 1 / difference.ratio()));
   difference.mutable_after()->set_ratio(std::min(1.0, difference.ratio()));
   if (const auto verdict = differ_significantly(*pair.before, *pair.after);
       verdict && !may_share_runs(pair)) {
     difference.set_significant(*verdict);
   }
-  const storage::ResultStore& results = reply.sources().results;
   list_changes(results.at(pair.before->newest->seq), results.at(pair.after->newest->seq),
                difference);
   return difference;
 }
 
+std::vector<v1::Difference> describe_pairs(std::span<const SamplePair> pairs, CompareReply& reply) {
+  std::vector<v1::Difference> differences(pairs.size());
+  in_halves(pairs.size(), [&](std::size_t begin, std::size_t end) {
+    ContenderWriter writer(reply.sources());
+    for (std::size_t i = begin; i < end; ++i) {
+      differences[i] = describe_pair(pairs[i], reply.sources().results, writer);
+    }
+  });
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    *differences[i].mutable_problem() = reply.problem_of(*pairs[i].after);
+  }
+  return differences;
+}
+
 void score_devices(const std::vector<SamplePair>& pairs, CompareReply& reply) {
   std::map<DeviceKey, std::vector<SamplePair>> by_device;
   for (const SamplePair& pair : pairs) {
-    by_device[device_key(*pair.after)].push_back(pair);
+    by_device[pair.after->device].push_back(pair);
   }
   if (by_device.size() == pairs.size()) {
     return;
@@ -174,7 +192,7 @@ void score_devices(const std::vector<SamplePair>& pairs, CompareReply& reply) {
   for (const auto& [device, own] : by_device) {
     double sum = 0;
     for (const SamplePair& pair : own) {
-      sum += log_ratio(pair);
+      sum += pair.log_ratio;
     }
     scores.emplace_back(sum / static_cast<double>(own.size()), own.front().after);
   }
@@ -215,18 +233,21 @@ v1::CompareResponse find_differences(const v1::CompareRequest& request,
     return reply.finish({});
   }
   Omissions omissions;
+  Omissions later_omissions;
+  auto sampling = std::async([&] { return sample_runs(after, later_omissions); });
   const std::vector<RunSample> earlier = sample_runs(before, omissions);
-  const std::vector<RunSample> later = sample_runs(after, omissions);
+  const std::vector<RunSample> later = sampling.get();
+  omissions += later_omissions;
   std::vector<SamplePair> pairs = pair_samples(earlier, later, reply);
   score_devices(pairs, reply);
   note_pair_doubts(pairs, reply);
 
   std::ranges::stable_sort(pairs, std::greater(),
-                           [](const SamplePair& pair) { return std::abs(log_ratio(pair)); });
+                           [](const SamplePair& pair) { return std::abs(pair.log_ratio); });
   const std::size_t limit = request.limit() == 0 ? pairs.size() : request.limit();
   auto& differences = *reply.response().mutable_differences();
-  for (std::size_t i = 0; i < std::min({limit, most_differences, pairs.size()}); ++i) {
-    v1::Difference difference = describe_pair(pairs[i], reply);
+  const auto largest = std::span(pairs).first(std::min({limit, most_differences, pairs.size()}));
+  for (v1::Difference& difference : describe_pairs(largest, reply)) {
     if (!reply.admit(difference)) {
       break;
     }

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "common/halves.h"
 #include "server/analysis/compare_reply.h"
 
 namespace benchd::server {
@@ -49,7 +50,7 @@ std::string name_absentees(const Field& field, const DeviceTallies& devices) {
   constexpr std::size_t most_named = 3;
   std::set<DeviceKey> present;
   for (const RunSample* sample : field) {
-    present.insert(device_key(*sample));
+    present.insert(sample->device);
   }
   std::vector<std::string> names;
   for (auto device = devices.begin(); device != devices.end() && names.size() < most_named;
@@ -97,7 +98,7 @@ void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
   DeviceTallies devices;
   for (const Field& field : fields) {
     for (const RunSample* sample : field) {
-      DeviceTally& tally = devices[device_key(*sample)];
+      DeviceTally& tally = devices[sample->device];
       tally.sample = sample;
     }
   }
@@ -109,7 +110,7 @@ void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
     }
     ++shared;
     for (const RunSample* sample : field) {
-      devices.at(device_key(*sample)).log_speed_sum += sample->log_speed;
+      devices.at(sample->device).log_speed_sum += sample->log_speed;
     }
   }
   if (shared == 0) {
@@ -141,14 +142,14 @@ std::size_t affordable_depth(const std::vector<Field>& fields) {
   return most_contenders;
 }
 
-v1::Ranking rank_field(const Field& field, std::size_t depth, CompareReply& reply) {
+// All but its problem.
+v1::Ranking rank_field(const Field& field, std::size_t depth, ContenderWriter& writer) {
   v1::Ranking ranking;
-  *ranking.mutable_problem() = reply.problem_of(*field.front());
   ranking.set_device_count(static_cast<std::uint32_t>(field.size()));
   for (std::size_t place = 0; place < std::min(depth, field.size()); ++place) {
     const RunSample& sample = *field[place];
     v1::Contender& contender = *ranking.add_contenders();
-    reply.describe(sample, contender);
+    writer.describe(sample, contender);
     contender.set_ratio(std::exp(sample.log_speed - field.front()->log_speed));
     if (const auto verdict =
             place == 0 ? std::nullopt : differ_significantly(*field[place - 1], sample)) {
@@ -156,6 +157,21 @@ v1::Ranking rank_field(const Field& field, std::size_t depth, CompareReply& repl
     }
   }
   return ranking;
+}
+
+std::vector<v1::Ranking> rank_fields(const std::vector<Field>& fields, std::size_t depth,
+                                     CompareReply& reply) {
+  std::vector<v1::Ranking> rankings(fields.size());
+  in_halves(fields.size(), [&](std::size_t begin, std::size_t end) {
+    ContenderWriter writer(reply.sources());
+    for (std::size_t i = begin; i < end; ++i) {
+      rankings[i] = rank_field(fields[i], depth, writer);
+    }
+  });
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    *rankings[i].mutable_problem() = reply.problem_of(*fields[i].front());
+  }
+  return rankings;
 }
 
 bool mixes_revisions(const Field& field) {
@@ -209,8 +225,7 @@ v1::CompareResponse rank_devices(const v1::CompareRequest& request,
         "Each ranking is cut to its first {} devices; narrow the filter to see the rest.", depth));
   }
   auto& rankings = *reply.response().mutable_rankings();
-  for (const Field& field : fields) {
-    v1::Ranking ranking = rank_field(field, depth, reply);
+  for (v1::Ranking& ranking : rank_fields(fields, depth, reply)) {
     if (!reply.admit(ranking)) {
       break;
     }

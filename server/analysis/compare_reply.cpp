@@ -82,12 +82,11 @@ std::map<std::string_view, std::vector<const RunSample*>> by_problem(
 }
 
 std::vector<const RunSample*> best_of_each_device(std::vector<const RunSample*> samples) {
-  const auto key = [](const RunSample* sample) { return device_key(*sample); };
   std::ranges::sort(samples, [&](const RunSample* a, const RunSample* b) {
-    const auto order = key(a) <=> key(b);
+    const auto order = a->device <=> b->device;
     return std::is_neq(order) ? std::is_lt(order) : is_better_sample(*a, *b);
   });
-  samples.erase(std::ranges::unique(samples, {}, key).begin(), samples.end());
+  samples.erase(std::ranges::unique(samples, {}, &RunSample::device).begin(), samples.end());
   std::ranges::stable_sort(samples, std::greater(), &RunSample::log_speed);
   return samples;
 }
@@ -123,7 +122,7 @@ const v1::Problem& CompareReply::problem_of(const RunSample& sample) {
   return problem;
 }
 
-void CompareReply::describe(const RunSample& sample, v1::Contender& contender) {
+void ContenderWriter::describe(const RunSample& sample, v1::Contender& contender) {
   const storage::Series& series = *sample.series;
   const storage::Run& run = *sample.newest;
   name_device(series, contender);
@@ -134,7 +133,7 @@ void CompareReply::describe(const RunSample& sample, v1::Contender& contender) {
   contender.set_run_count(static_cast<std::uint32_t>(sample.count));
   contender.set_value(sample.median);
   add_interval(sample, contender);
-  identify_newest(sample, sources_.results, contender);
+  identify_newest(sample, results_, contender);
   if (run.work_per_j > 0) {
     contender.set_work_per_j(run.work_per_j);
   }
@@ -147,7 +146,7 @@ void CompareReply::describe(const RunSample& sample, v1::Contender& contender) {
     point.set_precision(series.precision);
     point.set_flops_per_byte(run.flops_per_byte);
     point.set_flops_per_s(run.flops_per_s * (is_time ? 1 / scale : scale));
-    if (const auto placement = placer_.place(series.device_id, point)) {
+    if (const auto placement = placer_.place({series.node_id, series.device_id}, point)) {
       contender.set_roofline_share(placement->share());
     }
   }

@@ -13,12 +13,6 @@
 
 namespace benchd::server {
 
-// A node's id and a device's: one node cannot stand in for another's device.
-using DeviceKey = std::pair<std::string_view, std::string_view>;
-inline DeviceKey device_key(const RunSample& sample) {
-  return {sample.series->node_id, sample.series->device_id};
-}
-
 // The samples of each problem_key.
 std::map<std::string_view, std::vector<const RunSample*>> by_problem(
     const std::vector<RunSample>& samples);
@@ -27,18 +21,29 @@ std::vector<const RunSample*> best_of_each_device(std::vector<const RunSample*> 
 // By workload, then by parameters, with numbers in their order.
 bool comes_before(const v1::Problem& a, const v1::Problem& b);
 
+// Describes samples, for one reply and on one thread.
+class ContenderWriter {
+ public:
+  explicit ContenderWriter(const CompareSources& sources)
+      : results_(sources.results), placer_(sources.rooflines) {}
+
+  // All but its ratio and significance.
+  void describe(const RunSample& sample, v1::Contender& contender);
+
+ private:
+  const storage::ResultStore& results_;
+  Placer placer_;
+};
+
 // Writes a comparison, and keeps it inside gRPC's limit on a message.
 class CompareReply {
  public:
-  explicit CompareReply(const CompareSources& sources)
-      : sources_(sources), placer_(sources.rooflines) {}
+  explicit CompareReply(const CompareSources& sources) : sources_(sources) {}
 
   v1::CompareResponse& response() { return response_; }
   [[nodiscard]] const CompareSources& sources() const { return sources_; }
 
   const v1::Problem& problem_of(const RunSample& sample);
-  // All but its ratio and significance.
-  void describe(const RunSample& sample, v1::Contender& contender);
 
   // Counts a part against the limit. False if there is no room for it.
   bool admit(const google::protobuf::Message& part);
@@ -51,7 +56,6 @@ class CompareReply {
 
  private:
   const CompareSources& sources_;
-  Placer placer_;
   std::map<std::string, v1::Problem> problems_;
   v1::CompareResponse response_;
   std::size_t bytes_ = 0;

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/container_hash/hash.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <compare>
 #include <numbers>
 #include <numeric>
 #include <ranges>
 #include <tuple>
+#include <unordered_map>
 
 #include "server/analysis/compare.h"
 
@@ -55,6 +56,12 @@ void measure_sample(std::vector<double>& values, RunSample& sample) {
   }
 }
 
+DeviceKey key_of_device(const storage::Series& series) {
+  std::size_t hash = std::hash<std::string>()(series.node_id);
+  boost::hash_combine(hash, std::hash<std::string>()(series.device_id));
+  return {.hash = hash, .node_id = series.node_id, .device_id = series.device_id};
+}
+
 // `values` is scratch space.
 std::optional<RunSample> sample_history(const storage::History& history, Omissions& omissions,
                                         std::vector<double>& values) {
@@ -62,6 +69,7 @@ std::optional<RunSample> sample_history(const storage::History& history, Omissio
     return has_trait(run, storage::Trait::contended);
   };
   RunSample sample{.series = &history.series,
+                   .device = key_of_device(history.series),
                    .runs = history.runs,
                    .is_contended = std::ranges::none_of(history.runs, [&](const storage::Run& run) {
                      return is_rankable(run) && !is_contended(run);
@@ -99,20 +107,24 @@ auto code_on_device(const storage::History* history) {
 // Those of the revision that ran last, which after a downgrade is not the highest.
 std::vector<const storage::History*> current_histories(
     const std::vector<storage::History>& histories) {
-  std::vector<const storage::History*> all;
-  all.reserve(histories.size());
+  using Entry = const storage::History*;
+  const auto hash = [](Entry history) {
+    return std::hash<std::string>()(history->series.device_id) ^
+           std::hash<std::string>()(history->series.problem_key);
+  };
+  const auto same_code = [](Entry a, Entry b) { return code_on_device(a) == code_on_device(b); };
+  std::unordered_map<Entry, Entry, decltype(hash), decltype(same_code)> newest(histories.size());
+  std::vector<const Entry*> newest_of_each;
+  newest_of_each.reserve(histories.size());
   for (const storage::History& history : histories) {
-    all.push_back(&history);
+    Entry& known = newest.try_emplace(&history, &history).first->second;
+    known = history.runs.back().seq > known->runs.back().seq ? &history : known;
+    newest_of_each.push_back(&known);
   }
-  std::ranges::sort(all, [](const storage::History* a, const storage::History* b) {
-    const auto order = code_on_device(a) <=> code_on_device(b);
-    return std::is_neq(order) ? std::is_lt(order) : a->runs.back().seq > b->runs.back().seq;
-  });
-  std::vector<const storage::History*> current;
-  for (const storage::History* history : all) {
-    if (current.empty() || code_on_device(history) != code_on_device(current.back()) ||
-        revisions_of(history) == revisions_of(current.back())) {
-      current.push_back(history);
+  std::vector<Entry> current;
+  for (std::size_t i = 0; i < histories.size(); ++i) {
+    if (revisions_of(&histories[i]) == revisions_of(*newest_of_each[i])) {
+      current.push_back(&histories[i]);
     }
   }
   return current;
@@ -120,11 +132,21 @@ std::vector<const storage::History*> current_histories(
 
 }  // namespace
 
+Omissions& Omissions::operator+=(const Omissions& more) {
+  contended_runs += more.contended_runs;
+  contended_series += more.contended_series;
+  unsound_runs += more.unsound_runs;
+  headless_runs += more.headless_runs;
+  superseded_series += more.superseded_series;
+  return *this;
+}
+
 std::vector<RunSample> sample_runs(const std::vector<storage::History>& histories,
                                    Omissions& omissions) {
   const std::vector<const storage::History*> current = current_histories(histories);
   omissions.superseded_series += histories.size() - current.size();
   std::vector<RunSample> samples;
+  samples.reserve(current.size());
   std::vector<double> values;
   for (const storage::History* history : current) {
     if (const auto sample = sample_history(*history, omissions, values)) {

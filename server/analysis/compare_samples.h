@@ -1,9 +1,11 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "storage/series_store.h"
@@ -11,9 +13,20 @@
 // The statistics that both kinds of comparison rest on.
 namespace benchd::server {
 
+// With its node's id, since one node cannot stand in for another's device.
+struct DeviceKey {
+  // Of the two ids. It comes first, so that ordering seldom has to read them.
+  std::size_t hash = 0;
+  std::string_view node_id;
+  std::string_view device_id;
+
+  std::strong_ordering operator<=>(const DeviceKey&) const = default;
+};
+
 // The runs of one series that count. It points into its history.
 struct RunSample {
   const storage::Series* series = nullptr;
+  DeviceKey device;
   const storage::Run* newest = nullptr;
   std::span<const storage::Run> runs;  // its whole history
   std::size_t count = 0;
@@ -32,6 +45,8 @@ struct Omissions {
   std::size_t unsound_runs = 0;      // invalid or failed
   std::size_t headless_runs = 0;
   std::size_t superseded_series = 0;
+
+  Omissions& operator+=(const Omissions& more);
 };
 
 // One for each series with a valid run, unless its device has since run another revision of it.

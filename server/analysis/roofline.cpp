@@ -112,7 +112,8 @@ v1::Roofline find_ceilings(std::span<const v1::RooflinePoint> probes) {
 }
 
 v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store) {
-  const std::vector<v1::RooflinePoint> probes = store.probes(device.id());
+  const storage::DeviceOnNode key{device.node_id(), device.id()};
+  const std::vector<v1::RooflinePoint> probes = store.probes(key);
   v1::Roofline roofline = find_ceilings(probes);
   roofline.mutable_device()->set_id(device.id());
   roofline.mutable_device()->set_name(device.name());
@@ -121,7 +122,7 @@ v1::Roofline describe_roofline(const v1::Device& device, const storage::Roofline
   add_peaks(device.spec(), roofline);
   add_curve(probes, roofline);
   if (!roofline.ceilings().empty()) {
-    for (v1::RooflinePoint& point : store.other_points(device.id(), most_points)) {
+    for (v1::RooflinePoint& point : store.other_points(key, most_points)) {
       *roofline.add_points() = with_share(std::move(point), roofline);
     }
   }
@@ -148,11 +149,11 @@ void flag_impossible_rates(const v1::DeviceSpec& spec, v1::Result& result) {
   }
 }
 
-std::optional<v1::RooflinePlacement> Placer::place(const std::string& device_id,
+std::optional<v1::RooflinePlacement> Placer::place(const storage::DeviceOnNode& device,
                                                    const v1::RooflinePoint& point) {
-  const auto [known, is_new] = ceilings_by_device_.try_emplace(device_id);
+  const auto [known, is_new] = ceilings_by_device_.try_emplace(device);
   if (is_new) {
-    known->second = store_.ceilings(device_id, find_ceilings);
+    known->second = store_.ceilings(device, find_ceilings);
   }
   return placement_of(point, known->second);
 }
@@ -162,7 +163,7 @@ void Placer::place(v1::Result& result) {
   if (!point) {
     return;
   }
-  if (auto placement = place(result.device().id(), *point)) {
+  if (auto placement = place({storage::node_identity(result), result.device().id()}, *point)) {
     *result.mutable_roofline() = *std::move(placement);
   }
 }

@@ -25,7 +25,7 @@ class Placer {
  public:
   explicit Placer(const storage::RooflineStore& store) : store_(store) {}
 
-  std::optional<v1::RooflinePlacement> place(const std::string& device_id,
+  std::optional<v1::RooflinePlacement> place(const storage::DeviceOnNode& device,
                                              const v1::RooflinePoint& point);
   void place(v1::Result& result);
   // For a stream of events, during which the ceilings may move. A probe is left unplaced, since the
@@ -34,7 +34,7 @@ class Placer {
 
  private:
   const storage::RooflineStore& store_;
-  std::map<std::string, v1::Roofline> ceilings_by_device_;
+  std::map<storage::DeviceOnNode, v1::Roofline> ceilings_by_device_;
 };
 
 }  // namespace benchd::server

@@ -3,6 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
+#include "common/error.h"
 #include "common/json_writer.h"
 #include "server/analysis/roofline.h"
 #include "server/service/result_filter.h"
@@ -12,39 +13,60 @@
 namespace benchd::server::http {
 namespace {
 
+using WireFormat = google::protobuf::internal::WireFormatLite;
+
 bool decides_placement(int number, std::string_view field) {
-  return number == v1::Result::kDeviceFieldNumber || number == v1::Result::kTimingFieldNumber ||
+  return number == v1::Result::kNodeFieldNumber || number == v1::Result::kNodeIdFieldNumber ||
+         number == v1::Result::kDeviceFieldNumber || number == v1::Result::kTimingFieldNumber ||
          number == v1::Result::kWorkFieldNumber ||
          (number == v1::Result::kParamsFieldNumber &&
           field.find("precision") != std::string_view::npos);
 }
 
 // Adds the roofline field among the others, having decoded only those that it depends on.
-void place_record(std::string& record, Placer& placer) {
-  using WireFormat = google::protobuf::internal::WireFormatLite;
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(record.data()),
-                                               static_cast<int>(record.size()));
-  std::string deciding;
-  std::size_t start = 0;
-  for (std::uint32_t tag = input.ReadTag();
-       WireFormat::GetTagFieldNumber(tag) < v1::Result::kRooflineFieldNumber && tag != 0 &&
-       WireFormat::SkipField(&input, tag);
-       tag = input.ReadTag()) {
-    const auto end = static_cast<std::size_t>(input.CurrentPosition());
-    const std::string_view field = std::string_view(record).substr(start, end - start);
-    if (decides_placement(WireFormat::GetTagFieldNumber(tag), field)) {
-      deciding += field;
+class RecordPlacer {
+ public:
+  explicit RecordPlacer(Placer& placer) : placer_(placer) {}
+
+  void place(std::string& record) {
+    const std::size_t position = gather_deciding(record);
+    if (!part_.ParseFromString(deciding_)) {
+      fail(ErrorKind::internal, "the database holds a damaged {}", part_.GetTypeName());
     }
-    start = end;
+    placer_.place(part_);
+    if (part_.has_roofline()) {
+      addition_.mutable_roofline()->Swap(part_.mutable_roofline());
+      record.insert(position, addition_.SerializeAsString());
+    }
   }
-  v1::Result part = storage::decode_record(deciding);
-  placer.place(part);
-  if (part.has_roofline()) {
-    v1::Result addition;
-    addition.set_allocated_roofline(part.release_roofline());
-    record.insert(start, addition.SerializeAsString());
+
+ private:
+  // Returns where the roofline field belongs.
+  std::size_t gather_deciding(std::string_view record) {
+    google::protobuf::io::CodedInputStream input(
+        reinterpret_cast<const std::uint8_t*>(record.data()), static_cast<int>(record.size()));
+    deciding_.clear();
+    std::size_t start = 0;
+    for (std::uint32_t tag = input.ReadTag();
+         WireFormat::GetTagFieldNumber(tag) < v1::Result::kRooflineFieldNumber && tag != 0 &&
+         WireFormat::SkipField(&input, tag);
+         tag = input.ReadTag()) {
+      const auto end = static_cast<std::size_t>(input.CurrentPosition());
+      const std::string_view field = record.substr(start, end - start);
+      if (decides_placement(WireFormat::GetTagFieldNumber(tag), field)) {
+        deciding_ += field;
+      }
+      start = end;
+    }
+    return start;
   }
-}
+
+  Placer& placer_;
+  // These serve every record, since making a Result takes longer than placing one.
+  std::string deciding_;
+  v1::Result part_;
+  v1::Result addition_;
+};
 
 }  // namespace
 
@@ -54,6 +76,7 @@ void send_results_json(const Call& call) {
   storage::RecordPage page =
       storage::find_records(call.storage.database, request, possible_spellings);
   Placer placer(call.storage.rooflines);
+  RecordPlacer record_placer(placer);
   std::string json = R"({"results":[)";
   constexpr std::size_t usual_result_bytes = 2500;
   json.reserve(page.records.size() * usual_result_bytes);
@@ -61,7 +84,7 @@ void send_results_json(const Call& call) {
   for (std::string& record : page.records) {
     json += separator;
     separator = ",";
-    place_record(record, placer);
+    record_placer.place(record);
     if (!append_json_of_bytes(json, *v1::Result::descriptor(), record)) {
       v1::Result result = storage::decode_record(record);
       result.clear_roofline();

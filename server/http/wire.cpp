@@ -66,22 +66,22 @@ std::optional<ParsedHead> parse_head(std::string_view received) {
                     .bytes = bytes};
 }
 
-std::string serialise(const Response& response, const Framing& framing) {
+std::string serialise(Response response, const Framing& framing) {
   std::string text = head_text(response.status, response.headers, framing);
   if (response.status != Status::no_content && response.status != Status::not_modified) {
     text += fmt::format("Content-Length: {}\r\n", response.body.size());
   }
   text += "\r\n";
-  if (!framing.head_only) {
-    text += response.body;
+  if (framing.head_only) {
+    return text;
   }
-  return text;
+  // A large body most often has room for this, and is then not copied to fresh memory.
+  response.body.insert(0, text);
+  return std::move(response.body);
 }
 
 void WireResponder::send(Response response) {
-  // The response is freed before the wait for the client.
-  std::string text = serialise(std::exchange(response, {}), framing_);
-  ended_ = wire_.transmit(std::move(text));
+  ended_ = wire_.transmit(serialise(std::move(response), framing_));
 }
 
 bool WireResponder::begin(Headers headers) {

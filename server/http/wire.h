@@ -64,6 +64,6 @@ class WireResponder final : public Responder {
 };
 
 // A whole response, after which the connection closes unless the framing says otherwise.
-std::string serialise(const Response& response, const Framing& framing = {});
+std::string serialise(Response response, const Framing& framing = {});
 
 }  // namespace benchd::server::http

@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "common/error.h"
@@ -113,7 +114,7 @@ v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
   const storage::Storage& storage = engine_.storage;
   WorkloadLookup workloads(*this);
   std::set<std::string> member_ids;
-  std::set<std::string> member_names;
+  std::unordered_set<std::string> member_names;
   for (const Member& member : engine_.fleet.members()) {
     member_ids.insert(member.id);
     member_names.insert(member.name);
@@ -121,8 +122,8 @@ v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
   const auto histories = [&](const v1::ResultFilter& filter) {
     std::vector<storage::History> found = histories_to_compare(storage, filter);
     if (std::ranges::any_of(found, [&](const auto& history) {
-          return !member_ids.contains(history.series.node_id) &&
-                 member_names.contains(history.series.node);
+          return member_names.contains(history.series.node) &&
+                 !member_ids.contains(history.series.node_id);
         })) {
       v1::ListDevicesRequest everywhere;
       everywhere.add_nodes("all");
@@ -131,7 +132,7 @@ v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
     return found;
   };
   // A node whose results were copied left its jobs here too; one that was imported did not.
-  std::map<std::string, bool> removed;
+  std::unordered_map<std::string, bool> removed;
   const auto was_removed = [&](const storage::Series& series) {
     const auto [known, is_new] = removed.try_emplace(series.node_id, false);
     if (is_new && !member_ids.contains(series.node_id)) {

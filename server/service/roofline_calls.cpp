@@ -31,6 +31,7 @@ std::optional<v1::Device> device_known_by_results(const storage::ResultStore& re
   device.set_name(result.device().name());
   device.set_model(result.device().model());
   device.set_node(result.node());
+  device.set_node_id(storage::node_identity(result));
   return device;
 }
 

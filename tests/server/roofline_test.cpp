@@ -54,6 +54,23 @@ class RooflineTest : public testing::Test {
       "id: 'd' spec { peak_bytes_per_s: 110 peak_flops_per_s { key: 'fp32' value: 1100 } }");
 };
 
+TEST_F(RooflineTest, AnotherNodesProbesOfTheSameDeviceIdMoveOnlyItsOwnCeilings) {
+  sweep("fp32", {1, 64});
+  v1::Result work = timed("fp32", 64, 250);
+  EXPECT_EQ(placed(work).roofline().share(), 0.25);
+  for (const double intensity : {1, 64}) {
+    v1::Result foreign = probe("fp32", intensity, 2);
+    foreign.set_node_id("another");
+    store(foreign);
+  }
+  EXPECT_EQ(placed(work).roofline().share(), 0.25);
+  EXPECT_EQ(roofline().bytes_per_s(), 100);
+  work.set_node_id("another");
+  EXPECT_EQ(placed(work).roofline().share(), 0.5);
+  work.set_node_id("a third");
+  EXPECT_FALSE(placed(work).has_roofline());
+}
+
 TEST_F(RooflineTest, ASweepGivesCeilingsAndRidgesBesideThePeaks) {
   sweep("fp64", {1, 64});
   sweep("fp32", {64, 8, 1});

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <future>
+
 #include "storage/storage.h"
 #include "tests/storage/fixtures.h"
 
@@ -98,6 +100,51 @@ TEST_F(Copying, BadRecordsArePassedOverAndCounted) {
   EXPECT_THAT(progress.last_refusal, HasSubstr("record 5: it claims to be from another node"));
   EXPECT_EQ(progress.cursor.sequence(), 6);
   EXPECT_EQ(hub.results.get("r").id(), "r4");
+}
+
+TEST_F(Copying, ARecordWithAMalformedTraceOrCutShortIsPassedOver) {
+  const std::string whole = result("r1").SerializeAsString();
+  v1::ReadLogResponse batch;
+  add_record(batch, whole + "\x92\x02\x02\xff\xff");
+  add_record(batch, whole.substr(0, whole.size() - 1));
+  add_record(batch, whole + '\0');
+  EXPECT_EQ(hub.copies.copy(node_id, batch).refused, 3);
+}
+
+TEST_F(Copying, BatchesThatComeTogetherAreEachStoredOnceThoughOthersFail) {
+  constexpr int senders = 24;
+  constexpr int records = 30;
+  const auto send = [&](int sender) {
+    // The hub has no such node, so its progress cannot be stored.
+    const std::string id = sender % 8 == 7 ? "stranger" : node_id;
+    v1::ReadLogResponse batch;
+    for (int i = 0; i < records; ++i) {
+      v1::Result made = result(fmt::format("{}-{}", sender, i));
+      made.set_node_id(id);
+      made.set_job_id(fmt::format("j{}", sender));
+      add_record(batch, made.SerializeAsString());
+      add_record(batch,
+                 message<v1::Job>(fmt::format("id: 'j{}-{}' node_id: '{}' state: JOB_STATE_FAILED",
+                                              sender, i, id))
+                     .SerializeAsString(),
+                 "job");
+    }
+    hub.copies.copy(id, batch);
+  };
+  std::vector<std::future<void>> sent;
+  sent.reserve(senders);
+  for (int sender = 0; sender < senders; ++sender) {
+    sent.push_back(std::async(std::launch::async, send, sender));
+  }
+  for (std::size_t sender = 0; sender < sent.size(); ++sender) {
+    if (sender % 8 == 7) {
+      error_from(ErrorKind::internal, [&] { sent[sender].get(); });
+    } else {
+      sent[sender].get();
+    }
+  }
+  const auto all = message<v1::QueryResultsRequest>("page_size: 1000");
+  EXPECT_EQ(hub.results.find(all, literal_spelling).results_size(), (senders - 3) * records);
 }
 
 TEST_F(Copying, ANodeCannotTouchTheHubsOwnJob) {
