@@ -114,6 +114,9 @@ std::string format_seconds(double seconds) {
 }
 
 std::string format_rate(double value, std::string_view unit) {
+  if (unit == "s") {
+    return format_seconds(value);
+  }
   const Unit& prefix = largest_unit_within(value, si_prefixes);
   // A prefix joins a symbol ("GB/s") but stands apart from a word ("G interactions/s").
   const bool is_word = !unit.empty() && std::islower(static_cast<unsigned char>(unit[0])) != 0;

@@ -109,11 +109,11 @@ std::optional<fs::path> script_of(const Definition& definition) {
   if (definition.command.size() < 2) {
     return std::nullopt;
   }
-  fs::path script =
-      definition.directory /
-      fill_placeholders(definition.command[1], [&](const std::string& name, const std::string&) {
-        return name == "folder" ? definition.file.parent_path().native() : "{}";
-      });
+  fs::path script = definition.directory /
+                    fill_placeholders(definition.command[1], [&](const std::string& name,
+                                                                 const std::string& /*before*/) {
+                      return name == "folder" ? definition.file.parent_path().native() : "{}";
+                    });
   std::error_code ignored;
   return script.is_absolute() && fs::is_regular_file(script, ignored)
              ? std::optional(std::move(script))

@@ -142,11 +142,11 @@ class Child {
   std::string last = boost::trim_copy(printed.err.empty() ? printed.out : printed.err);
   last.erase(0, last.size() - std::min(last.size(), quoted_bytes));
   last.erase(0, last.rfind('\n') + 1);
-  const std::string cause =
-      how.si_code == CLD_EXITED
-          ? fmt::format("exited with status {}", how.si_status)
-          : fmt::format("was killed by signal {} ({}){}", how.si_status, ::strsignal(how.si_status),
-                        how.si_status == SIGKILL ? ", perhaps for want of memory" : "");
+  const char* guess = how.si_status == SIGKILL ? ", perhaps for want of memory" : "";
+  const std::string cause = how.si_code == CLD_EXITED
+                                ? fmt::format("exited with status {}", how.si_status)
+                                : fmt::format("was killed by signal {} ({}){}", how.si_status,
+                                              ::strsignal(how.si_status), guess);
   fail(ErrorKind::internal, "the command {}{}{}", cause, last.empty() ? "" : ": ", last);
 }
 

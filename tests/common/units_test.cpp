@@ -43,6 +43,7 @@ TEST(Units, FiguresHaveThreeDigitsAndRoundIntoTheNextUnit) {
 TEST(Units, APrefixJoinsASymbolButNotAWord) {
   EXPECT_EQ(format_rate(2.43e12, "FLOP/s"), "2.43 TFLOP/s");
   EXPECT_EQ(format_rate(5e9, "interactions/s"), "5.00 G interactions/s");
+  EXPECT_EQ(format_rate(112e-6, "s"), "112 us");
   EXPECT_EQ(format_rate(5, "interactions/s"), "5.00 interactions/s");
 }
 

@@ -102,7 +102,7 @@ TEST(CommandDefinition, AMistakeIsNamedWithItsLine) {
       {plain + "backend = 'cuda'", "line 2: with device = \"cpu\", backend must be cpu or opencl"},
       {plain + "device = 'any'", "line 1: nothing tells the command which device"},
       {plain + "timeout = 'long'", "line 2: timeout must be a duration"},
-      {"command = ['x', \"\\u0000\"]", "line 1: command takes"},
+      {R"(command = ['x', "\u0000"])", "line 1: command takes"},
       {"command = ['{n}']", "line 1: no parameter can choose the program"},
       {"command = ['x', '{cpu}']", "line 1: unknown placeholder {cpu}; did you mean 'cpus'"},
       {"command = ['x', '--{t}']\nparameter = [{ name = 't', type = 'text' }]",
