@@ -35,6 +35,7 @@ struct GoogleBenchmark {
   BenchmarkFigures repetitions;
   // "mean" and "median", which are all there is of a file with only aggregates.
   std::map<std::string, BenchmarkFigures> aggregates;
+  v1::Trace trace;
   std::uint32_t iterations = 0;
   std::string label;
   std::optional<std::string> error;
@@ -90,7 +91,8 @@ void add_benchmark_figures(const GoogleBenchmark& benchmark, v1::Result& result)
 
 class GoogleBenchmarkReader {
  public:
-  explicit GoogleBenchmarkReader(ImportFile& file) : file_(file), characters_(file) {
+  GoogleBenchmarkReader(ImportFile& file, bool traces)
+      : file_(file), characters_(file), traces_(traces) {
     shared_.set_workload("google-benchmark");
     shared_.mutable_device()->set_name("cpu");
   }
@@ -236,6 +238,16 @@ class GoogleBenchmarkReader {
     }
   }
 
+  void add_trace_point(const Json& entry, v1::Trace& trace) const {
+    BenchmarkFigures own;
+    add_figures(entry, own);
+    own.metrics.merge(own.counters);
+    auto& point = *trace.add_points()->mutable_values();
+    for (const auto& [name, values] : own.metrics) {
+      point[name] = values.front();
+    }
+  }
+
   GoogleBenchmark& benchmark_named(const std::string& name) {
     return benchmarks_.try_emplace(name, GoogleBenchmark{.line = entry_line_}).first->second;
   }
@@ -273,6 +285,9 @@ class GoogleBenchmarkReader {
       return;
     }
     add_figures(entry, benchmark.repetitions);
+    if (traces_) {
+      add_trace_point(entry, benchmark.trace);
+    }
     benchmark.label = text(entry, "label");
     benchmark.iterations = static_cast<std::uint32_t>(std::min<double>(
         number(entry, "iterations").value_or(1), std::numeric_limits<std::uint32_t>::max()));
@@ -312,11 +327,15 @@ class GoogleBenchmarkReader {
       result.set_status(v1::RESULT_STATUS_OK);
       add_benchmark_figures(benchmark, result);
     }
+    if (traces_) {
+      *result.mutable_trace() = benchmark.trace;
+    }
     return result;
   }
 
   ImportFile& file_;
   JsonCharacters characters_;
+  bool traces_;
   v1::Result shared_;
   std::map<std::string, GoogleBenchmark> benchmarks_;
   // For each name, the benchmarks that have it, counted from 1.
@@ -329,7 +348,11 @@ class GoogleBenchmarkReader {
 }  // namespace
 
 void read_google_benchmark(ImportFile& file, const ResultSink& sink) {
-  GoogleBenchmarkReader(file).read(sink);
+  GoogleBenchmarkReader(file, /*traces=*/false).read(sink);
+}
+
+void trace_google_benchmark(ImportFile& file, const ResultSink& sink) {
+  GoogleBenchmarkReader(file, /*traces=*/true).read(sink);
 }
 
 }  // namespace benchd

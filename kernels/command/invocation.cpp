@@ -46,6 +46,15 @@ Printed run_in(const Scratch& scratch, Invocation& invocation,
   return run_process(invocation, heartbeat);
 }
 
+std::vector<std::string> lines_printed_by(Invocation invocation) {
+  std::istringstream text(valid_utf8(run_in(Scratch(), invocation, [] {}).out));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(text, line);) {
+    lines.push_back(boost::trim_copy(line));
+  }
+  return lines;
+}
+
 }  // namespace
 
 Invocation invocation_for(const Task& task, const harness::Parameters& params) {
@@ -81,11 +90,18 @@ std::vector<std::string> list_benchmarks(Invocation invocation) {
   constexpr double longest_listing_s = 30;
   invocation.words.emplace_back("--benchmark_list_tests=true");
   invocation.timeout_s = longest_listing_s;
-  std::istringstream lines(valid_utf8(run_in(Scratch(), invocation, [] {}).out));
-  std::vector<std::string> names;
+  const std::vector<std::string> listed = lines_printed_by(invocation);
+  // What it prints when nothing matches is no name, but a banner or the like.
   std::set<std::string> seen;
-  for (std::string line; std::getline(lines, line);) {
-    boost::trim(line);
+  invocation.words.emplace_back("--benchmark_filter=^$");
+  try {
+    const std::vector<std::string> banner = lines_printed_by(invocation);
+    seen.insert(banner.begin(), banner.end());
+  } catch (const Error&) {
+    seen.clear();  // a main() of its own may treat that as a failure
+  }
+  std::vector<std::string> names;
+  for (const std::string& line : listed) {
     if (!line.empty() && seen.insert(line).second) {
       names.push_back(line);
     }
@@ -102,9 +118,10 @@ RunOutput run_once(Invocation invocation, const std::string& benchmark,
     // The filter is a POSIX extended expression, in which no other character may be escaped.
     std::string quoted = benchmark;
     RE2::GlobalReplace(&quoted, R"([.\[\\()*+?{|^$])", R"(\\\0)");
-    invocation.words.insert(invocation.words.end(),
-                            {fmt::format("--benchmark_filter=^{}$", quoted),
-                             "--benchmark_out=" + json.native(), "--benchmark_out_format=json"});
+    invocation.words.insert(
+        invocation.words.end(),
+        {fmt::format("--benchmark_filter=^{}$", quoted), "--benchmark_out=" + json.native(),
+         "--benchmark_out_format=json", "--benchmark_report_aggregates_only=false"});
   }
   const Printed printed = run_in(scratch, invocation, heartbeat);
   const bool has_json = !benchmark.empty() && std::filesystem::exists(json);

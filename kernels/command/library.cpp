@@ -31,7 +31,9 @@ std::vector<std::string> folders_in(const char* variable, const char* otherwise)
   return folders;
 }
 
-void read_in_pieces(const fs::path& file, const std::function<void(std::string_view)>& take) {
+// Leaves out `gap_bytes` after the first `head_bytes`, which must be a whole number of pieces.
+void read_in_pieces(const fs::path& file, const std::function<void(std::string_view)>& take,
+                    std::streamoff head_bytes = 0, std::streamoff gap_bytes = 0) {
   std::error_code error;
   if (!fs::is_regular_file(file, error)) {
     fail(ErrorKind::invalid_input, "cannot read {}: {}", file.native(),
@@ -41,6 +43,9 @@ void read_in_pieces(const fs::path& file, const std::function<void(std::string_v
   std::array<char, 65536> piece{};
   while (stream.read(piece.data(), piece.size()).gcount() > 0) {
     take({piece.data(), static_cast<std::size_t>(stream.gcount())});
+    if (gap_bytes > 0 && stream.tellg() == head_bytes) {
+      stream.seekg(gap_bytes, std::ios::cur);
+    }
   }
   if (!stream.eof()) {
     fail(ErrorKind::invalid_input, "cannot read {}: {}", file.native(), std::strerror(errno));
@@ -67,8 +72,15 @@ class Checksum {
     add(metric.source.pattern ? metric.source.pattern->pattern() : metric.source.field);
   }
 
+  // Of a large one, its size and both its ends: it is read at every probe.
   void add_file(const fs::path& file) {
-    read_in_pieces(file, [this](std::string_view piece) { add_bytes(piece); });
+    constexpr std::streamoff end_bytes = std::streamoff{16} << 20;
+    std::error_code reported_below;
+    const auto size = static_cast<std::streamoff>(fs::file_size(file, reported_below));
+    add(std::to_string(size));
+    read_in_pieces(
+        file, [this](std::string_view piece) { add_bytes(piece); }, end_bytes,
+        size - 2 * end_bytes);
   }
 
   [[nodiscard]] std::uint32_t value() const { return static_cast<std::uint32_t>(crc_); }
@@ -104,20 +116,26 @@ fs::path locate_program(const Definition& definition) {
        name.find(' ') == std::string::npos ? "" : "; give each argument as a text of its own");
 }
 
-// The first argument, if that names a file, as it does after an interpreter.
-std::optional<fs::path> script_of(const Definition& definition) {
-  if (definition.command.size() < 2) {
-    return std::nullopt;
+// The arguments that name code, as they do after an interpreter or a launcher. Other files may be
+// ones that the command writes.
+std::vector<fs::path> code_among_arguments(const Definition& definition) {
+  const PlaceholderLookup only_folder = [&](const std::string& name,
+                                            const std::string& /*before*/) {
+    return name == "folder" ? definition.file.parent_path().native() : "{}";
+  };
+  std::vector<fs::path> files;
+  for (std::size_t index = 1; index < definition.command.size(); ++index) {
+    fs::path file =
+        definition.directory / fill_placeholders(definition.command[index], only_folder);
+    std::error_code ignored;
+    if (file.is_absolute() && fs::is_regular_file(file, ignored) &&
+        (index == 1 || ::access(file.c_str(), X_OK) == 0 ||
+         RE2::FullMatch(file.extension().native(),
+                        R"(\.(?:sh|bash|py|pl|rb|jl|js|lua|m|R|jar))"))) {
+      files.push_back(std::move(file));
+    }
   }
-  fs::path script = definition.directory /
-                    fill_placeholders(definition.command[1], [&](const std::string& name,
-                                                                 const std::string& /*before*/) {
-                      return name == "folder" ? definition.file.parent_path().native() : "{}";
-                    });
-  std::error_code ignored;
-  return script.is_absolute() && fs::is_regular_file(script, ignored)
-             ? std::optional(std::move(script))
-             : std::nullopt;
+  return files;
 }
 
 }  // namespace
@@ -177,8 +195,8 @@ Program find_program(const Definition& definition) {
     Program program{.path = locate_program(definition)};
     Checksum sum;
     sum.add_file(program.path);
-    if (const auto script = script_of(definition)) {
-      sum.add_file(*script);
+    for (const fs::path& file : code_among_arguments(definition)) {
+      sum.add_file(file);
     }
     for (const fs::path& file : definition.depends_on) {
       sum.add_file(file);

@@ -107,14 +107,15 @@ class CommandCase {
   [[nodiscard]] bool headline_is_time() const { return headline_.unit() == "s"; }
 
   [[nodiscard]] std::vector<double> headline_values() const {
-    return headline_is_time() ? runs_.samples_s()
-                              : runs_.by_name(&Reading::metrics).at(headline_.name());
+    std::vector<double> all;
+    for (const Reading& reading : runs_.kept()) {
+      all.insert(all.end(), reading.headlines.begin(), reading.headlines.end());
+    }
+    return all;
   }
 
-  // A moment holds a time for a launch, which for a rate is that of one unit of work.
-  [[nodiscard]] v1::TimelinePoint point_of(const harness::Moment& moment) const {
-    return moment.to_point(headline_.unit().ends_with("/s") ? std::optional(1.0) : std::nullopt);
-  }
+  // A moment holds the headline's inverse, so one unit of work gives the headline back.
+  static v1::TimelinePoint point_of(const harness::Moment& moment) { return moment.to_point(1.0); }
 
   void keep_worst_checks(const Reading& reading) {
     for (const v1::Check& check : reading.checks) {
@@ -187,6 +188,11 @@ class CommandCase {
     }
     const std::vector<double> values = headline_values();
     (*result_.mutable_metrics())[headline_.name()] = summarise(values).median;
+    // The daemon may not have seen the newest edit yet.
+    v1::Headline& headline = *result_.mutable_headline();
+    headline.set_metric(headline_.name());
+    headline.set_unit(headline_.unit());
+    headline.set_direction(headline_.direction());
     if (!rule_.is_precise(values)) {
       result_.add_flags("noisy");
     }

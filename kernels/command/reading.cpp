@@ -12,6 +12,7 @@
 
 #include "common/error.h"
 #include "common/import/google_benchmark.h"
+#include "common/statistics.h"
 #include "common/units.h"
 #include "common/utf8.h"
 
@@ -24,7 +25,7 @@ v1::Result only_benchmark(const std::string& json) {
   }
   ImportFile file("the command's JSON", json);
   std::vector<v1::Result> results;
-  read_google_benchmark(
+  trace_google_benchmark(
       file, [&](v1::Result result, std::size_t /*line*/) { results.push_back(std::move(result)); });
   if (results.size() != 1) {
     fail(ErrorKind::invalid_input, "{} benchmarks ran, not one; each needs a name of its own",
@@ -32,6 +33,9 @@ v1::Result only_benchmark(const std::string& json) {
   }
   if (results[0].status() != v1::RESULT_STATUS_OK) {
     fail(ErrorKind::invalid_input, "the benchmark reported an error: {}", results[0].error());
+  }
+  if (results[0].trace().points().empty()) {
+    fail(ErrorKind::invalid_input, "the benchmark reports only aggregates, not its repetitions");
   }
   return results[0];
 }
@@ -91,16 +95,24 @@ class OutputReader {
   }
 
  private:
+  // Of each repetition, or of none.
   [[nodiscard]] std::vector<double> field(const std::string& name) const {
     static const std::map<std::string, std::string> metric_of_field{
         {"real_time", "real_time_s"},
         {"cpu_time", "cpu_time_s"},
         {"bytes_per_second", "bytes_per_s"},
         {"items_per_second", "items_per_s"}};
-    const bool is_counter = !metric_of_field.contains(name);
-    const auto& figures = is_counter ? benchmark_.outputs() : benchmark_.metrics();
-    const auto found = figures.find(is_counter ? name : metric_of_field.at(name));
-    return found == figures.end() ? std::vector<double>{} : std::vector{found->second};
+    const std::string& key = metric_of_field.contains(name) ? metric_of_field.at(name) : name;
+    std::vector<double> all;
+    for (const v1::TracePoint& repetition : benchmark_.trace().points()) {
+      if (repetition.values().contains(key)) {
+        all.push_back(repetition.values().at(key));
+      }
+    }
+    if (!all.empty() && std::ssize(all) != benchmark_.trace().points_size()) {
+      fail(ErrorKind::invalid_input, "some repetitions have no finite '{}'", name);
+    }
+    return all;
   }
 
   // Throws for a match that is no finite number.
@@ -178,7 +190,8 @@ class OutputReader {
       if (values.empty()) {
         fail(ErrorKind::invalid_input, "cannot read {}: {}", name, absence_of(metric.source));
       }
-      const double value = pick_value(metric, values) * metric.scale;
+      const double value = metric.scale * (metric.source.pattern ? pick_value(metric, values)
+                                                                 : summarise(values).median);
       if (!std::isfinite(value) || (&metric == definition_.metrics.data() && value <= 0)) {
         fail(ErrorKind::invalid_input, "{} came out as {}, which is no measurement", name, value);
       }
@@ -188,15 +201,23 @@ class OutputReader {
 
   void add_samples(Reading& reading) const {
     const OwnMetric& headline = definition_.metrics.front();
-    const bool is_time = headline.declared.unit() == "s";
-    if (benchmark_.has_timing() &&
-        (!is_time || (headline.source.field == "real_time" && headline.scale == 1))) {
+    if (headline.source.pattern) {
+      reading.headlines = {reading.metrics.at(headline.declared.name())};
+    } else {
+      reading.headlines = numbers(headline.source);
+      for (double& value : reading.headlines) {
+        value *= headline.scale;
+      }
+    }
+    if (headline.declared.unit() == "s") {
+      reading.samples_s = reading.headlines;
+    } else if (benchmark_.has_timing()) {
       const auto& seconds = benchmark_.samples().seconds();
       reading.samples_s.assign(seconds.begin(), seconds.end());
-      reading.batch_size = benchmark_.timing().batch_size();
     } else {
-      reading.samples_s = {is_time ? reading.metrics.at(headline.declared.name()) : wall_s_};
+      reading.samples_s = {wall_s_};
     }
+    reading.batch_size = std::max(benchmark_.timing().batch_size(), 1U);
   }
 
   const Definition& definition_;

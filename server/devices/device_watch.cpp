@@ -22,6 +22,15 @@ namespace {
 // A driver's installation touches many files.
 constexpr std::chrono::seconds time_to_settle{1};
 
+// In place of a prefix. A command's own files and an editor's must not start a probe.
+constexpr std::string_view any_definition = "*.toml";
+
+bool is_watched_name(std::string_view padded, std::string_view prefix) {
+  const std::string_view name = padded.substr(0, padded.find('\0'));
+  return prefix == any_definition ? name.ends_with(".toml") && !name.starts_with('.')
+                                  : name.starts_with(prefix);
+}
+
 // Invalid where a sandbox forbids it.
 FileDescriptor listen_to_uevents() {
   FileDescriptor listener(
@@ -46,7 +55,7 @@ std::vector<WatchedFiles> files_behind_devices(const Config& config) {
     files.push_back({.folder = folder, .prefix = "benchd-worker-", .contents = true});
   }
   for (const std::filesystem::path& folder : config.workload_dirs) {
-    files.push_back({.folder = folder, .contents = true});
+    files.push_back({.folder = folder, .prefix = std::string(any_definition), .contents = true});
   }
   return files;
 }
@@ -129,8 +138,9 @@ bool DeviceWatch::names_watched_file(std::string_view events) const {
     const std::string_view name = events.substr(sizeof event, event.len);
     const auto [first, last] = prefixes_.equal_range(event.wd);
     // Without a name it is about a whole folder, or says that events were lost.
-    if (name.empty() ||
-        std::any_of(first, last, [&](const auto& one) { return name.starts_with(one.second); })) {
+    if (name.empty() || std::any_of(first, last, [&](const auto& one) {
+          return is_watched_name(name, one.second);
+        })) {
       return true;
     }
     events.remove_prefix(sizeof event + event.len);

@@ -60,6 +60,11 @@ void accept_validation(const v1::Result& reported, v1::Result& result) {
 
 void accept_measurements(const v1::Result& reported, v1::Result& result) {
   copy_finite(reported.metrics(), *result.mutable_metrics());
+  if (const std::string& metric = reported.headline().metric();
+      reported.has_headline() && result.metrics().contains(metric)) {
+    *result.mutable_headline() = reported.headline();
+    result.mutable_headline()->set_value(result.metrics().at(metric));
+  }
   if (is_time(reported.timing().median_s())) {
     *result.mutable_timing() = reported.timing();
     clear_non_finite(*result.mutable_timing());
@@ -121,7 +126,8 @@ void add_circumstances(const Route* route, v1::Result& result) {
 }
 
 void add_headline(const v1::Workload& workload, v1::Result& result) {
-  if (workload.metrics().empty() || !result.metrics().contains(workload.metrics(0).name())) {
+  if (result.has_headline() || workload.metrics().empty() ||
+      !result.metrics().contains(workload.metrics(0).name())) {
     return;
   }
   const v1::Metric& metric = workload.metrics(0);

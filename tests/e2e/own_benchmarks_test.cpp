@@ -15,7 +15,7 @@ namespace benchd::e2e {
 namespace {
 
 constexpr const char* echo_definition = R"(
-command = ["sh", "{folder}/echo.sh", "{n}", "{word}"]
+command = ["sh", "-e", "{folder}/echo.sh", "{n}", "{word}"]
 max_time = 0
 parameter = [{ name = "n", type = "integer", default = 5 },
              { name = "word", type = "text", default = "PASSED", pattern = ".*" }]
@@ -173,26 +173,25 @@ TEST_F(OwnBenchmarks, ACommandReadsItsInputAndWritesInItsOwnFolder) {
 }
 
 TEST_F(OwnBenchmarks, AFailureOrAHangCostsOneCaseAndLeavesNoProcess) {
+  write_file(scratch / "lab/hang.toml", "command = ['sleep', '600']\ntimeout = '100ms'");
   define("faulty", fmt::format(R"(command = ["sh", "-c", "{{act}}"]
       max_time = 0
-      timeout = "2s"
       [[parameter]]
       name = "act"
       type = "choice"
       choices.exit = "echo no licence >&2; exit 3"
       choices.crash = "kill -SEGV $$"
-      choices.hang = "sleep 600 & echo $! >{}; wait"
       choices.flood = "yes"
-      choices.fine = "sleep 600 &")",
+      choices.fine = "sleep 600 & echo $! >{}")",
                                (scratch / "lab/pid").native()));
-  const Reply reply = daemon.ask({"submit", "faulty", "--act", "exit,crash,hang,flood,fine"});
-  ASSERT_THAT(reply.results, SizeIs(5)) << reply.err;
+  const Reply reply = daemon.ask({"submit", "faulty", "--act", "exit,crash,flood,fine"});
+  ASSERT_THAT(reply.results, SizeIs(4)) << reply.err;
   EXPECT_THAT(reply.results[0].error(), HasSubstr("exited with status 3: no licence"));
   EXPECT_THAT(reply.results[1].error(), HasSubstr("killed by signal 11"));
-  EXPECT_THAT(reply.results[2].error(), HasSubstr("time limit of 2.00 s"));
-  EXPECT_EQ(reply.results[3].status(), v1::RESULT_STATUS_FAILED);
-  EXPECT_EQ(reply.results[4].status(), v1::RESULT_STATUS_OK);
+  EXPECT_THAT(reply.results[2].error(), HasSubstr("printed over"));
+  EXPECT_EQ(reply.results[3].status(), v1::RESULT_STATUS_OK);
   EXPECT_FALSE(is_running(std::stoi(read_file(scratch / "lab/pid"))));
+  EXPECT_THAT(first_result({"hang"}).error(), HasSubstr("time limit of 100 ms"));
 }
 
 TEST_F(OwnBenchmarks, ASoakGoesOnForItsDuration) {

@@ -85,14 +85,15 @@ TEST(AcceptResultTest, AWorkerCannotSayWhoseResultItIs) {
   EXPECT_EQ(
       accepted(R"(status: RESULT_STATUS_OK id: 'x' node: 'x' problem_key: 'x' submitted_by: 'x'
                         tags { key: 'x' value: 'x' } artifacts { sha256: 'x' } case_index: 9)"),
-      "status: RESULT_STATUS_OK");
+      R"(status: RESULT_STATUS_OK flags: "unvalidated")");
 }
 
 TEST(AcceptResultTest, NumbersThatAreNotFiniteAreDropped) {
   EXPECT_EQ(accepted(R"(status: RESULT_STATUS_OK timing { median_s: 1 ci95_high_s: inf }
                         metrics { key: 'a' value: inf } outputs { key: 'b' value: nan }
                         phases { setup_s: nan total_s: 2 } samples { seconds: [nan, 3] })"),
-            "status: RESULT_STATUS_OK timing { median_s: 1 } phases { total_s: 2 } samples { "
+            "status: RESULT_STATUS_OK flags: \"unvalidated\" timing { median_s: 1 } phases { "
+            "total_s: 2 } samples { "
             "seconds: 3 }");
 }
 

@@ -91,5 +91,21 @@ TEST(CommandOutput, GoogleBenchmarksRepetitionsAreTheSamples) {
   EXPECT_THAT(failure_of(format, {}), testing::HasSubstr("ran no benchmark"));
 }
 
+TEST(CommandOutput, OneWrongRepetitionFailsACheck) {
+  const auto wrong_with = [](const char* middle) {
+    const auto entry = [](const char* value) {
+      return fmt::format(
+          R"({{"name": "a", "real_time": 2, "cpu_time": 1, "time_unit": "s", "bad": {}}})", value);
+    };
+    return reading_of("format = 'google-benchmark'\ncheck = [{ name = 'c', field = 'bad' }]",
+                      {.google_benchmark_json = fmt::format(R"({{"benchmarks": [{0}, {1}, {0}]}})",
+                                                            entry("0"), entry(middle))})
+        .wrong;
+  };
+  EXPECT_EQ(wrong_with("0"), "");
+  EXPECT_THAT(wrong_with("999"), testing::HasSubstr("999 is not 0"));
+  EXPECT_THAT(wrong_with("NaN"), testing::HasSubstr("no finite 'bad'"));
+}
+
 }  // namespace
 }  // namespace benchd::command
