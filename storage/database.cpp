@@ -22,6 +22,21 @@ std::unique_ptr<Connection> connect(const std::filesystem::path& file, int flags
   return std::make_unique<Connection>(file.c_str(), flags | SQLite::OPEN_NOMUTEX, busy_timeout_ms);
 }
 
+std::string with_remedy(const SQLite::Exception& error) {
+  const std::string cause = error.what();
+  switch (error.getErrorCode()) {
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+      return cause + "; move the state directory aside, and fill a new one with benchd --restore";
+    case SQLITE_READONLY:
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+      return cause + "; check that it is writable, and that its disk has room";
+    default:
+      return error.what();
+  }
+}
+
 std::size_t schema_version(Connection& connection) {
   return connection.execAndGet("PRAGMA user_version").getUInt();
 }
@@ -64,7 +79,11 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
       idle_readers_.push_back(connect(file_, SQLite::OPEN_READONLY));
     }
   } catch (const SQLite::Exception& error) {
-    fail(ErrorKind::internal, "cannot open the database {}: {}", file_.native(), error.what());
+    fail(ErrorKind::internal, "cannot open the database {}: {}", file_.native(),
+         with_remedy(error));
+  } catch (const std::filesystem::filesystem_error& error) {
+    fail(ErrorKind::internal, "cannot open the database {}: {}", file_.native(),
+         error.code().message());
   }
 }
 
@@ -119,7 +138,7 @@ void Database::transact(Connection& connection, const Work& work) const {
     work(connection);
     transaction.commit();
   } catch (const SQLite::Exception& error) {
-    fail(ErrorKind::internal, "cannot use the database {}: {}", file_.native(), error.what());
+    fail(ErrorKind::internal, "cannot use the database {}: {}", file_.native(), with_remedy(error));
   }
 }
 
@@ -147,6 +166,16 @@ void Database::read(const Work& work) {
   idle_readers_.pop_back();
   lock.unlock();
   transact(*reader, work);
+}
+
+void Database::release_memory() {
+  if (const std::unique_lock lock(writer_mutex_, std::try_to_lock); lock) {
+    sqlite3_db_release_memory(writer_->getHandle());
+  }
+  const std::scoped_lock lock(readers_mutex_);
+  for (const auto& reader : idle_readers_) {
+    sqlite3_db_release_memory(reader->getHandle());
+  }
 }
 
 std::string Database::node_id() {

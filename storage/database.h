@@ -43,6 +43,9 @@ class Database {
 
   std::string node_id();
 
+  // Empties the caches of the connections that are not in use.
+  void release_memory();
+
   // Writes the database as of one moment to a new file. With a rollback journal, all else waits.
   void copy_to(const std::filesystem::path& target);
 

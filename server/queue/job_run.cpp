@@ -1,5 +1,7 @@
 #include "server/queue/job_run.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "common/error.h"
@@ -15,6 +17,7 @@ namespace {
 constexpr std::size_t max_output_bytes = std::size_t{256} << 10;
 // For a worker that has given its last result.
 constexpr Duration time_to_exit = std::chrono::seconds(5);
+constexpr Duration store_again_after = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -36,7 +39,8 @@ JobRun::JobRun(const RunContext& context, std::shared_ptr<const Catalog> catalog
       handlers_(std::move(handlers)),
       artifacts_(context.storage.artifacts, context.config.limits.artifact_bytes),
       output_(max_output_bytes),
-      deadline_(context.loop) {
+      deadline_(context.loop),
+      store_again_(context.loop) {
   for (const std::string& backend : catalog_->backends()) {
     routes_by_backend_[backend] = routes(device_, job_.workload(), backend);
   }
@@ -107,6 +111,11 @@ void JobRun::continue_soon() {
 }
 
 void JobRun::go_on() {
+  store_result();
+  if (unstored_ && !aborted_) {
+    store_again_.set(store_again_after, [this] { continue_soon(); });
+    return;
+  }
   if (aborted_ || current() == job_.case_count()) {
     finish(false);
     return;
@@ -209,7 +218,7 @@ void JobRun::on_worker_end(const WorkerEnd& end) {
   }
   // A worker may leave between cases. One that gave no result at all costs a case, or it would be
   // started again for ever.
-  if (!aborted_ && (case_started_ || current() == batch_begin_)) {
+  if (!aborted_ && !unstored_ && (case_started_ || current() == batch_begin_)) {
     record(failed_result(end.failure.empty() ? "the worker exited without giving a result"
                                              : end.failure));
   }
@@ -238,13 +247,28 @@ void JobRun::record(v1::Result result) {
     *result.mutable_started_at() = case_started_at_;
     result.set_case_index(current());
     result.set_repetition(current() / static_cast<std::uint32_t>(cases_.size()));
-    const bool printed = output_.bytes_seen() != output_bytes_stored_;
-    last_sequence_ = context_.storage.jobs.record_result(
-        result, printed ? std::optional(output_.text()) : std::nullopt);
   } catch (const std::exception& error) {
     abort(v1::JOB_STATE_FAILED, fmt::format("a result could not be stored: {}", error.what()));
     return;
   }
+  unstored_ = std::move(result);
+  store_result();
+}
+
+void JobRun::store_result() {
+  if (!unstored_) {
+    return;
+  }
+  try {
+    const bool printed = output_.bytes_seen() != output_bytes_stored_;
+    last_sequence_ = context_.storage.jobs.record_result(
+        *unstored_, printed ? std::optional(output_.text()) : std::nullopt);
+  } catch (const std::exception& error) {
+    wait_for_storage(valid_utf8(error.what()));
+    return;
+  }
+  const v1::Result result = *std::move(unstored_);
+  unstored_.reset();
   context_.feed.publish_stored(job_.id(), last_sequence_);
   output_bytes_stored_ = output_.bytes_seen();
   job_.set_result_count(current() + 1);
@@ -254,6 +278,22 @@ void JobRun::record(v1::Result result) {
   if (result.status() != v1::RESULT_STATUS_OK && bad_results_++ == 0) {
     first_error_ = result.error();
   }
+}
+
+// A result may have taken hours, so it is worth keeping until somebody has made room.
+void JobRun::wait_for_storage(const std::string& cause) {
+  const std::string message = "waiting to store a result: " + cause;
+  if (std::exchange(storage_failure_, cause) != cause) {
+    spdlog::error("job {:.8}: {}", job_.id(), message);
+    note(message);
+  }
+  if (worker_) {
+    worker_->kill("the worker was stopped meanwhile");
+  }
+  v1::JobEvent live;
+  live.mutable_progress()->set_stage(message);
+  live.mutable_progress()->set_fraction(1);
+  publish(std::move(live));
 }
 
 void JobRun::note(const std::string& message) { output_.append("benchd: " + message + "\n"); }
@@ -267,6 +307,7 @@ void JobRun::finish(bool stuck) {
   Verdict verdict{v1::JOB_STATE_SUCCEEDED};
   if (aborted_) {
     verdict = *aborted_;
+    verdict.error += unstored_ ? "; a result could not be stored: " + storage_failure_ : "";
   } else if (bad_results_ > 0) {
     verdict = {v1::JOB_STATE_FAILED,
                job_.case_count() == 1

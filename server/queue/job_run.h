@@ -76,6 +76,8 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
   void on_worker_end(const WorkerEnd& end);
   void publish(v1::JobEvent event);
   void record(v1::Result result);
+  void store_result();
+  void wait_for_storage(const std::string& cause);
   void note(const std::string& message);
   void finish(bool stuck);
 
@@ -104,6 +106,11 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
   std::string first_error_;
   std::optional<Verdict> aborted_;
   Alarm deadline_;
+
+  // The current case's, while the database cannot be written.
+  std::optional<v1::Result> unstored_;
+  std::string storage_failure_;
+  Alarm store_again_;
 };
 
 }  // namespace benchd::server

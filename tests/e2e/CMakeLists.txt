@@ -24,10 +24,15 @@ benchd_test(e2e_test
     holds_test.cpp run_test.cpp
     own_benchmarks_test.cpp
     sandbox_test.cpp upkeep_test.cpp
+    storage_faults_test.cpp
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
 target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_DIR}/deploy")
-add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-cpu benchd-worker-fake)
+add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-fake)
+# ./dev stress lends the release build's real workers to a sanitized daemon.
+if(NOT BENCHD_SANITIZE)
+  add_dependencies(e2e_test benchd-worker-cpu)
+endif()
 benchd_unity(e2e_test)
 
 add_dependencies(e2e_test benchd-worker-command benchd-worker-opencl)

@@ -84,7 +84,8 @@ TEST_F(DatabaseTest, SoIsOneThatTheNewerReleaseLeftInACrash) {
 TEST_F(DatabaseTest, AFileThatIsNoDatabaseIsNamedAndKept) {
   const std::string text(5000, 'x');
   std::ofstream(file) << text;
-  EXPECT_THAT(error_from(ErrorKind::internal, [&] { open(1); }), HasSubstr(file.native()));
+  EXPECT_THAT(error_from(ErrorKind::internal, [&] { open(1); }),
+              testing::AllOf(HasSubstr(file.native()), HasSubstr("--restore")));
   EXPECT_EQ(file_content(file), text);
 }
 

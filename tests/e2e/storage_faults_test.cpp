@@ -1,0 +1,55 @@
+// A database that cannot be written for a while. `./dev stress` does the same with a full disk.
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "tests/e2e/fake_node.h"
+
+namespace benchd::e2e {
+namespace {
+
+class UnwritableDatabase : public FakeNode {
+ protected:
+  void limit_files_to(rlim_t bytes) {
+    rlimit limit{};
+    ASSERT_EQ(::prlimit(daemon.pid(), RLIMIT_FSIZE, nullptr, &limit), 0);
+    limit.rlim_cur = std::min(bytes, limit.rlim_max);
+    ASSERT_EQ(::prlimit(daemon.pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+  }
+
+  // Returns the id of a job of two cases, once a watcher has heard that the first cannot be stored.
+  std::string hold_a_result() {
+    std::string id = detach({"--act", "wait", "--label", "a,b"});
+    await("start", "a");
+    limit_files_to(32 << 10);  // less than the database has already
+    release("a");
+    const Process watcher = daemon.start_benchctl({"watch", id});
+    EXPECT_TRUE(eventually([&] { return watcher.err().find("benchd.db") != std::string::npos; }));
+    EXPECT_THAT(watcher.err(), HasSubstr("waiting to store a result"));
+    return id;
+  }
+};
+
+TEST_F(UnwritableDatabase, AResultWaitsAndThenItsJobGoesOn) {
+  const std::string id = hold_a_result();
+  EXPECT_THAT(submit({}).err, HasSubstr("check that it is writable"));
+  release("b");
+  limit_files_to(RLIM_INFINITY);
+
+  const Reply reply = daemon.ask({"wait", id});
+  EXPECT_TRUE(exited(reply, 0));
+  EXPECT_THAT(reply.results, SizeIs(2));
+  EXPECT_EQ(std::ranges::count(history(), "start a"), 1);
+}
+
+TEST_F(UnwritableDatabase, AWaitingResultDoesNotKeepTheDaemonFromStopping) {
+  const std::string id = hold_a_result();
+  EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
+  daemon.start();
+  EXPECT_EQ(job(id).state(), v1::JOB_STATE_INTERRUPTED);
+}
+
+}  // namespace
+}  // namespace benchd::e2e
