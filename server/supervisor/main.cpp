@@ -52,6 +52,8 @@ Confinement take_options(char**& words) {
   ::setpgid(0, 0);
   // In case the supervisor itself is killed.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // When memory runs out the kernel is to take a worker, and not the daemon or another's program.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
   if (confined && !confine(confinement)) {
     std::perror("cannot confine the worker with Landlock");
   } else if (::getppid() == supervisor) {

@@ -79,6 +79,12 @@ TEST_F(WorkerFaults, AWorkerDiesWithItsDaemon) {
   EXPECT_TRUE(eventually([&] { return !is_running(worker); }));
 }
 
+TEST_F(WorkerFaults, AWorkerIsTheFirstToGoWhenMemoryRunsOut) {
+  occupy("cpu", "a");
+  const std::string process = "/proc/" + std::to_string(await("start", "a"));
+  EXPECT_EQ(read_file(process + "/oom_score_adj"), "1000\n");
+}
+
 class SilentWorker : public WorkerFaults {
  protected:
   SilentWorker() : WorkerFaults("worker_silence_limit = \"2s\"\n") {}
