@@ -2,12 +2,33 @@
 
 namespace benchd::server {
 
-Activity::Activity(EventLoop& loop, std::optional<Duration> limit, std::function<void()> on_idle)
-    : loop_(loop), limit_(limit), on_idle_(std::move(on_idle)), idle_(loop) {}
+Activity::Activity(EventLoop& loop, std::optional<Duration> limit, std::function<void()> on_idle,
+                   std::function<void()> tidy)
+    : loop_(loop),
+      limit_(limit),
+      on_idle_(std::move(on_idle)),
+      idle_(loop),
+      tidy_(std::move(tidy)),
+      next_tidy_(loop) {}
 
 Activity::Hold Activity::hold() {
   count(+1);
-  return {this, [](Activity* activity) { activity->count(-1); }};
+  return {this, [](Activity* activity) {
+            activity->count(-1);
+            activity->tidy_soon();
+          }};
+}
+
+void Activity::tidy_soon() {
+  if (tidy_is_due_.exchange(true)) {
+    return;
+  }
+  boost::asio::post(loop_, [this] {
+    next_tidy_.set(std::chrono::seconds(10), [this] {
+      tidy_is_due_ = false;
+      tidy_();
+    });
+  });
 }
 
 void Activity::count(int change) {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <list>
 #include <optional>
@@ -30,6 +32,15 @@ sigset_t block_awaited_signals() {
   // Past a file size limit, a write should fail like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   return signals;
+}
+
+// A shell's usual 1,024 are too few for a couple of hundred clients that submit at once.
+void allow_more_descriptors() {
+  constexpr rlim_t plenty = 65536;
+  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = std::clamp(plenty, limit.rlim_cur, limit.rlim_max);
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
 }
 
 // Returns what an admin still has to see to, if anything.
@@ -69,6 +80,7 @@ void run_daemon(const std::function<Config()>& read_settings) {
   const sigset_t signals = block_awaited_signals();
   const Config config = read_settings();
   start_logging();
+  allow_more_descriptors();
 
   Engine engine(config, libexec_directory() / "benchd-supervisor", [] {
     spdlog::info("idle for long enough");

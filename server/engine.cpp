@@ -1,5 +1,6 @@
 #include "server/engine.h"
 
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -22,6 +23,12 @@ v1::Node describe_node(const Config& config, const std::string& id) {
   return node;
 }
 
+// Left alone, SQLite and the allocator would keep for ever what the busiest moment took.
+void give_memory_back(storage::Storage& storage) {
+  storage.database.release_memory();
+  ::malloc_trim(0);
+}
+
 }  // namespace
 
 Engine::Engine(Config settings, const std::filesystem::path& supervisor,
@@ -30,7 +37,7 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
       storage(config.state_dir),
       node(describe_node(config, storage.database.node_id())),
       workers{supervisor, storage.inputs, prepare_sandbox(config), config.workload_dirs},
-      activity(loop, config.idle_exit, std::move(on_idle)),
+      activity(loop, config.idle_exit, std::move(on_idle), [this] { give_memory_back(storage); }),
       dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }}, activity) {
   storage.database.write([this](storage::Connection& connection) {
     storage::name_node(connection, node.id(), node.name());

@@ -25,11 +25,12 @@ EventFeed::Subscription::~Subscription() {
   }
 }
 
-EventFeed::News EventFeed::Subscription::take(Duration patience) {
+EventFeed::News EventFeed::Subscription::take(Duration patience, bool wakes_at_move) {
   std::unique_lock lock(feed_.mutex_);
+  wakes_at_move_ = wakes_at_move;
   changed_.wait_for(lock, patience, [this] {
-    return !news_.live.empty() || !news_.last_sequences.empty() || news_.queue_moved ||
-           feed_.closed_;
+    return !news_.live.empty() || !news_.last_sequences.empty() ||
+           (news_.queue_moved && wakes_at_move_) || feed_.closed_;
   });
   news_.closed = feed_.closed_;
   live_bytes_ = 0;
@@ -66,7 +67,9 @@ void EventFeed::publish_queue_moved() {
   const std::scoped_lock lock(mutex_);
   for (Subscription* subscriber : subscribers_) {
     subscriber->news_.queue_moved = true;
-    subscriber->changed_.notify_one();
+    if (subscriber->wakes_at_move_) {
+      subscriber->changed_.notify_one();
+    }
   }
 }
 

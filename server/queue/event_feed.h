@@ -43,8 +43,9 @@ class EventFeed {
     Subscription& operator=(const Subscription&) = delete;
     ~Subscription();
 
-    // Returns as soon as there is news, or with none after `patience`.
-    News take(Duration patience);
+    // Returns as soon as there is news, or with none after `patience`. A move of the queue may
+    // be left to come with other news.
+    News take(Duration patience, bool wakes_at_move = true);
 
    private:
     friend class EventFeed;
@@ -54,6 +55,7 @@ class EventFeed {
     std::condition_variable changed_;
     News news_;
     std::size_t live_bytes_ = 0;
+    bool wakes_at_move_ = true;
   };
 
   // In place of a job's id: its subscriber is woken by the stored events of every job.

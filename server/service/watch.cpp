@@ -1,5 +1,6 @@
 #include "server/service/watch.h"
 
+#include <algorithm>
 #include <map>
 
 #include "common/error.h"
@@ -12,6 +13,9 @@ constexpr int max_watched_jobs = 100'000;
 constexpr Duration receiver_check_interval = std::chrono::seconds(2);
 // However fast a long queue moves, places are worked out no more often than this.
 constexpr Duration place_interval = std::chrono::milliseconds(250);
+// Each place costs a read and an event, so a watcher of many queued jobs hears less often.
+constexpr Duration interval_per_place = std::chrono::milliseconds(100);
+constexpr Duration longest_place_interval = std::chrono::minutes(1);
 
 class Watch {
  public:
@@ -34,8 +38,10 @@ class Watch {
     }
     while (receiving_ && !unended_.empty() && stream_.is_open()) {
       send_places_if_due();
+      const Duration until_places = places_due_ - std::chrono::steady_clock::now();
       const EventFeed::News news =
-          subscription.take(places_stale_ ? place_interval : receiver_check_interval);
+          places_stale_ ? subscription.take(std::min(until_places, receiver_check_interval), false)
+                        : subscription.take(receiver_check_interval);
       send_news(news);
       if (news.closed && !unended_.empty()) {
         fail(ErrorKind::unavailable, "the daemon is stopping");
@@ -111,13 +117,14 @@ class Watch {
       return;
     }
     places_stale_ = false;
-    places_due_ = now + place_interval;
     std::vector<std::string> queued;
     for (const auto& [id, cursor] : unended_) {
       if (cursor.queued) {
         queued.push_back(id);
       }
     }
+    places_due_ = now + std::clamp(interval_per_place * std::ssize(queued), place_interval,
+                                   longest_place_interval);
     if (queued.empty()) {
       return;
     }

@@ -106,5 +106,15 @@ TEST_F(WatchTest, AStoppingDaemonSaysSoUnlessTheJobHasEnded) {
   EXPECT_THAT(watch(0, [&] { set_state(v1::JOB_STATE_INTERRUPTED); }), ElementsAre("1", "2"));
 }
 
+TEST(EventFeed, AMoveOfTheQueueCanWaitForOtherNews) {
+  EventFeed feed;
+  EventFeed::Subscription subscription(feed, {"job"});
+  feed.publish_queue_moved();
+  const Duration patience = std::chrono::milliseconds(20);
+  const auto start = std::chrono::steady_clock::now();
+  EXPECT_TRUE(subscription.take(patience, false).queue_moved);
+  EXPECT_GE(std::chrono::steady_clock::now() - start, patience);
+}
+
 }  // namespace
 }  // namespace benchd::server
