@@ -8,6 +8,19 @@
 #include "kernels/harness/table_reader.h"
 
 namespace benchd::nbody {
+namespace {
+
+// It is written first on a line, before a blank. There it could pass for a unit in brackets, or
+// lose a byte order mark.
+bool survives_saving(std::string_view id) {
+  const auto is_separator = [](unsigned char c) {
+    return c <= ' ' || c == ',' || c == ';' || c == '"';
+  };
+  return !id.empty() && std::ranges::none_of(id, is_separator) && !id.starts_with('(') &&
+         !id.starts_with('[') && !id.starts_with("\xEF\xBB\xBF");
+}
+
+}  // namespace
 
 BodyFile read_bodies(const harness::InputFile& file) {
   harness::TableReader reader(
@@ -21,10 +34,7 @@ BodyFile read_bodies(const harness::InputFile& file) {
     result.bodies.push_back({.mass = values[0],
                              .position = {values[1], values[2], values[3]},
                              .velocity = {values[4], values[5], values[6]}});
-    // An id must survive being written between blanks.
-    const std::string_view id = reader.id();
-    const bool is_usable = !id.empty() && id.find_first_of(" \t,;\"") == std::string_view::npos;
-    result.ids.push_back(is_usable ? id : unnamed_body);
+    result.ids.push_back(survives_saving(reader.id()) ? reader.id() : unnamed_body);
     result.lines.push_back(reader.text().line_number());
   }
 

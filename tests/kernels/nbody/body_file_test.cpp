@@ -18,6 +18,13 @@ auto throws_saying(const std::string& text) {
   return testing::ThrowsMessage<Error>(testing::HasSubstr(text));
 }
 
+TEST(BodyFile, AnIdThatWouldNotReadBackIsNotKept) {
+  for (const std::string id : {"\xEF\xBB\xBFsun", "(1)", "[a]", "\"a b\""}) {
+    const std::string text = "id,m,x,y,z,vx,vy,vz\n" + id + ",1,0,0,0,0,0,0\nb,1,1,0,0,0,0,0\n";
+    EXPECT_THAT(read_text(text).ids, testing::ElementsAre(unnamed_body, "b")) << id;
+  }
+}
+
 TEST(BodyFile, EveryOrdinaryFormGivesTheSameBodies) {
   const Bodies expected{{0.5, {1, 2, 3}, {0.015, 0.001, -6}}, {1, {7, 8, 9}, {0, 0, 1}}};
   for (const std::string_view text : {
