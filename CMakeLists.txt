@@ -6,6 +6,7 @@ option(BENCHD_CUDA "Build the CUDA worker if nvcc is found" ON)
 option(BENCHD_HIP "Build the HIP worker if hipcc is found" ON)
 option(BENCHD_SYCL "Build the SYCL worker if icpx is found" ON)
 option(BENCHD_WERROR "Treat warnings as errors" OFF)
+set(BENCHD_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)

@@ -33,7 +33,7 @@ benchd_unity(benchd_client)
 benchd_embed(benchd_client suites/quick.toml suites/standard.toml)
 install(FILES suites/quick.toml suites/standard.toml DESTINATION share/benchd/suites)
 # benchctl spends its time waiting, so more optimisation would only lengthen the build.
-target_compile_options(benchd_client PRIVATE -O1)
+target_compile_options(benchd_client PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(command_line/split_words.cpp PROPERTIES
   COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -29,6 +29,12 @@ target_compile_options(benchd_options INTERFACE
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${BENCHD_WERROR}>>:-Werror=all-warnings>)
 # Every shared library that is not needed costs start-up time.
 target_link_options(benchd_options INTERFACE LINKER:--as-needed)
+if(BENCHD_SANITIZE)
+  target_compile_options(benchd_options INTERFACE
+    -fsanitize=${BENCHD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  target_compile_definitions(benchd_options INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(benchd_options INTERFACE -fsanitize=${BENCHD_SANITIZE})
+endif()
 
 # benchd_library(NAME SOURCES ... [LIBRARIES ...] [PRECOMPILE HEADER...])
 function(benchd_library name)

@@ -37,6 +37,6 @@ function(benchd_portable_test name)
   file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/portable_tests/${name} CONTENT $<TARGET_FILE:${name}>)
 endfunction()
 
-foreach(part common kernels storage server client e2e web bench)
+foreach(part common kernels storage server client e2e web bench fuzz stress)
   add_subdirectory(${part})
 endforeach()

@@ -6,5 +6,5 @@ benchd_library(benchd_import
   SOURCES google_benchmark.cpp import_file.cpp json_characters.cpp
   LIBRARIES benchd_common)
 target_link_libraries(benchd_import PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
-target_compile_options(benchd_import PRIVATE -O1)
+target_compile_options(benchd_import PRIVATE $<$<CONFIG:Release>:-O1>)
 benchd_unity(benchd_import)

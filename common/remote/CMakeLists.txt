@@ -7,4 +7,4 @@ benchd_library(benchd_remote
   SOURCES address.cpp certificate.cpp invite.cpp peer.cpp
   LIBRARIES benchd_common benchd_service OpenSSL::Crypto PkgConfig::ABSL_STRINGS ZLIB::ZLIB)
 benchd_unity(benchd_remote)
-target_compile_options(benchd_remote PRIVATE -O1)
+target_compile_options(benchd_remote PRIVATE $<$<CONFIG:Release>:-O1>)

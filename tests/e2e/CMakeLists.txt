@@ -31,11 +31,10 @@ target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_
 add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-fake)
 # ./dev stress lends the release build's real workers to a sanitized daemon.
 if(NOT BENCHD_SANITIZE)
-  add_dependencies(e2e_test benchd-worker-cpu)
+  add_dependencies(e2e_test benchd-worker-command benchd-worker-cpu benchd-worker-opencl)
 endif()
 benchd_unity(e2e_test)
 
-add_dependencies(e2e_test benchd-worker-command benchd-worker-opencl)
 find_package(benchmark CONFIG QUIET)
 if(benchmark_FOUND)
   benchd_test_program(sort-benchmark

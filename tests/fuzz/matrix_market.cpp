@@ -1,0 +1,61 @@
+// Matrices and right-hand sides, plain or gzipped.
+
+#include "kernels/spmv/matrix_market.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <new>
+
+#include "tests/fuzz/target.h"
+
+namespace {
+// libFuzzer allocates large blocks for itself.
+thread_local bool is_reading = false;
+}  // namespace
+
+// Three lines can declare 250 million rows. That is allowed, but too slow to try a million times.
+void* operator new(std::size_t bytes) {
+  void* block = is_reading && bytes > (std::size_t{1} << 20) ? nullptr : std::malloc(bytes);
+  if (block == nullptr) {
+    throw std::bad_alloc();
+  }
+  return block;
+}
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(bytes);
+}
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t /*bytes*/) noexcept { std::free(block); }
+
+namespace benchd::fuzz {
+namespace {
+
+void check_rows(const spmv::Matrix& matrix) {
+  const spmv::Shape& shape = matrix.shape();
+  spmv::RowBuffer buffer;
+  for (std::size_t i = 0; i < std::min<std::size_t>(shape.rows, 1000); ++i) {
+    const auto [columns, values] = matrix.row(i, buffer);
+    require(values.size() == columns.size() * shape.parts());
+    require(std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end());
+    require(columns.empty() || static_cast<std::size_t>(columns.back()) < shape.columns);
+  }
+  require(matrix.entries_before(shape.rows) == shape.entries);
+}
+
+}  // namespace
+
+void try_input(std::string_view input) {
+  const harness::InputFile file{.name = "input", .bytes = input};
+  const spmv::Shape shape{.rows = 3, .columns = 3, .is_complex = input.size() % 2 == 0};
+  is_reading = true;
+  try {
+    may_refuse([&] { check_rows(*spmv::read_matrix_market(file)); });
+    may_refuse(
+        [&] { require(spmv::read_right_hand_side(file, shape).size() == 3 * shape.parts()); });
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): see operator new
+  }
+  is_reading = false;
+}
+
+}  // namespace benchd::fuzz

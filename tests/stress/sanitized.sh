@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# usage: sanitized.sh BUILD_DIR TEST_PROGRAM [ARGUMENT...]
+# Runs a test program that was built with sanitizers. It fails if any process reports anything,
+# even a daemon that is already on its way out and whose status no test looks at.
+set -euo pipefail
+
+reports=$(mktemp -d)
+trap 'rm -r "$reports"' EXIT
+# Some tests run programs as other users.
+chmod 1777 "$reports"
+
+# The fake worker crashes on purpose. Any other crash fails its test.
+common=log_path=$reports/report:handle_segv=0
+export ASAN_OPTIONS=$common:quarantine_size_mb=8 UBSAN_OPTIONS=$common:print_stacktrace=1
+export TSAN_OPTIONS=$common RC_PARAMS=seed=1
+
+status=0
+"$1/libexec/benchd/tests/$2" --gtest_brief=1 "${@:3}" || status=$?
+for report in "$reports"/*; do
+  [[ ! -f $report ]] || { cat "$report" && status=1; }
+done
+exit $status
