@@ -114,7 +114,7 @@ class Kills : public testing::Test {
 
   // Counted in events, so that a slow machine does as much between two kills as a fast one.
   void await_random_moment() {
-    const int target = events_ + std::uniform_int_distribution(0, 40)(dice_);
+    const int target = events_ + std::uniform_int_distribution(0, 20)(dice_);
     EXPECT_TRUE(e2e::eventually([&] { return events_ >= target; })) << daemon.log();
     pause_up_to(std::chrono::milliseconds(30));
   }
