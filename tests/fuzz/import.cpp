@@ -13,7 +13,7 @@ void try_input(std::string_view input) {
   const FileDescriptor memory(::memfd_create("input", 0));
   require(::write(memory.get(), input.data(), input.size()) == std::ssize(input));
   may_refuse([&] {
-    client::ImportFile file(fmt::format("/proc/self/fd/{}", memory.get()));
+    ImportFile file(fmt::format("/proc/self/fd/{}", memory.get()));
     client::read_results(file, [](const v1::Result& result, std::size_t line) {
       require(line >= 1);
       require(v1::Result().ParseFromString(result.SerializeAsString()));
