@@ -9,10 +9,9 @@
 namespace benchd::client {
 namespace {
 
-// One run under a suite's minimum makes an outlier, but confirms nothing.
+// Any user's suite file can set a minimum, and one run is enough to fall under it.
 bool is_confirmed_finding(const v1::SeriesVerdict& series) {
-  constexpr std::uint32_t confirming_runs = 3;
-  return series.needs_attention() && series.run_count() >= confirming_runs;
+  return series.needs_attention() && series.reason().find("suite's minimum") == std::string::npos;
 }
 
 bool warrants_draining(const v1::DeviceVerdict& device) {

@@ -7,7 +7,9 @@
 
 #include "benchd/v1/import.pb.h"
 #include "client/commands/command.h"
+#include "client/connection/logins.h"
 #include "client/download.h"
+#include "client/environment.h"
 #include "client/follow.h"
 #include "client/interrupt.h"
 #include "client/output/labels.h"
@@ -19,31 +21,30 @@
 namespace benchd::client {
 namespace {
 
-Listing<v1::Result> all_results_of_run(Context& context, bool with_samples) {
+Listing<v1::Result> all_results_of_run(Context& context) {
   v1::QueryResultsRequest request;
   request.set_oldest_first(true);
-  request.set_include_samples(with_samples);
+  request.set_include_samples(true);
   return list_results(context.client(), request, 0);
 }
 
-// What --save kept would go with the daemon.
-ExitStatus rescue_artifacts(Context& context, const std::filesystem::path& folder) {
+// What --save kept would go with the daemon. False if some of it will.
+bool rescue_artifacts(Context& context, const v1::Result& result,
+                      const std::filesystem::path& folder) {
   try {
-    all_results_of_run(context, false).for_each([&](const v1::Result& result) {
-      for (const v1::Artifact& artifact : result.artifacts()) {
-        const std::filesystem::path path =
-            path_inside(folder / short_id(result.id()), artifact.name()).lexically_normal();
-        save_file(path, /*overwrite=*/false, [&](const ChunkSink& sink) {
-          context.client().read_artifact(result.id(), artifact.name(), sink);
-        });
-        context.note("Saved " + path.string());
-      }
-    });
+    for (const v1::Artifact& artifact : result.artifacts()) {
+      const std::filesystem::path path =
+          path_inside(folder / short_id(result.id()), artifact.name()).lexically_normal();
+      save_file(path, /*overwrite=*/false, [&](const ChunkSink& sink) {
+        context.client().read_artifact(result.id(), artifact.name(), sink);
+      });
+      context.note("Saved " + path.string());
+    }
+    return true;
   } catch (const Error& error) {
     context.note(error.what(), Style::bad);
-    return ExitStatus::job_failed;
+    return false;
   }
-  return ExitStatus::success;
 }
 
 bool push_results(Context& context, const Server& target) {
@@ -52,7 +53,7 @@ bool push_results(Context& context, const Server& target) {
     // A hub takes an admin's word for who pushed, so that a whole export can be restored.
     const std::string caller = hub.call<v1::GetNodeResponse>(v1::GetNodeRequest()).caller();
     const auto reply = hub.import_results([&](const Client::ImportSink& send) {
-      all_results_of_run(context, true).for_each([&](const v1::Result& result) {
+      all_results_of_run(context).for_each([&](const v1::Result& result) {
         v1::ImportResultsRequest part;
         *part.add_results() = result;
         part.mutable_results(0)->set_pushed_by(caller);
@@ -98,19 +99,31 @@ ExitStatus deliver_results(Context& context, const std::optional<Server>& hub, b
 }
 
 ExitStatus measure_once(Context& context, const Submission& submission,
-                        std::optional<ResultFile>& file) {
+                        const std::filesystem::path& folder, std::optional<ResultFile>& file) {
   const v1::SubmitJobsResponse reply = context.client().submit_jobs(submission.request);
   for (const std::string& note : reply.notes()) {
     context.note("Note: " + note, Style::caution);
   }
-  return follow_jobs(
-      context,
-      {.jobs = {reply.jobs().begin(), reply.jobs().end()}, .relative_to = submission.relative_to},
-      WhileRunning::show_progress, [&](const v1::Result& result) {
-        if (file) {
-          file->add(result);
-        }
-      });
+  bool lost_a_file = false;
+  const ResultWitness keep = [&](const v1::Result& result) {
+    if (file) {
+      file->add(result);
+    }
+    lost_a_file = !rescue_artifacts(context, result, folder) || lost_a_file;
+  };
+  try {
+    const ExitStatus ran = follow_jobs(
+        context,
+        {.jobs = {reply.jobs().begin(), reply.jobs().end()}, .relative_to = submission.relative_to},
+        WhileRunning::show_progress, keep);
+    return lost_a_file ? ExitStatus::job_failed : ran;
+  } catch (const Error&) {
+    if (file && file->count() > 0) {
+      context.note("To store the results so far: " + import_command_for(context, *file),
+                   Style::caution);
+    }
+    throw;
+  }
 }
 
 ExitStatus run_run(Context& context, const Arguments& first_reading) {
@@ -132,20 +145,14 @@ ExitStatus run_run(Context& context, const Arguments& first_reading) {
   const ExitOnInterrupt by_user(farewell);
   const ExitOnInterrupt by_slurm(farewell, SIGTERM);
 
-  const ExitStatus ran = measure_once(context, *submission, file);
-  const ExitStatus rescued = rescue_artifacts(context, folder);
+  const ExitStatus ran = measure_once(context, *submission, folder, file);
   ExitStatus delivered = ExitStatus::success;
   if (file) {
     delivered = deliver_results(context, hub, output.has_value(), *file);
   } else {
     context.note("The results are not stored; --output DIR or --push would keep them");
   }
-  for (const ExitStatus status : {ran, rescued}) {
-    if (status != ExitStatus::success) {
-      return status;
-    }
-  }
-  return delivered;
+  return ran == ExitStatus::success ? delivered : ran;
 }
 
 }  // namespace
@@ -173,7 +180,8 @@ std::optional<Server> read_push_target(const Context& context, const Arguments& 
     }
     return std::nullopt;
   }
-  if (!has_standing_server(flags)) {
+  if (!flags.address && environment_text("BENCHD_SERVER").empty() &&
+      read_logins().logins().empty()) {
     fail(ErrorKind::invalid_input,
          "--push needs a hub: name it with --server or BENCHD_SERVER, or use 'benchctl login'");
   }

@@ -14,6 +14,7 @@
 #include "client/interrupt.h"
 #include "client/output/csv.h"
 #include "client/output/labels.h"
+#include "client/queries.h"
 #include "client/slurm/batch_job.h"
 #include "client/slurm/job_folder.h"
 #include "client/submission.h"
@@ -21,6 +22,14 @@
 
 namespace benchd::client {
 namespace {
+
+void check_variants_exist(const v1::JobSpec& spec, const Catalogue& catalogue) {
+  for (const std::string& variant : spec.variants()) {
+    if (variant != "all" && !spec.workload().empty()) {
+      choose("variant", variant, variant_names(catalogue.find(spec.workload())));
+    }
+  }
+}
 
 // The same command line for `run`. One request id for all nodes ties their results together.
 std::vector<std::string> run_on_each_node(const Submission& submission, const std::string& folder) {
@@ -86,6 +95,25 @@ void quote_end_of_log(Context& context, const std::filesystem::path& log) {
   }
 }
 
+// False if the node has no invalid or failed result.
+bool quote_bad_results(Context& context, const std::string& node) {
+  constexpr std::uint64_t most_of_each = 3;
+  bool any = false;
+  for (const v1::ResultStatus status : {v1::RESULT_STATUS_INVALID, v1::RESULT_STATUS_FAILED}) {
+    v1::QueryResultsRequest request;
+    request.mutable_filter()->set_status(status);
+    std::uint64_t count = 0;
+    list_results(context.client(), request, 0).for_each([&](const v1::Result& result) {
+      if (result.node() == node && ++count <= most_of_each) {
+        context.note(fmt::format("  {} on {}, {}: {}", result.workload(), result.device().name(),
+                                 word_for(status), result.error()));
+        any = true;
+      }
+    });
+  }
+  return any;
+}
+
 // A failed measurement outweighs a failed push or a refusal.
 ExitStatus report_slurm_nodes(Context& context, const JobFolder& folder) {
   const std::vector<JobFolder::NodeOutcome> outcomes = folder.outcomes();
@@ -103,11 +131,13 @@ ExitStatus report_slurm_nodes(Context& context, const JobFolder& folder) {
       continue;
     }
     const std::filesystem::path told = exists(log) ? log : folder.slurm_log();
-    context.note(fmt::format("{} {}; {} ends:", node,
+    context.note(fmt::format("{} {}; see {}", node,
                              status ? fmt::format("exited with {}", *status) : "did not finish",
                              told.string()),
                  Style::bad);
-    quote_end_of_log(context, told);
+    if (!quote_bad_results(context, node)) {
+      quote_end_of_log(context, told);
+    }
     const int code = status.value_or(1);
     failures.push_back(code == 2 || code == 3 ? static_cast<ExitStatus>(code)
                                               : ExitStatus::job_failed);
@@ -119,7 +149,7 @@ ExitStatus report_slurm_nodes(Context& context, const JobFolder& folder) {
 }
 
 // One file at a time, since a node that died may have left half a line.
-void compare_slurm_nodes(Context& context, const JobFolder& folder) {
+void import_slurm_results(Context& context, const JobFolder& folder) {
   for (const std::string& path : folder.result_files()) {
     try {
       context.client().import_results(
@@ -128,8 +158,6 @@ void compare_slurm_nodes(Context& context, const JobFolder& folder) {
       context.note(fmt::format("Left out of the comparison: {}", error.what()), Style::bad);
     }
   }
-  const Command compare = compare_command();
-  compare.run(context, Arguments({"compare", "--limit", "0"}, compare.flags));
 }
 
 ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
@@ -140,7 +168,7 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
   const Arguments own =
       Arguments({words.begin(), divider}, global_flags()).with_flags(command.flags);
 
-  // A mistake is caught here, before the job has waited for its nodes.
+  // What can be checked without the nodes is, before the job has waited for them.
   read_push_target(context, own);
   const TransientDaemon::Options daemon{.worker_dirs = own.values("worker-dir")};
   context.use_transient_daemon(daemon);
@@ -148,6 +176,7 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
   if (!submission) {
     return ExitStatus::success;
   }
+  check_variants_exist(submission->request.spec(), context.catalogue());
   const bool detach = submission->arguments.is_on("detach");
   const std::string path = submission->arguments.text("output").value_or(
       fmt::format("benchd-slurm-{:08x}", std::random_device()()));
@@ -174,8 +203,10 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
   const std::string state = await_batch_job(job, notify);
   context.note(fmt::format("Slurm job {} has ended{}", job.id,
                            state.empty() ? "" : ": " + boost::to_lower_copy(state)));
+  import_slurm_results(context, folder);
   const ExitStatus status = report_slurm_nodes(context, folder);
-  compare_slurm_nodes(context, folder);
+  const Command compare = compare_command();
+  compare.run(context, Arguments({"compare", "--limit", "0"}, compare.flags));
   return status;
 }
 

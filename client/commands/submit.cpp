@@ -32,17 +32,25 @@ ExitStatus report_node_failures(Context& context, const v1::SubmitJobsRequest& r
   return reply.failures().empty() ? ExitStatus::success : ExitStatus::bad_usage;
 }
 
-// Such a daemon would start nothing until this Slurm job has ended.
-bool has_yielded_to_this_job(Context& context) {
+// Such a daemon would start nothing until this Slurm job has ended. Most users of a cluster may not
+// even ask the system daemon, which is then as good as none.
+bool has_yielded_to_this_job(Context& context, const Arguments& first_reading) {
   const std::string job = environment_text("SLURM_JOB_ID");
-  if (job.empty() || context.server_flags().address) {
+  const auto is_for_hub = [](const std::string& word) {
+    const std::string flag = word.substr(0, word.find('='));
+    return flag == "--node" || flag == "--label";
+  };
+  if (job.empty() || context.server_flags().address || first_reading.is_on("detach") ||
+      std::ranges::any_of(first_reading.words(), is_for_hub)) {
     return false;
   }
   try {
     const auto listed = context.client().call<v1::ListHoldsResponse>(v1::ListHoldsRequest());
     return std::ranges::count(listed.holds(), "slurm-job-" + job, &v1::Hold::name) != 0;
-  } catch (const Error&) {
-    return false;  // it is too old for holds, or the submission will meet the same error
+  } catch (const Error& error) {
+    // Otherwise it is too old for holds, or the submission will meet the same error.
+    return error.kind() == ErrorKind::denied &&
+           context.server_address() == "unix:" + SystemInstallation().socket.string();
   }
 }
 
@@ -61,8 +69,8 @@ ExitStatus run_submit(Context& context, const Arguments& first_reading) {
     }
     return submit_as_run(context, first_reading, "There is no daemon in this allocation");
   }
-  if (!first_reading.is_on("detach") && has_yielded_to_this_job(context)) {
-    return submit_as_run(context, first_reading, "The daemon has yielded to this Slurm job");
+  if (has_yielded_to_this_job(context, first_reading)) {
+    return submit_as_run(context, first_reading, "The daemon is not open to this Slurm job");
   }
   const auto submission = read_submission(context, submit_command(), first_reading);
   if (!submission) {

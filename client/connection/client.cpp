@@ -80,7 +80,8 @@ class Client::Connection {
       worth_retrying_ = worth_retrying_ || server_.starts_on_demand;
     }
     try {
-      call(*peer_);
+      // A copy, since a call made from within a stream may drop the connection.
+      call(remote::Peer(*peer_));
     } catch (const NodeUnreachable&) {
       throw;
     } catch (const Error& error) {

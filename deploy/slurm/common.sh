@@ -12,19 +12,29 @@ CHECK_SUITE=quick
 CHECK_SERVER=''
 CHECK_TOKEN_FILE=''
 CHECK_CA_FILE=''
+
+log() {
+  logger --tag benchd-slurm -- "$*"
+}
+
+# shellcheck source=/dev/null
 if [ -r /etc/benchd/slurm.env ]; then
-  # shellcheck source=/dev/null
-  . /etc/benchd/slurm.env
+  if (. /etc/benchd/slurm.env; true); then
+    . /etc/benchd/slurm.env
+  else
+    log "/etc/benchd/slurm.env has an error, and is ignored"
+  fi
 fi
+case $GRACE_S in '' | *[!0-9]* | 0?*)
+  log "GRACE_S cannot be '$GRACE_S'; it takes whole seconds"
+  GRACE_S=5
+  ;;
+esac
 
 # Has a file for each job that Slurm runs here, named as its hold. A reboot empties it.
 jobs=/run/benchd-slurm/$SLURMD_NODENAME
 umask 022
 mkdir -p "$jobs"
-
-log() {
-  logger --tag benchd-slurm -- "$*"
-}
 
 # usage: ask SECONDS ARGUMENT...
 ask() {
@@ -38,10 +48,9 @@ tell() {
 }
 
 # Makes the daemon's holds match the jobs, which also repairs what was missed while it was down.
-# Fails if the daemon does not answer.
 match_holds() (
   [ -S "$SOCKET" ] || exit
-  exec 9<"$jobs" && flock --wait 10 9 || exit
+  exec 9<"$jobs" && flock --wait $((GRACE_S + 10)) 9 || exit
   holds=$(ask 10 holds --format csv) || {
     log "benchd does not answer at $SOCKET"
     exit 1
@@ -49,7 +58,8 @@ match_holds() (
   holds=$(echo "$holds" | sed -n 's/^\(slurm-job-[0-9]*\),.*/\1/p')
   for job in "$jobs"/slurm-job-*; do
     if [ -e "$job" ] && ! echo "$holds" | grep -qxF "${job##*/}"; then
-      tell 10 drain "${job##*/}"
+      # The millisecond lets GRACE_S be 0.
+      tell $((GRACE_S + 10)) drain "${job##*/}" --interrupt-after "$GRACE_S.001s"
     fi
   done
   for hold in $holds; do

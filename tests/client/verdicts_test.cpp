@@ -60,7 +60,8 @@ TEST(VerdictReport, CsvHoldsNoFormula) {
   EXPECT_THAT(stream.str(), testing::HasSubstr(",slower,true,-0.125,"));
 }
 
-std::string drain_reason_for(const std::string& verdict, bool needs_attention, int runs = 3) {
+std::string drain_reason_for(const std::string& verdict, bool needs_attention,
+                             const char* why = "") {
   v1::CheckHealthResponse response;
   parse_json(R"({"devices": [{"device": {"name": "gpu:1"}, "reason": "why", "series": [{}],
                               "verdict": "VERDICT_)" +
@@ -69,16 +70,16 @@ std::string drain_reason_for(const std::string& verdict, bool needs_attention, i
   v1::DeviceVerdict& device = *response.mutable_devices(0);
   device.set_needs_attention(needs_attention);
   device.mutable_series(0)->set_needs_attention(needs_attention);
-  device.mutable_series(0)->set_run_count(static_cast<std::uint32_t>(runs));
+  device.mutable_series(0)->set_reason(why);
   return drain_reason(response);
 }
 
 TEST(DrainReason, OnlyAFaultOrAConfirmedSlowDownGivesOne) {
-  EXPECT_EQ(drain_reason_for("FAULTY", true, 1), "gpu:1 faulty: why");
+  EXPECT_EQ(drain_reason_for("FAULTY", true), "gpu:1 faulty: why");
   EXPECT_EQ(drain_reason_for("MISSING", true), "gpu:1 missing: why");
   EXPECT_EQ(drain_reason_for("SLOWER", true), "gpu:1 slower: why");
   EXPECT_EQ(drain_reason_for("OUTLIER", true), "gpu:1 outlier: why");
-  EXPECT_EQ(drain_reason_for("OUTLIER", true, 1), "");
+  EXPECT_EQ(drain_reason_for("OUTLIER", true, "is under the suite's minimum"), "");
   for (const char* verdict : {"OK", "FASTER", "INCONCLUSIVE", "OUTLIER"}) {
     EXPECT_EQ(drain_reason_for(verdict, false), "") << verdict;
   }

@@ -80,6 +80,24 @@ TEST_F(CheckCommand, ConfirmingClearsAFluke) {
   EXPECT_GE(again.repeat(), 3U);
 }
 
+TEST_F(CheckCommand, SlurmIsToldOfASlowDownButNotOfAMinimum) {
+  const Words for_slurm{"check", "--suite", "lab", "--format", "slurm"};
+  run_suite(5);
+  const std::string ambitious = write_file(
+      scratch / "copy.toml", read_file(scratch / "lab.toml") + "minimum = { Fake = 1e15 }\n");
+  daemon.benchctl({"submit", "--suite", ambitious, "--device", "gpu", "--repeat", "3"});
+  EXPECT_TRUE(exited(daemon.benchctl({"check", "--suite", "lab"}), 4));
+  EXPECT_TRUE(exited(daemon.benchctl(for_slurm), 0));
+
+  slow_down_second_gpu("2");
+  run_suite(3);
+  const Outcome slower = daemon.benchctl(for_slurm);
+  EXPECT_TRUE(exited(slower, 4));
+  EXPECT_THAT(slower.out, testing::StartsWith("gpu:1 slower: "));
+  ASSERT_TRUE(exited(daemon.benchctl({"baseline", "accept"}), 0));
+  EXPECT_TRUE(exited(daemon.benchctl(for_slurm), 0));
+}
+
 TEST_F(CheckCommand, ChecksAtOnceAreAllAnsweredThoughOneFails) {
   run_suite(3);
   std::vector<Process> checks;

@@ -159,7 +159,7 @@ TEST_F(RunOnce, InAnAllocationSubmitBecomesRunUnlessThereIsADaemon) {
   ASSERT_TRUE(exited(daemon.benchctl({"drain", "slurm-job-7"}), 0));
   EXPECT_TRUE(
       exited(start_here(words, {{"SLURM_JOB_ID", "7"}, {"BENCHD_SERVER", daemon.address()}}).wait(),
-             0, "yielded"));
+             0, "not open to this Slurm job"));
   EXPECT_THAT(daemon.ask({"results"}).results, SizeIs(1));
 }
 
@@ -172,6 +172,7 @@ TEST_F(RunOnce, MistakesAreCaughtBeforeAnythingIsMeasured) {
   Words slurm = fake_run({});
   slurm.front() = "slurm";
   EXPECT_TRUE(exited(start_here(slurm + Words{"--sise", "1"}).wait(), 2, "--size"));
+  EXPECT_TRUE(exited(start_here(slurm + Words{"--variant", "fsat"}).wait(), 2, "fast"));
   EXPECT_TRUE(exited(start_here(slurm + Words{"--output", scratch.path()}).wait(), 2, "empty"));
   EXPECT_TRUE(exited(start_here(slurm + Words{"--input", "-"}).wait(), 2, "standard input"));
   EXPECT_THAT(history(), IsEmpty());

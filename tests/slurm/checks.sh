@@ -38,7 +38,7 @@ start_daemon() {
   daemons[$1]=$!
   eventually exits 0 on "$1" devices
 }
-stop_daemon() { kill "${daemons[$1]}" && wait "${daemons[$1]}"; }
+stop_daemon() { kill "${daemons[$1]}"; wait "${daemons[$1]}"; }
 
 holds() { on "$1" holds --format json | jq -r '[.holds[].name] | sort | join(" ")'; }
 job_state() { on "$1" show "$2" --format json | jq -r '.jobs[0].state'; }
@@ -73,7 +73,8 @@ check_run() {
   done
   eventually is $'0\n1' sort $lab/fake/visible
   touch $lab/fake/case.go
-  wait "${runs[0]}" && wait "${runs[1]}"
+  wait "${runs[0]}"
+  wait "${runs[1]}"
   is '' ls "$home"
   is '' find /tmp -name 'benchd-run-*'
 }
@@ -89,6 +90,12 @@ check_slurm_command() {
   exits 0 on hub results --tag "note=it's \$HOME" --format json
   is 'n1 token:nodes 2,n2 token:nodes 2' \
     jq -r '[.results[] | "\(.node) \(.pushed_by) \(.params.threads)"] | sort | join(",")' $lab/out
+
+  step 'the runs get all the GPUs, and a wrong result is named'
+  : >$lab/fake/visible
+  exits 1 ann benchctl slurm fake --worker-dir $lab/workers --act invalid -- -p gpu -N 2
+  is $'0,1\n0,1' cat $lab/fake/visible
+  said 'fake on gpu:0, invalid: the answer is wrong'
 
   step 'a node that the token does not name keeps its results for import'
   on hub token create first --role submit --nodes n1 >$lab/n1.token 2>/dev/null
@@ -116,15 +123,21 @@ check_hooks() {
   step "the Prolog takes the node from a benchmark, and each Epilog releases its own hold"
   start_daemon n1
   local long queued first second
-  long=$(on n1 submit fake --act hang --detach)
+  long=$(on n1 submit fake --act hang --dir $lab/fake --label long --detach)
   queued=$(on n1 submit fake --detach)
-  eventually is JOB_STATE_RUNNING job_state n1 "$long"
-  exits 0 ann srun -w n1 sh -c "! grep -qs '^benchd-worker' /proc/[0-9]*/comm"
+  eventually grep -q ' long$' $lab/fake/journal
+  # A slip in the settings must not fail the Prolog.
+  echo GRACE_S=2s >>/etc/benchd/slurm.env
+  exits 0 ann srun -w n1 test ! -e "/proc/$(awk '$4 == "long" { print $3 }' $lab/fake/journal)"
   is JOB_STATE_INTERRUPTED job_state n1 "$long"
   exits 0 on n1 wait "$queued"
 
   exits 0 srun -w n1 env BENCHD_SERVER=unix:$lab/n1.sock benchctl submit fake --worker-dir $fakes
-  said 'has yielded to this Slurm job'
+  said "this is 'benchctl run'"
+  mkdir -m 700 /run/benchd
+  exits 0 ann srun -w n1 benchctl submit fake --worker-dir $fakes
+  said 'not open to this Slurm job'
+  rmdir /run/benchd
 
   exits 0 on n1 drain repair
   first=$(occupy n1) second=$(occupy n1)
@@ -164,7 +177,7 @@ check_health() {
   is none drain_reason n1
   exits 1 on n1 submit fake --device cpu --act invalid,crash --repeat 3
   suite mine.toml mine fake 'act = "invalid"'
-  exits 1 on n1 submit --suite mine.toml --device gpu:0
+  exits 1 on n1 submit --suite mine.toml --device cpu
   health_check n1
   is none drain_reason n1
   exits 0 on n1 baseline accept
