@@ -24,8 +24,14 @@ set -e
 cd {directory}
 folder={folder}
 scontrol show hostnames "$SLURM_JOB_NODELIST" >"$folder/nodes"
+# A step inherits only the GPUs that were asked for, not those that --exclusive brought.
+gpus=
+if [ -z "$SLURM_GPUS$SLURM_GPUS_PER_NODE$SLURM_GPUS_PER_SOCKET$SLURM_GPUS_PER_TASK" ] &&
+  [ "${{SLURM_GPUS_ON_NODE:-0}}" -gt 0 ]; then
+  gpus=--gres=gpu:$SLURM_GPUS_ON_NODE
+fi
 exec srun --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 \
-  --whole --cpu-bind=none --kill-on-bad-exit=0 --no-kill --wait=0 --input=none \
+  $gpus --whole --cpu-bind=none --kill-on-bad-exit=0 --no-kill --wait=0 --input=none \
   /bin/sh -c 'stem=$0/$SLURMD_NODENAME; "$@" >"$stem.log" 2>&1
     status=$?; echo $status >"$stem.status"; exit $status' "$folder" \
  {command}
