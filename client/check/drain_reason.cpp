@@ -7,21 +7,9 @@
 #include "common/words.h"
 
 namespace benchd::client {
-namespace {
-
-// Any user's suite file can set a minimum, and one run is enough to fall under it.
-bool is_confirmed_finding(const v1::SeriesVerdict& series) {
-  return series.needs_attention() && series.reason().find("suite's minimum") == std::string::npos;
-}
-
-bool warrants_draining(const v1::DeviceVerdict& device) {
-  return device.needs_attention() && (device.verdict() != v1::VERDICT_OUTLIER ||
-                                      std::ranges::any_of(device.series(), is_confirmed_finding));
-}
-
-}  // namespace
 
 std::string drain_reason(const v1::CheckHealthResponse& response) {
+  constexpr auto warrants_draining = &v1::DeviceVerdict::needs_attention;
   const auto gravest = std::ranges::find_if(response.devices(), warrants_draining);
   if (gravest == response.devices().end()) {
     return "";

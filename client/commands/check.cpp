@@ -63,13 +63,17 @@ ExitStatus run_check(Context& context, const Arguments& arguments) {
     request.set_max_age_s(*max_age);
   }
   request.set_all_series(arguments.is_on("verbose"));
+  // Otherwise any user's suite file could take a node out of service.
+  const bool for_slurm = arguments.text("format") == "slurm";
+  request.set_only_runs_of_suite(for_slurm);
+  request.set_ignore_minimums(for_slurm);
   const bool strict = arguments.is_on("strict");
 
   auto response = context.client().call<v1::CheckHealthResponse>(request);
   if (arguments.is_on("confirm")) {
     response = confirm_suspects(context, request, std::move(response));
   }
-  if (arguments.text("format") == "slurm") {
+  if (for_slurm) {
     return print_drain_reason(response, context.out());
   }
   print_check(context, arguments, response);

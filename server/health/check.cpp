@@ -218,7 +218,9 @@ v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const Fleet
     fail(ErrorKind::invalid_input, "max_age must be a time above 0");
   }
   const Roster roster(fleet.nodes);
-  const Survey survey(storage, fleet.workloads);
+  const Survey survey(storage, fleet.workloads,
+                      {.suite = request.only_runs_of_suite() ? request.scope().suite() : "",
+                       .ignores_minimums = request.ignore_minimums()});
   v1::CheckHealthResponse response;
   for (const DeviceSeries& series : series_in_scope(storage, survey, request.scope())) {
     v1::DeviceVerdict& device = *response.add_devices();

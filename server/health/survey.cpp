@@ -149,8 +149,13 @@ void take_levels(WatchedSeries& watched, SoakFinder& soaks) {
   watched.is_soaked = is_only_soaked(runs, soaks);
   watched.levels.reserve(runs.size());
   watched.measured.reserve(runs.size());
-  // Without a baseline, or once its first run has been deleted, all of them count.
-  const auto first = std::ranges::find(runs, watched.baseline.first_seq, &storage::Run::seq);
+  // Without a baseline all of them count. Its first run may be of a suite that is left out.
+  const std::int64_t first_seq = watched.baseline.first_seq;
+  auto first = std::ranges::find(runs, first_seq, &storage::Run::seq);
+  if (first == runs.end()) {
+    first =
+        std::ranges::find_if(runs, [&](const storage::Run& run) { return run.seq > first_seq; });
+  }
   for (auto i = static_cast<std::uint32_t>(first == runs.end() ? 0 : first - runs.begin());
        i < runs.size(); ++i) {
     if (gives_a_level(runs[i]) && soaks.is_soak(runs[i]) == watched.is_soaked) {
@@ -226,12 +231,19 @@ void judge_model(ModelSeries& model, std::size_t series_count, std::size_t devic
 
 }  // namespace
 
-Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads) {
+Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads,
+               const SurveyEvidence& evidence) {
   const storage::Baselines baselines = storage.baselines.all();
   TaskFinder finder(storage.results, workloads, tasks_);
   SoakFinder soaks(storage.results);
-  for (storage::History& history : storage.series.histories(
-           {.suite_runs_only = true, .most_runs = std::numeric_limits<std::size_t>::max()})) {
+  storage::HistoryQuery query{.suite_runs_only = true,
+                              .most_runs = std::numeric_limits<std::size_t>::max()};
+  query.filter.set_suite(evidence.suite);
+  for (storage::History& history : storage.series.histories(query)) {
+    if (evidence.ignores_minimums) {
+      std::ranges::for_each(history.runs,
+                            [](storage::Run& run) { run.minimum = storage::Run::absent; });
+    }
     std::erase_if(history.runs,
                   [](const storage::Run& run) { return has_trait(run, storage::Trait::imported); });
     if (history.runs.empty()) {

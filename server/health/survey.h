@@ -57,12 +57,20 @@ struct WatchedSeries {
   }
 };
 
+// What a survey goes by; by default, everything.
+struct SurveyEvidence {
+  // Empty: the runs of every suite.
+  std::string suite;
+  bool ignores_minimums = false;
+};
+
 // Every series that is still watched. Always all of them, so that narrowing a check changes neither
 // the peers, nor the noise, nor the number of tests, and thus no verdict.
 class Survey {
  public:
   // `workloads` tell the roles of parameters.
-  Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads);
+  Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads,
+         const SurveyEvidence& evidence = {});
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 

@@ -60,17 +60,13 @@ TEST(VerdictReport, CsvHoldsNoFormula) {
   EXPECT_THAT(stream.str(), testing::HasSubstr(",slower,true,-0.125,"));
 }
 
-std::string drain_reason_for(const std::string& verdict, bool needs_attention,
-                             const char* why = "") {
+std::string drain_reason_for(const std::string& verdict, bool needs_attention) {
   v1::CheckHealthResponse response;
-  parse_json(R"({"devices": [{"device": {"name": "gpu:1"}, "reason": "why", "series": [{}],
+  parse_json(R"({"devices": [{"device": {"name": "gpu:1"}, "reason": "why",
                               "verdict": "VERDICT_)" +
                  verdict + R"("}]})",
              response);
-  v1::DeviceVerdict& device = *response.mutable_devices(0);
-  device.set_needs_attention(needs_attention);
-  device.mutable_series(0)->set_needs_attention(needs_attention);
-  device.mutable_series(0)->set_reason(why);
+  response.mutable_devices(0)->set_needs_attention(needs_attention);
   return drain_reason(response);
 }
 
@@ -79,7 +75,6 @@ TEST(DrainReason, OnlyAFaultOrAConfirmedSlowDownGivesOne) {
   EXPECT_EQ(drain_reason_for("MISSING", true), "gpu:1 missing: why");
   EXPECT_EQ(drain_reason_for("SLOWER", true), "gpu:1 slower: why");
   EXPECT_EQ(drain_reason_for("OUTLIER", true), "gpu:1 outlier: why");
-  EXPECT_EQ(drain_reason_for("OUTLIER", true, "is under the suite's minimum"), "");
   for (const char* verdict : {"OK", "FASTER", "INCONCLUSIVE", "OUTLIER"}) {
     EXPECT_EQ(drain_reason_for(verdict, false), "") << verdict;
   }

@@ -80,16 +80,24 @@ TEST_F(CheckCommand, ConfirmingClearsAFluke) {
   EXPECT_GE(again.repeat(), 3U);
 }
 
-TEST_F(CheckCommand, SlurmIsToldOfASlowDownButNotOfAMinimum) {
+TEST_F(CheckCommand, SlurmIsToldOfNeitherAnotherSuitesRunsNorAMinimum) {
   const Words for_slurm{"check", "--suite", "lab", "--format", "slurm"};
+  const auto run_copy = [&](const std::string& name, const std::string& more) {
+    const std::string suite =
+        write_file(scratch / "copy.toml", "name = '" + name + "'\n[[entry]]\nworkload = 'fake'\n" +
+                                              more + "params = { size = 3, dir = '" +
+                                              scratch.path().string() + "' }\n");
+    daemon.benchctl({"submit", "--suite", suite, "--device", "gpu", "--repeat", "3"});
+  };
   run_suite(5);
-  const std::string ambitious = write_file(
-      scratch / "copy.toml", read_file(scratch / "lab.toml") + "minimum = { Fake = 1e15 }\n");
-  daemon.benchctl({"submit", "--suite", ambitious, "--device", "gpu", "--repeat", "3"});
+  run_copy("lab", "minimum = { Fake = 1e15 }\n");
+  EXPECT_TRUE(exited(daemon.benchctl({"check", "--suite", "lab"}), 4));
+  EXPECT_TRUE(exited(daemon.benchctl(for_slurm), 0));
+  slow_down_second_gpu("2");
+  run_copy("mine", "");
   EXPECT_TRUE(exited(daemon.benchctl({"check", "--suite", "lab"}), 4));
   EXPECT_TRUE(exited(daemon.benchctl(for_slurm), 0));
 
-  slow_down_second_gpu("2");
   run_suite(3);
   const Outcome slower = daemon.benchctl(for_slurm);
   EXPECT_TRUE(exited(slower, 4));
