@@ -22,8 +22,8 @@ struct Shape {
 std::size_t groups_for(std::size_t count, std::size_t size) { return (count + size - 1) / size; }
 
 Shape choose_shape(const opencl::Device& device, const Setup& setup, bool tuned) {
-  // NBabel's own kernel has groups of 64.
-  const std::size_t group = std::min<std::size_t>(tuned ? 128 : 64, device.max_work_group_size());
+  // NBabel's own kernel has groups of 64 too.
+  const std::size_t group = std::min<std::size_t>(64, device.max_work_group_size());
   Shape shape{.group = group, .lanes = 2, .tile = group, .slices = 1};
   if (device.is_cpu()) {
     shape.group = tuned ? 1 : group;
@@ -33,7 +33,7 @@ Shape choose_shape(const opencl::Device& device, const Setup& setup, bool tuned)
   shape.padded_count = groups * shape.group * shape.lanes;
   if (tuned && !device.is_cpu()) {
     // Enough groups to fill every compute unit; more only add partial sums for `advance` to read.
-    const std::size_t wanted_groups = 16 * device.compute_units();
+    const std::size_t wanted_groups = 64 * device.compute_units();
     const std::size_t tiles = shape.padded_count / shape.tile;
     shape.slices = groups_for(tiles, groups_for(tiles * groups, wanted_groups));
   }
