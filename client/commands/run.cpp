@@ -137,13 +137,13 @@ ExitStatus run_run(Context& context, const Arguments& first_reading) {
   const std::optional<std::string> output = submission->arguments.text("output");
   const std::filesystem::path folder = output.value_or(".");
   std::optional<ResultFile> file;
-  std::string farewell = "Stopped.";
+  std::string last_words = "Stopped.";
   if (hub || output) {
     file.emplace(folder, context.client().node().name());
-    farewell += " To store any results so far: " + import_command_for(context, *file);
+    last_words += " To store any results so far: " + import_command_for(context, *file);
   }
-  const ExitOnInterrupt by_user(farewell);
-  const ExitOnInterrupt by_slurm(farewell, SIGTERM);
+  const ExitOnInterrupt by_user(last_words);
+  const ExitOnInterrupt by_slurm(last_words, SIGTERM);
 
   const ExitStatus ran = measure_once(context, *submission, folder, file);
   ExitStatus delivered = ExitStatus::success;

@@ -31,7 +31,7 @@ TEST_F(CommandLine, JsonHasTheDocumentedShapes) {
   const std::string id = reply.jobs.at(0).id();
   EXPECT_THAT(reply.out, AllOf(HasSubstr(R"("state": "JOB_STATE_SUCCEEDED")"),
                                HasSubstr(R"("median_s": 0.001)"), HasSubstr(R"("flags": [])")));
-  EXPECT_THAT(top_level_keys(reply), UnorderedElementsAre("jobs", "results"));
+  EXPECT_THAT(top_level_keys(reply), UnorderedElementsAre("jobs", "results", "failures"));
   EXPECT_THAT(top_level_keys(daemon.ask({"wait", id})), UnorderedElementsAre("jobs", "results"));
   EXPECT_THAT(top_level_keys(daemon.ask({"show", id})),
               UnorderedElementsAre("jobs", "results", "log"));

@@ -139,7 +139,8 @@ class Kills : public testing::Test {
       await_random_moment();
       EXPECT_EQ(daemon.stop(SIGKILL).status, 128 + SIGKILL) << daemon.log();
       inspect_wreck();
-      if (done % 10 == 9 && ++done <= kills) {
+      if (done % 10 == 9 && done < kills) {
+        ++done;
         e2e::Process starting(daemon.launch(daemon.address()));
         pause_up_to(start_took);
         starting.send(SIGKILL);
