@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <functional>
 #include <new>
+#include <utility>
 
 #include "tests/fuzz/target.h"
 
@@ -38,7 +39,7 @@ void check_rows(const spmv::Matrix& matrix) {
     const auto [columns, values] = matrix.row(i, buffer);
     require(values.size() == columns.size() * shape.parts());
     require(std::ranges::adjacent_find(columns, std::greater_equal()) == columns.end());
-    require(columns.empty() || static_cast<std::size_t>(columns.back()) < shape.columns);
+    require(columns.empty() || std::cmp_less(columns.back(), shape.columns));
   }
   require(matrix.entries_before(shape.rows) == shape.entries);
 }
