@@ -27,7 +27,7 @@ std::string with_remedy(const SQLite::Exception& error) {
   switch (error.getErrorCode()) {
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-      return cause + "; move the state directory aside, and fill a new one with benchd --restore";
+      return fmt::format("{}; {}", cause, damage_remedy);
     case SQLITE_READONLY:
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
@@ -77,6 +77,8 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
     migrate(migrations);
     for (int i = 0; journal == Journal::write_ahead && i < reader_count; ++i) {
       idle_readers_.push_back(connect(file_, SQLite::OPEN_READONLY));
+      // The first read opens the log, which could fail later, when clients hold every descriptor.
+      schema_version(*idle_readers_.back());
     }
   } catch (const SQLite::Exception& error) {
     fail(ErrorKind::internal, "cannot open the database {}: {}", file_.native(),

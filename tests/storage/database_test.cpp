@@ -100,6 +100,16 @@ TEST_F(DatabaseTest, AWriteThatThrowsChangesNothing) {
   EXPECT_EQ(value_of(database, "SELECT count(*) FROM t"), "1");
 }
 
+TEST_F(DatabaseTest, ReadersAtOnceNeedNoFurtherDescriptors) {
+  const auto descriptors = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  };
+  Database database = open(1);
+  const auto before = descriptors();
+  database.read([&](Connection&) { EXPECT_EQ(value_of(database, "SELECT a FROM t"), "old"); });
+  EXPECT_EQ(descriptors(), before);
+}
+
 TEST_F(DatabaseTest, CommitsAreFullySynchronous) {
   open(1).write([](Connection& connection) {
     EXPECT_EQ(connection.execAndGet("PRAGMA synchronous").getInt(), 2);
