@@ -1,9 +1,8 @@
 #include "storage/packed_result.h"
 
 #include <google/protobuf/arena.h>
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 
+#include "common/wire_fields.h"
 #include "storage/roofline_store.h"
 
 namespace benchd::storage {
@@ -37,23 +36,15 @@ PackedResult pack_result(v1::Result result) {
 }
 
 std::optional<PackedResult> pack_serialised_result(std::string_view bytes) {
-  using Wire = google::protobuf::internal::WireFormatLite;
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                               static_cast<int>(bytes.size()));
   std::optional<PackedResult> packed(std::in_place);
-  for (std::size_t start = 0; start < bytes.size();) {
-    const std::uint32_t tag = input.ReadTag();
-    if (!Wire::SkipField(&input, tag)) {
-      return std::nullopt;
+  const std::size_t sorted = visit_wire_fields(bytes, [&](int number, std::string_view field) {
+    if (number != v1::Result::kRooflineFieldNumber) {
+      (is_stored_apart(number) ? packed->samples : packed->record) += field;
     }
-    const auto end = static_cast<std::size_t>(input.CurrentPosition());
-    if (const int field = Wire::GetTagFieldNumber(tag); field != v1::Result::kRooflineFieldNumber) {
-      (is_stored_apart(field) ? packed->samples : packed->record) +=
-          bytes.substr(start, end - start);
-    }
-    start = end;
-  }
-  if (!packed->result.ParseFromString(packed->record) || !are_sound_samples(packed->samples)) {
+    return true;
+  });
+  if (sorted != bytes.size() || !packed->result.ParseFromString(packed->record) ||
+      !are_sound_samples(packed->samples)) {
     return std::nullopt;
   }
   return packed;

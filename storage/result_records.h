@@ -18,6 +18,7 @@ struct RecordPage {
 RecordPage find_records(Database& database, const v1::QueryResultsRequest& request,
                         const Spellings& spellings);
 v1::Result decode_record(const std::string& record);
+[[noreturn]] void fail_on_damaged_record();
 
 // Whether any result of the workload has the parameter. An empty workload stands for all.
 bool has_stored_parameter(Database& database, const std::string& workload, const std::string& name);

@@ -148,9 +148,13 @@ RecordPage find_records(Database& database, const v1::QueryResultsRequest& reque
 v1::Result decode_record(const std::string& record) {
   v1::Result result;
   if (!result.ParseFromString(record)) {
-    fail(ErrorKind::internal, "the database holds a damaged {}", result.GetTypeName());
+    fail_on_damaged_record();
   }
   return result;
+}
+
+void fail_on_damaged_record() {
+  fail(ErrorKind::internal, "the database benchd.db holds a damaged result; {}", damage_remedy);
 }
 
 bool has_stored_parameter(Database& database, const std::string& workload,

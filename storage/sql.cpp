@@ -1,6 +1,7 @@
 #include "storage/sql.h"
 
 #include <google/protobuf/io/coded_stream.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
@@ -104,7 +105,7 @@ void merge_column(const Row& row, int column, Message& message) {
   google::protobuf::io::CodedInputStream bytes(static_cast<const std::uint8_t*>(blob.getBlob()),
                                                blob.getBytes());
   if (!message.MergeFromCodedStream(&bytes) || !bytes.ConsumedEntireMessage()) {
-    fail(ErrorKind::internal, "the database holds a damaged {}", message.GetTypeName());
+    throw SQLite::Exception("it holds a damaged " + message.GetTypeName(), SQLITE_CORRUPT);
   }
 }
 

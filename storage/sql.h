@@ -20,6 +20,9 @@
 
 namespace benchd::storage {
 
+inline constexpr std::string_view damage_remedy =
+    "move the state directory aside, and fill a new one with benchd --restore";
+
 using Message = google::protobuf::MessageLite;
 struct Blob {
   const void* data;

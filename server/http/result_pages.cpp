@@ -1,10 +1,7 @@
 #include "server/http/result_pages.h"
 
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
-
-#include "common/error.h"
 #include "common/json_writer.h"
+#include "common/wire_fields.h"
 #include "server/analysis/roofline.h"
 #include "server/service/result_filter.h"
 #include "storage/result_records.h"
@@ -12,8 +9,6 @@
 
 namespace benchd::server::http {
 namespace {
-
-using WireFormat = google::protobuf::internal::WireFormatLite;
 
 bool decides_placement(int number, std::string_view field) {
   return number == v1::Result::kNodeFieldNumber || number == v1::Result::kNodeIdFieldNumber ||
@@ -31,7 +26,7 @@ class RecordPlacer {
   void place(std::string& record) {
     const std::size_t position = gather_deciding(record);
     if (!part_.ParseFromString(deciding_)) {
-      fail(ErrorKind::internal, "the database holds a damaged {}", part_.GetTypeName());
+      storage::fail_on_damaged_record();
     }
     placer_.place(part_);
     if (part_.has_roofline()) {
@@ -43,22 +38,13 @@ class RecordPlacer {
  private:
   // Returns where the roofline field belongs.
   std::size_t gather_deciding(std::string_view record) {
-    google::protobuf::io::CodedInputStream input(
-        reinterpret_cast<const std::uint8_t*>(record.data()), static_cast<int>(record.size()));
     deciding_.clear();
-    std::size_t start = 0;
-    for (std::uint32_t tag = input.ReadTag();
-         WireFormat::GetTagFieldNumber(tag) < v1::Result::kRooflineFieldNumber && tag != 0 &&
-         WireFormat::SkipField(&input, tag);
-         tag = input.ReadTag()) {
-      const auto end = static_cast<std::size_t>(input.CurrentPosition());
-      const std::string_view field = record.substr(start, end - start);
-      if (decides_placement(WireFormat::GetTagFieldNumber(tag), field)) {
+    return visit_wire_fields(record, [this](int number, std::string_view field) {
+      if (decides_placement(number, field)) {
         deciding_ += field;
       }
-      start = end;
-    }
-    return start;
+      return number < v1::Result::kRooflineFieldNumber;
+    });
   }
 
   Placer& placer_;

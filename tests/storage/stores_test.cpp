@@ -164,6 +164,17 @@ TEST_F(StoresTest, PagesCoverEveryResultOnceInEitherOrder) {
   error_from(ErrorKind::invalid_input, [&] { found("page_token: '1 OR 1'"); });
 }
 
+TEST_F(StoresTest, ADamagedRecordNamesTheDatabaseAndTheRemedy) {
+  add_result("01");
+  storage.database.write([](Connection& connection) {
+    connection.exec("UPDATE log SET record = x'0aff'; UPDATE job_events SET state = x'0aff'");
+  });
+  const auto names_both = testing::AllOf(HasSubstr("benchd.db"), HasSubstr("--restore"));
+  EXPECT_THAT(error_from(ErrorKind::internal, [&] { found(""); }), names_both);
+  EXPECT_THAT(error_from(ErrorKind::internal, [&] { storage.jobs.events("aa", 1, 4); }),
+              names_both);
+}
+
 TEST_F(StoresTest, APageOfLargeResultsIsCutShort) {
   for (const std::string id : {"01", "02", "03"}) {
     add_result(id, "error: '" + std::string(600'000, 'x') + "'");
