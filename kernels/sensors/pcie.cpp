@@ -4,6 +4,9 @@
 #include <array>
 #include <fstream>
 #include <string>
+#include <vector>
+
+#include "kernels/sensors/system_files.h"
 
 namespace benchd::sensors {
 namespace {
@@ -36,6 +39,14 @@ std::optional<PcieLink> read_pcie_link(const std::filesystem::path& device_folde
   return PcieLink{.current = *current,
                   .possible = {.generation = std::min(device->generation, port.generation),
                                .width = std::min(device->width, port.width)}};
+}
+
+std::string find_amd_pci_address(const std::filesystem::path& devices, const std::string& place) {
+  std::vector<std::filesystem::path> found = entries_of(devices, "");
+  std::erase_if(found, [&](const std::filesystem::path& device) {
+    return !device.native().ends_with(":" + place) || first_line_of(device / "vendor") != "0x1002";
+  });
+  return found.size() == 1 ? found.front().filename() : "";
 }
 
 }  // namespace benchd::sensors

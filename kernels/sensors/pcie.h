@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 
 namespace benchd::sensors {
 
@@ -25,5 +26,9 @@ struct PcieLink {
 // From a device's folder in sysfs; nothing if it shows no link. An idle GPU slows its link down,
 // so read it while the device is in use.
 std::optional<PcieLink> read_pcie_link(const std::filesystem::path& device_folder);
+
+// The whole address of an AMD device whose driver leaves out the domain; `place` is "c1:00.0".
+// Empty unless there is just one. `devices` is sysfs's folder of PCI devices.
+std::string find_amd_pci_address(const std::filesystem::path& devices, const std::string& place);
 
 }  // namespace benchd::sensors

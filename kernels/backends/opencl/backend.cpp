@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "kernels/backends/opencl/device.h"
 #include "kernels/harness/driver_cpus.h"
+#include "kernels/sensors/pcie.h"
 
 namespace benchd::opencl {
 namespace {
@@ -25,6 +26,24 @@ Value query(const cl::Device& device, cl_device_info name) {
   return value;
 }
 
+// Without it, HIP's device and this one would be taken for two, and could run at once.
+std::string amd_pci_address(const cl::Device& device) {
+  struct {
+    cl_uint type;
+    std::array<cl_uchar, 17> unused;
+    cl_uchar bus, device, function;
+  } topology{};
+  constexpr cl_uint pcie = 1;
+  // AMD's driver for CPUs has the extension too, and fails here.
+  clGetDeviceInfo(device(), CL_DEVICE_TOPOLOGY_AMD, sizeof(topology), &topology, nullptr);
+  if (topology.type != pcie) {
+    return "";
+  }
+  return sensors::find_amd_pci_address(
+      "/sys/bus/pci/devices",
+      fmt::format("{:02x}:{:02x}.{:x}", topology.bus, topology.device, topology.function));
+}
+
 void add_identity(const cl::Device& device, v1::WorkerDevice& description) {
   if (has_extension(device, "cl_khr_device_uuid")) {
     description.set_uuid(harness::format_uuid(
@@ -34,6 +53,8 @@ void add_identity(const cl::Device& device, v1::WorkerDevice& description) {
     const auto pci = query<cl_device_pci_bus_info_khr>(device, CL_DEVICE_PCI_BUS_INFO_KHR);
     description.set_pci_address(
         harness::format_pci_address(pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function));
+  } else if (has_extension(device, "cl_amd_device_attribute_query")) {
+    description.set_pci_address(amd_pci_address(device));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/harness/circumstances.h"
 #include "kernels/sensors/nvml.h"
 #include "kernels/sensors/nvml_types.h"
+#include "kernels/sensors/pcie.h"
 #include "tests/kernels/harness/fake_system.h"
 
 namespace benchd::sensors {
@@ -142,6 +143,16 @@ TEST_F(WatchedDevice, AnNvidiaGpuGivesItsGaugesItsEnergyAndItsSettings) {
   EXPECT_THAT(result.environment(),
               IsSupersetOf({Pair("power_limit_w", "700"), Pair("clock_limit_mhz", "1980"),
                             Pair("pcie_generation", "4"), Pair("pcie_width", "8")}));
+}
+
+TEST_F(WatchedDevice, AnAmdGpusPciDomainIsFoundUnlessTwoCouldBeMeant) {
+  put("pci/0000:c1:00.0/vendor", "0x8086");
+  put("pci/0002:c1:00.0/vendor", "0x1002");
+  put("pci/0002:c2:00.0/vendor", "0x1002");
+  put("pci/0003:c2:00.0/vendor", "0x1002");
+  EXPECT_EQ(find_amd_pci_address(root / "pci", "c1:00.0"), "0002:c1:00.0");
+  EXPECT_EQ(find_amd_pci_address(root / "pci", "c2:00.0"), "");
+  EXPECT_EQ(find_amd_pci_address(root / "pci", "c3:00.0"), "");
 }
 
 TEST_F(WatchedDevice, EnergyIsAbsentForAShortWindowAndForASliceOfAGpu) {
