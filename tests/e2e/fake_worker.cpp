@@ -171,6 +171,7 @@ class FakeCase {
     if (how == "crash") {
       const rlimit no_core{};
       ::setrlimit(RLIMIT_CORE, &no_core);
+      std::signal(SIGSEGV, SIG_DFL);  // or a sanitizer would report it
       std::raise(SIGSEGV);
     } else if (how == "quit") {
       ::_exit(0);

@@ -68,6 +68,8 @@ check() {
   description=$("$worker" describe 3>&1 >&2)
   if [[ $description != *'"DEVICE_KIND_'* ]]; then
     reason=$(grep -Po '"unavailable_reason":"\K[^"]+' <<<"$description" | sed -n 1p)
+    [[ -n $reason ]] || fail "the $port worker has no device, and does not say why"
+    [[ $port != arm64 ]] || fail "the arm64 worker is unavailable: $reason"
     echo "$port: built; conformance skipped, since the worker is unavailable: $reason"
     return
   fi

@@ -68,6 +68,7 @@ class Bystander {
     report("a bystander's calls", static_cast<double>(waits_s_.size()));
     report("their median time", 1e3 * waits_s_.at(waits_s_.size() / 2), "ms");
     report("the longest", 1e3 * waits_s_.back(), "ms");
+    EXPECT_LT(waits_s_.back(), 10) << "a caller would have given up";
     peak_.print("at the peak");
   }
 
@@ -221,6 +222,8 @@ TEST_F(Load, TheDaemonKeepsAnsweringAndGivesEverythingBack) {
   ASSERT_EQ(daemon.benchctl({"submit", "fake"}).status, 0);
   const Footprint before = Footprint::of(daemon.pid());
   before.print("after one job");
+  // These stay open to the end: it is for the daemon to give up on them.
+  std::list<e2e::HttpConnection> stalled;
   {
     const Caller caller(daemon.address());
     const auto on_cpu = [&](const Params& params) {
@@ -239,7 +242,7 @@ TEST_F(Load, TheDaemonKeepsAnsweringAndGivesEverythingBack) {
     EXPECT_GE(queued, crowd_size * jobs_each);
     report("jobs queued at once", queued);
 
-    const auto stalled = stall_over_http(flood);
+    stalled = stall_over_http(flood);
     auto crowd = start_crowd([&](int client) { follow(client, ids[client], flood); });
     EXPECT_TRUE(e2e::eventually([&] { return watchers == crowd_size; }));
     start = Clock::now();

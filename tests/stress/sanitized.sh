@@ -9,8 +9,7 @@ trap 'rm -r "$reports"' EXIT
 # Some tests run programs as other users.
 chmod 1777 "$reports"
 
-# The fake worker crashes on purpose. Any other crash fails its test.
-common=log_path=$reports/report:handle_segv=0
+common=log_path=$reports/report
 export ASAN_OPTIONS=$common:quarantine_size_mb=8 UBSAN_OPTIONS=$common:print_stacktrace=1
 export TSAN_OPTIONS=$common RC_PARAMS=seed=1
 

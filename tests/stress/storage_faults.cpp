@@ -203,7 +203,7 @@ TEST_F(Faults, JobsWaitWhileTheDatabaseCannotBeWrittenAndThenFinish) {
 class Damage : public Faults {
  protected:
   // Returns whether the daemon met the damage. If so, it must have said what to do.
-  bool is_noticed() {
+  bool is_noticed(const std::string& stored) {
     try {
       daemon.start();
     } catch (const std::runtime_error&) {
@@ -216,6 +216,8 @@ class Damage : public Faults {
       if (const e2e::Outcome outcome = daemon.benchctl(command); outcome.status != 0) {
         EXPECT_THAT(outcome.err, names_damage());
         noticed = true;
+      } else if (command.front() == "export") {
+        EXPECT_TRUE(outcome.out == stored) << "the export succeeded, but differs";
       }
     }
     const e2e::Outcome stopped = daemon.stop(SIGTERM);
@@ -247,14 +249,14 @@ TEST_F(Damage, ToAnyPageIsNamedOrHarmlessAndABackupMendsIt) {
   for (std::size_t start = 0; start < sound.size(); start += page_bytes) {
     SCOPED_TRACE(fmt::format("page {}", ++pages));
     replace_database(std::string(sound).replace(start, page_bytes, page_bytes, '\xa5'));
-    noticed += is_noticed() ? 1 : 0;
+    noticed += is_noticed(stored) ? 1 : 0;
   }
   report("pages overwritten, one at a time", pages);
   report("of those, met and reported", noticed);
 
   const std::string half = sound.substr(0, sound.size() / 2);
   replace_database(half);
-  EXPECT_TRUE(is_noticed());
+  EXPECT_TRUE(is_noticed(stored));
   EXPECT_TRUE(e2e::read_file(database()) == half);
 
   std::filesystem::remove_all(daemon.state_directory());
