@@ -3,11 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace benchd::server {
 
 std::string excerpt(std::string_view bytes, std::size_t max_bytes) {
   return valid_utf8(bytes.substr(0, max_bytes)) + (bytes.size() > max_bytes ? "..." : "");
+}
+
+std::string_view bearer_secret(std::string_view authorization) {
+  constexpr std::string_view scheme = "bearer ";
+  const std::size_t start = authorization.find_first_not_of(' ', scheme.size());
+  if (start == std::string_view::npos || !boost::algorithm::istarts_with(authorization, scheme)) {
+    return {};
+  }
+  return authorization.substr(start);
 }
 
 void BoundedLog::append(std::string_view bytes) {

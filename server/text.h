@@ -11,6 +11,9 @@ namespace benchd::server {
 // Valid UTF-8 from the first `max_bytes`, with "..." if there was more.
 std::string excerpt(std::string_view bytes, std::size_t max_bytes);
 
+// The token in "Bearer TOKEN". Empty if the header has another form.
+std::string_view bearer_secret(std::string_view authorization);
+
 // Keeps the beginning and the end of a stream of any length.
 class BoundedLog {
  public:

@@ -47,13 +47,14 @@ std::optional<int> id_in(std::string_view name) {
 
 // "0,64" or "0-1".
 void add_cpu_list(const std::string& list, std::set<unsigned>& cpus) {
+  constexpr unsigned most_cpus = 8192;  // the kernel's own limit
   std::istringstream text(list);
   for (unsigned first = 0; text >> first; text.ignore()) {
     unsigned last = first;
     if (text.peek() == '-') {
       text.ignore() >> last;
     }
-    for (unsigned cpu = first; cpu <= last; ++cpu) {
+    for (unsigned cpu = first; cpu <= last && cpu < most_cpus; ++cpu) {
       cpus.insert(cpu);
     }
   }

@@ -1,5 +1,6 @@
 #include "server/http/target.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 
@@ -59,6 +60,34 @@ Target parse_target(std::string_view target) {
     }
   }
   return parsed;
+}
+
+std::optional<std::string> match_path(std::string_view pattern, std::string_view path) {
+  constexpr std::string_view hole = "{id}";
+  const std::size_t start = pattern.find(hole);
+  if (start == std::string_view::npos) {
+    return path == pattern ? std::optional<std::string>("") : std::nullopt;
+  }
+  if (!path.starts_with(pattern.substr(0, start))) {
+    return std::nullopt;
+  }
+  const std::string_view id = path.substr(start, path.find('/', start) - start);
+  const bool fits =
+      !id.empty() && path.substr(start + id.size()) == pattern.substr(start + hole.size());
+  return fits ? std::optional<std::string>(id) : std::nullopt;
+}
+
+bool wants_csv(std::vector<QueryItem>& query) {
+  const auto is_format = [](const QueryItem& item) { return item.name == "format"; };
+  const auto found = std::ranges::find_if(query, is_format);
+  const std::string format = found == query.end() ? "" : found->value.value_or("");
+  if (std::erase_if(query, is_format) > 1) {
+    fail(ErrorKind::invalid_input, "format was given twice");
+  }
+  if (!format.empty() && format != "json" && format != "csv") {
+    fail(ErrorKind::invalid_input, "format cannot be '{:.80}'; it takes json or csv", format);
+  }
+  return format == "csv";
 }
 
 }  // namespace benchd::server::http

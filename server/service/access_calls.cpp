@@ -1,23 +1,13 @@
 #include <spdlog/spdlog.h>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include "common/remote/invite.h"
 #include "common/roles.h"
 #include "server/engine.h"
 #include "server/service/service.h"
+#include "server/text.h"
 
 namespace benchd::server {
 namespace {
-
-std::string_view bearer_secret(std::string_view authorization) {
-  constexpr std::string_view scheme = "bearer ";
-  const std::size_t start = authorization.find_first_not_of(' ', scheme.size());
-  if (start == std::string_view::npos || !boost::algorithm::istarts_with(authorization, scheme)) {
-    throw Unauthenticated("the authorization must be 'Bearer' and a token");
-  }
-  return authorization.substr(start);
-}
 
 void log_token(const v1::Token& token, std::string_view deed, const std::string& by) {
   spdlog::info("token {} ({:.8}, {}) was {} by {}", token.name(), token.id(),
@@ -32,7 +22,11 @@ Caller Service::authenticate(std::string_view secret, std::string_view on_behalf
 
 Caller Service::tcp_caller(std::string_view authorization, std::string_view on_behalf_of) const {
   if (!authorization.empty()) {
-    return authenticate(bearer_secret(authorization), on_behalf_of);
+    const std::string_view secret = bearer_secret(authorization);
+    if (secret.empty()) {
+      throw Unauthenticated("the authorization must be 'Bearer' and a token");
+    }
+    return authenticate(secret, on_behalf_of);
   }
   if (!on_behalf_of.empty()) {
     throw Unauthenticated("only the holder of a token may call on behalf of a user");

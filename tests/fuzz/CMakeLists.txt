@@ -1,5 +1,7 @@
 # libFuzzer's targets. Without the preset `fuzz` they are only there for the linter to read.
 
+find_package(OpenSSL REQUIRED)
+find_package(SQLiteCpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_custom_target(fuzzers)
@@ -13,7 +15,9 @@ function(benchd_fuzzer name)
   if(BENCHD_SANITIZE MATCHES fuzzer)
     list(TRANSFORM arg_PARSERS PREPEND ${PROJECT_SOURCE_DIR}/)
     add_executable(fuzz-${name} ${name}.cpp ${arg_PARSERS})
-    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    # What else those sources call need not be linked.
+    target_compile_options(fuzz-${name} PRIVATE -ffunction-sections)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections)
     set_target_properties(fuzz-${name} PROPERTIES
       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
     add_dependencies(fuzzers fuzz-${name})
@@ -29,6 +33,10 @@ benchd_fuzzer(definition
   PARSERS kernels/command/arguments.cpp kernels/command/definition_file.cpp
           kernels/command/reading.cpp kernels/harness/declarations.cpp
   LIBRARIES benchd_import PkgConfig::TOML ${RE2_LINK_LIBRARIES})
+if(BENCHD_SANITIZE)
+  # Since version 18, clang names one of RE2's templates otherwise than the GCC that built it.
+  target_compile_options(fuzz-definition PRIVATE -fclang-abi-compat=17)
+endif()
 benchd_fuzzer(gmsh
   PARSERS kernels/bem/gmsh_file.cpp kernels/bem/surface.cpp kernels/harness/random.cpp
           ${table_reader})
@@ -37,12 +45,26 @@ benchd_fuzzer(http
           server/http/wire.cpp server/text.cpp
   LIBRARIES benchd_service)
 benchd_fuzzer(import
-  PARSERS client/import/mixbench_output.cpp client/import/readers.cpp
-  LIBRARIES benchd_import ZLIB::ZLIB)
+  PARSERS client/import/mixbench_output.cpp client/import/readers.cpp server/import/admission.cpp
+          server/queue/keys.cpp storage/backup.cpp storage/digest.cpp storage/file_store.cpp
+          storage/state_directory.cpp
+  LIBRARIES benchd_import benchd_service OpenSSL::Crypto ZLIB::ZLIB)
 benchd_fuzzer(matrix_market
   PARSERS kernels/harness/text_reader.cpp kernels/spmv/assembly.cpp kernels/spmv/matrix.cpp
           kernels/spmv/matrix_market.cpp kernels/spmv/text_pieces.cpp
   LIBRARIES ZLIB::ZLIB)
-benchd_fuzzer(messages PARSERS server/text.cpp server/workers/event_reader.cpp)
+benchd_fuzzer(messages
+  PARSERS server/queue/results.cpp server/text.cpp server/workers/event_reader.cpp
+          storage/digest.cpp storage/packed_result.cpp
+  LIBRARIES benchd_service SQLiteCpp)
+benchd_fuzzer(settings
+  PARSERS client/catalogue.cpp client/output/text.cpp client/suites/suite_file.cpp server/config.cpp
+          server/config_file.cpp server/text.cpp
+  LIBRARIES benchd_remote PkgConfig::TOML)
+target_include_directories(fuzz-settings SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(fuzz-settings PRIVATE BENCHD_WORKER_DIR="")
 benchd_fuzzer(tables PARSERS kernels/bem/point_file.cpp kernels/nbody/body_file.cpp ${table_reader})
-benchd_fuzzer(values LIBRARIES benchd_remote)
+benchd_fuzzer(values
+  PARSERS kernels/harness/memory_limit.cpp kernels/sensors/cpu_usage.cpp kernels/sensors/pcie.cpp
+          kernels/sensors/system_files.cpp
+  LIBRARIES benchd_remote)

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
+#include <fstream>
 #include <iostream>
 #include <tuple>
 
@@ -20,7 +21,35 @@ void limit_cpu_seconds(int seconds) {
   ::setitimer(ITIMER_VIRTUAL, &once, nullptr);
 }
 
+struct ScratchFolder {
+  ScratchFolder() {
+    std::string name = "/dev/shm/benchd-fuzz-XXXXXX";
+    require(::mkdtemp(name.data()) != nullptr);
+    path = name;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    remove_all(path, ignored);
+  }
+
+  std::filesystem::path path;
+};
+
 }  // namespace
+
+const std::filesystem::path& scratch_folder() {
+  static const ScratchFolder folder;
+  return folder.path;
+}
+
+std::filesystem::path scratch_file(const std::filesystem::path& name, std::string_view bytes) {
+  std::filesystem::path file = scratch_folder() / name;
+  create_directories(file.parent_path());
+  std::ofstream(file, std::ios::binary) << bytes;
+  return file;
+}
 
 void require(bool holds, std::source_location where) {
   if (!holds) {

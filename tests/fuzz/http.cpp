@@ -1,9 +1,10 @@
-// A request's head, its target, and a query for each type of field that a route can fill.
+// A request's head, its token and target, and a query for each type of field that a route can fill.
 
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/http/parameters.h"
 #include "server/http/wire.h"
+#include "server/text.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {
@@ -19,8 +20,12 @@ void try_query(const http::Target& target, const std::vector<http::Parameter>& p
 }
 
 void try_target(std::string_view text) {
-  const http::Target target = http::parse_target(text);
+  http::Target target = http::parse_target(text);
   require(is_utf8(target.path));
+  if (const auto id = http::match_path("/jobs/{id}/events", target.path)) {
+    require(target.path == "/jobs/" + *id + "/events" && id->find('/') == std::string::npos);
+  }
+  http::wants_csv(target.query);
   if (target.path.ends_with('j')) {
     try_query<v1::ListJobsRequest>(target, {{"state", "states"}, {"page_size", "page_size"}});
   } else if (target.path.ends_with('c')) {
@@ -45,6 +50,8 @@ void try_input(std::string_view input) {
       return;
     }
     require(head->refusal || (head->bytes > 0 && head->bytes <= input.size()));
+    const std::string authorization = head->request.header("authorization");
+    require(!server::bearer_secret(authorization).starts_with(' '));
     target = head->request.target;
   }
   try {

@@ -1,7 +1,9 @@
-// A worker's stream of events, and the stored results that the daemon turns into JSON unparsed.
+// A worker's stream of events, and the results that the daemon copies and serves unparsed.
 
 #include "common/json_writer.h"
+#include "server/queue/results.h"
 #include "server/workers/event_reader.h"
+#include "storage/packed_result.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {
@@ -10,6 +12,10 @@ namespace {
 void try_record(std::string_view bytes) {
   std::string json;
   require(append_json_of_bytes(json, *v1::Result::descriptor(), bytes) != json.empty());
+  if (const auto packed = storage::pack_serialised_result(bytes)) {
+    require(!packed->result.has_samples() && !packed->result.has_roofline());
+    require(v1::Result().ParseFromString(packed->record + packed->samples));
+  }
 }
 
 void try_events(std::string_view bytes) {
@@ -17,6 +23,7 @@ void try_events(std::string_view bytes) {
     if (event.has_result()) {
       std::string json;
       append_json(json, event.result());
+      append_json(json, server::accept_result(event.result()));
       require(is_utf8(json));
     }
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <source_location>
 #include <string_view>
 
@@ -15,6 +16,10 @@ void require(bool holds, std::source_location where = std::source_location::curr
 
 // Protobuf drops a whole message over one bad byte in a string.
 bool is_utf8(std::string_view text);
+
+// For parsers that open their files themselves. The folder is in memory, and goes at exit.
+const std::filesystem::path& scratch_folder();
+std::filesystem::path scratch_file(const std::filesystem::path& name, std::string_view bytes);
 
 // A parser may refuse its input, but only with an Error that says something.
 template <typename Parse>

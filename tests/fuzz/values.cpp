@@ -1,7 +1,9 @@
-// Whatever is typed as one word: numbers, sizes, durations, dates, addresses and invites.
+// Whatever is typed as one word: numbers, sizes, durations, dates, addresses and invites. Also the
+// kernel's small files.
 
 #include <google/protobuf/util/time_util.h>
 
+#include <array>
 #include <cmath>
 
 #include "benchd/v1/workload.pb.h"
@@ -10,6 +12,9 @@
 #include "common/remote/address.h"
 #include "common/remote/invite.h"
 #include "common/units.h"
+#include "kernels/harness/memory_limit.h"
+#include "kernels/sensors/cpu_usage.h"
+#include "kernels/sensors/pcie.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {
@@ -52,6 +57,28 @@ void try_invite(std::string_view text) {
   });
 }
 
+// The text fills these files in turn, each up to a "|".
+void try_system_files(std::string_view text) {
+  for (const char* name :
+       {"proc/stat", "proc/7/stat", "sys/devices/system/cpu/cpu0/topology/thread_siblings_list",
+        "proc/self/cgroup", "sys/fs/cgroup/memory.max", "gpu/current_link_speed",
+        "gpu/current_link_width", "gpu/max_link_speed", "gpu/max_link_width"}) {
+    const std::string_view part = text.substr(0, text.find('|'));
+    scratch_file(name, part);
+    text.remove_prefix(std::min(text.size(), part.size() + 1));
+  }
+  const std::filesystem::path& root = scratch_folder();
+  double now_s = 0;
+  sensors::CpuUsage usage({.sys = root / "sys", .proc = root / "proc"},
+                          {[&] { return ++now_s; }, [] { return 0.0; }, [](double) {}});
+  usage.begin(std::array{0U});
+  usage.end();
+  harness::allowed_memory_bytes(root);
+  if (const auto link = sensors::read_pcie_link(root / "gpu")) {
+    require(link->possible.generation >= 1 && link->possible.width >= 1);
+  }
+}
+
 }  // namespace
 
 // The first byte chooses the parser.
@@ -72,6 +99,9 @@ void try_input(std::string_view input) {
       break;
     case 'i':
       try_invite(text);
+      break;
+    case 's':
+      try_system_files(text);
       break;
     default:
       try_quantity(text);

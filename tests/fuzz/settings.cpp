@@ -1,0 +1,42 @@
+// The daemon's configuration file, and a suite's.
+
+#include "client/suites/suite_file.h"
+#include "server/config.h"
+#include "tests/fuzz/target.h"
+
+namespace benchd::fuzz {
+namespace {
+
+// One workload, with a parameter of each type, named "a", "b" and so on.
+client::Catalogue small_catalogue() {
+  v1::Workload workload;
+  workload.set_name("w");
+  v1::Variant& variant = *workload.add_variants();
+  variant.set_name("tuned");
+  variant.set_backend("cpu");
+  for (int type = 1; v1::ParameterType_IsValid(type); ++type) {
+    v1::Parameter& parameter = *workload.add_parameters();
+    parameter.set_name(std::string(1, static_cast<char>('a' + type - 1)));
+    parameter.set_type(static_cast<v1::ParameterType>(type));
+    parameter.add_choices("auto");
+  }
+  return client::Catalogue({workload});
+}
+
+}  // namespace
+
+void try_input(std::string_view input) {
+  static const client::Catalogue catalogue = small_catalogue();
+  const std::filesystem::path file = scratch_file("input.toml", input);
+  if (input.find("entry") == std::string_view::npos) {
+    may_refuse([&] { server::read_config_file(file); });
+    return;
+  }
+  may_refuse([&] {
+    const v1::Suite suite = client::read_suite(file, catalogue);
+    require(suite.entries_size() > 0 && client::suite_name(file) == suite.name());
+    require(v1::Suite().ParseFromString(suite.SerializeAsString()));
+  });
+}
+
+}  // namespace benchd::fuzz
