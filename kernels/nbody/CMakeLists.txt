@@ -16,7 +16,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 benchd_library(benchd_nbody_opencl SOURCES opencl.cpp LIBRARIES benchd_nbody benchd_opencl)
-benchd_embed(benchd_nbody_opencl opencl.cl)
+benchd_embed(benchd_nbody_opencl opencl.cl opencl_pairs.cl)
 
 if(BENCHD_HAS_CUDA)
   benchd_library(benchd_nbody_cuda

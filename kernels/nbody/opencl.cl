@@ -1,5 +1,5 @@
-// The host defines REAL, IS_FP64, IS_CPU, GROUP (work-items in a group), LANES (bodies that a
-// work-item holds in the vector kernels) and TILE (sources taken at a time: GROUP on a GPU).
+// The host defines REAL, IS_FP64, IS_CPU, GROUP (work-items in a group) and LANES (bodies that a
+// work-item holds in every kernel but `classic`).
 // A position's w is the mass. Padding has none, and lies far away.
 
 #if IS_FP64
@@ -37,8 +37,7 @@ kernel void classic_accelerations(global const real4* position, uint padded_coun
 }
 
 // The vector kernels: a work-item holds LANES bodies, and each source is read once for all of them.
-// On a CPU these are the lanes of a register; on a GPU they are independent work for one thread.
-// Arithmetic bounds both, at 13 instructions a pull on a GPU.
+// On a CPU these are the lanes of a register. Arithmetic bounds them.
 
 typedef struct {
   lanes x, y, z;
@@ -60,20 +59,8 @@ lanes inverse_root(lanes r2) {
     y += y * e * ((real)0.5f + (real)0.375f * e);
   }
   return y;
-#elif IS_FP64
-  return rsqrt(r2);
-#elif defined(__NV_CL_C_VERSION)
-  // native_rsqrt spends three more instructions on subnormal arguments, whose cubes overflow
-  // anyway.
-  real values[LANES];
-  WIDE(vstore, LANES)(r2, 0, values);
-#pragma unroll
-  for (uint lane = 0; lane < LANES; ++lane) {
-    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(values[lane]));
-  }
-  return WIDE(vload, LANES)(0, values);
 #else
-  return native_rsqrt(r2);
+  return rsqrt(r2);
 #endif
 }
 
@@ -103,6 +90,7 @@ lanes lane_holding(uint j) {
   return WIDE(vload, LANES)(0, found);
 }
 
+#if IS_CPU
 void add_pull(real4 source, lanes softening_squared, const lanes3* own, lanes3* sum) {
   const lanes x = source.x - own->x, y = source.y - own->y, z = source.z - own->z;
   const lanes inverse = inverse_root(softening_squared + x * x + y * y + z * z);
@@ -112,35 +100,20 @@ void add_pull(real4 source, lanes softening_squared, const lanes3* own, lanes3* 
   sum->z += strength * z;
 }
 
-// The second dimension splits the sources into slices, so that few bodies still fill a large GPU.
+// In groups of one work-item. opencl_pairs.cl has the GPUs' kernel of this name.
 kernel void tuned_accelerations(global const real4* restrict position, uint padded_count,
                                 real softening_squared, global real4* restrict acceleration) {
-  const ulong tiles = padded_count / TILE;
-  const uint slice = get_global_id(1);
-  const uint begin = tiles * slice / get_global_size(1) * TILE;
-  const uint end = tiles * (slice + 1) / get_global_size(1) * TILE;
-
   const lanes3 own = load_own_bodies(position);
   lanes3 sum = {(lanes)0, (lanes)0, (lanes)0};
-#if !IS_CPU
-  local real4 tile[TILE];
-#endif
-  for (uint first = begin; first < end; first += TILE) {
-#if IS_CPU
+  for (uint first = 0; first < padded_count; first += LANES) {
     global const real4* tile = position + first;
-#else
-    const real4 fetched = position[first + get_local_id(0)];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    tile[get_local_id(0)] = fetched;
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-    if (first / (GROUP * LANES) == get_group_id(0)) {
-      for (uint k = 0; k < TILE; ++k) {
+    if (first / LANES == get_group_id(0)) {
+      for (uint k = 0; k < LANES; ++k) {
         add_pull(tile[k], softening_squared + lane_holding(first + k), &own, &sum);
       }
     } else {
-#pragma unroll 16
-      for (uint k = 0; k < TILE; ++k) {
+#pragma unroll
+      for (uint k = 0; k < LANES; ++k) {
         add_pull(tile[k], (lanes)softening_squared, &own, &sum);
       }
     }
@@ -152,10 +125,10 @@ kernel void tuned_accelerations(global const real4* restrict position, uint padd
   WIDE(vstore, LANES)(sum.z, 0, z);
 #pragma unroll
   for (uint lane = 0; lane < LANES; ++lane) {
-    acceleration[(size_t)slice * padded_count + body_in_lane(lane)] =
-        (real4)(x[lane], y[lane], z[lane], 0);
+    acceleration[body_in_lane(lane)] = (real4)(x[lane], y[lane], z[lane], 0);
   }
 }
+#endif
 
 // Not timed. Summing each group's sources apart keeps long fp32 sums accurate.
 kernel void potentials(global const real4* position, uint padded_count, real softening_squared,
@@ -180,18 +153,16 @@ kernel void potentials(global const real4* position, uint padded_count, real sof
   }
 }
 
+// Clears the coming accelerations, since a GPU's `tuned` adds to them.
 kernel void advance(global real4* position, global real4* velocity, global real4* acceleration,
-                    global real4* coming_position, global const real4* coming_acceleration,
-                    uint count, uint padded_count, uint slices, real kick, real dt) {
+                    global real4* coming_position, global real4* coming_acceleration, uint count,
+                    real kick, real dt) {
   const uint i = get_global_id(0);
   if (i >= count) {
     return;
   }
-  real4 a = 0;
-#pragma unroll 8
-  for (uint slice = 0; slice < slices; ++slice) {
-    a += coming_acceleration[(size_t)slice * padded_count + i];
-  }
+  const real4 a = coming_acceleration[i];
+  coming_acceleration[i] = 0;
   const real4 x = coming_position[i];
   const real4 v = velocity[i] + kick * (acceleration[i] + a);
   position[i] = x;
