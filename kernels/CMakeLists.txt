@@ -13,10 +13,11 @@ if(BENCHD_SYCL)
   add_subdirectory(backends/sycl)
 endif()
 
-add_subdirectory(mixbench)
-add_subdirectory(bem)
 add_subdirectory(command)
+
+add_subdirectory(bem)
 add_subdirectory(gemm)
+add_subdirectory(mixbench)
 add_subdirectory(nbody)
 add_subdirectory(spmv)
 add_subdirectory(transfer)

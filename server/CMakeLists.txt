@@ -14,26 +14,20 @@ set(planning
   planning/sweep.cpp)
 set(records
   analysis/compare_differences.cpp analysis/compare_ranking.cpp analysis/compare_reinstalls.cpp
-  analysis/compare_reply.cpp analysis/compare_samples.cpp service/result_filter.cpp
-  import/admission.cpp import/authority.cpp import/spool.cpp
-  analysis/roofline.cpp
-  queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp queue/results.cpp queue/scheduler.cpp
-  service/caller.cpp service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
+  analysis/compare_reply.cpp analysis/compare_samples.cpp analysis/roofline.cpp import/admission.cpp
+  import/authority.cpp import/spool.cpp queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp
+  queue/results.cpp queue/scheduler.cpp service/caller.cpp service/result_filter.cpp
+  service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
 set(health
   health/check.cpp health/circumstances.cpp health/device_verdict.cpp health/judgement.cpp
   health/peers.cpp health/robust.cpp health/roster.cpp health/steps.cpp health/survey.cpp)
 set(running
-  service/access_calls.cpp
-  service/admin_calls.cpp upkeep/janitor.cpp
-  service/compare_calls.cpp
-  service/check_calls.cpp
-  service/fleet_calls.cpp
-  service/hold_calls.cpp
-  activity.cpp engine.cpp event_loop.cpp devices/probe.cpp queue/dispatcher.cpp queue/job_run.cpp
-  devices/device_watch.cpp devices/prober.cpp
-  rpc/unix_listener.cpp service/job_calls.cpp service/node_calls.cpp service/result_calls.cpp
-  service/roofline_calls.cpp service/submit_calls.cpp service/import_calls.cpp
-  workers/worker_process.cpp)
+  activity.cpp engine.cpp event_loop.cpp devices/device_watch.cpp devices/probe.cpp
+  devices/prober.cpp queue/dispatcher.cpp queue/job_run.cpp rpc/unix_listener.cpp
+  service/access_calls.cpp service/admin_calls.cpp service/check_calls.cpp service/compare_calls.cpp
+  service/fleet_calls.cpp service/hold_calls.cpp service/import_calls.cpp service/job_calls.cpp
+  service/node_calls.cpp service/result_calls.cpp service/roofline_calls.cpp
+  service/submit_calls.cpp upkeep/janitor.cpp workers/worker_process.cpp)
 
 benchd_library(benchd_server
   SOURCES ${settings} ${access} ${fleet} ${planning} ${records} ${health} ${running}
@@ -54,9 +48,8 @@ benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR}
   SOURCES supervisor/confinement.cpp supervisor/main.cpp)
 
 benchd_program(benchd DESTINATION bin
-  SOURCES daemon.cpp main.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
-          rpc/fleet_adapter.cpp
-          rpc/grpc_server.cpp rpc/health.cpp rpc/renewable_tls.cpp systemd.cpp
+  SOURCES daemon.cpp main.cpp systemd.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
+          rpc/fleet_adapter.cpp rpc/grpc_server.cpp rpc/health.cpp rpc/renewable_tls.cpp
   LIBRARIES benchd_server benchd_http benchd_health CLI11::CLI11 ${GRPC_REFLECTION} PkgConfig::SYSTEMD)
 benchd_unity(benchd)
 add_dependencies(benchd benchd-supervisor)

@@ -1,5 +1,5 @@
 benchd_library(benchd_bem
-  SOURCES cases.cpp computed.cpp gmsh_file.cpp packing.cpp point_file.cpp quadrature.cpp
+  SOURCES cases.cpp computed.cpp gmsh_file.cpp packed.cpp point_file.cpp quadrature.cpp
           reference.cpp space.cpp surface.cpp validation.cpp workload.cpp
   LIBRARIES benchd_harness)
 # Fused multiply-adds would make the generated points differ between processors.

@@ -1,6 +1,6 @@
 #include "kernels/bem/cases.h"
 
-#include "kernels/bem/files.h"
+#include "kernels/bem/point_file.h"
 #include "kernels/bem/validation.h"
 
 namespace benchd::bem {

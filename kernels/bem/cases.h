@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "kernels/bem/engine.h"
 #include "kernels/bem/space.h"
+#include "kernels/bem/variant.h"
 #include "kernels/harness/case_run.h"
 
 // Each kind of case, from its set-up to its checks and outputs.

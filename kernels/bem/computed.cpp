@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/bem/packing.h"
+#include "kernels/bem/packed.h"
 
 namespace benchd::bem {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "kernels/bem/engine.h"
 #include "kernels/bem/space.h"
+#include "kernels/bem/variant.h"
 
 // A matrix or a potential on a device, as the host sees it: in fp64 and in the mesh's own units.
 namespace benchd::bem {

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "common/rounding.h"
 #include "kernels/backends/cpu/device.h"
 #include "kernels/bem/cpu_kernels.h"
-#include "kernels/bem/engine.h"
+#include "kernels/bem/variant.h"
 
 namespace benchd::bem {
 namespace {
@@ -34,7 +35,7 @@ class CpuComputation : public Computation {
  protected:
   void clear() const {
     constexpr std::size_t piece = std::size_t{4} << 20;
-    share_out(static_cast<int>((output.size() + piece - 1) / piece), [&](std::size_t i) {
+    share_out(static_cast<int>(divide_up(output.size(), piece)), [&](std::size_t i) {
       std::memset(output.data() + i * piece, 0, std::min(piece, output.size() - i * piece));
     });
   }
@@ -72,7 +73,7 @@ class CpuMatrix final : public CpuComputation {
     // Neighbouring vectors add to the same entries, so a thread takes a run of them.
     constexpr int run = 16;
     const int vectors = a.pair_count / kernels.lane_count;
-    share_out((vectors + run - 1) / run, [&](int i) {
+    share_out(divide_up(vectors, run), [&](int i) {
       for (int vector = i * run; vector < std::min(vectors, (i + 1) * run); ++vector) {
         kernels.singular(a, k, vector);
       }

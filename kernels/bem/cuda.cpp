@@ -2,7 +2,7 @@
 
 #include "kernels/backends/cuda/device.h"
 #include "kernels/bem/cuda_kernels.h"
-#include "kernels/bem/engine.h"
+#include "kernels/bem/variant.h"
 
 namespace benchd::bem {
 namespace {
@@ -48,9 +48,8 @@ class CudaComputation final : public Computation {
  private:
   template <typename T>
   const T* upload(const std::vector<T>& values) {
-    const cuda::Memory& memory = inputs_.emplace_back(device_.phases(), values.size() * sizeof(T));
-    memory.upload(std::as_bytes(std::span(values)));
-    return static_cast<const T*>(memory.get());
+    inputs_.push_back(cuda::copy_of(device_.phases(), std::span(values)));
+    return static_cast<const T*>(inputs_.back().get());
   }
 
   cuda::Device& device_;

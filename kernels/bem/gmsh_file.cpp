@@ -1,8 +1,9 @@
+#include "kernels/bem/gmsh_file.h"
+
 #include <algorithm>
 #include <map>
 
 #include "common/error.h"
-#include "kernels/bem/files.h"
 #include "kernels/harness/table_reader.h"
 
 namespace benchd::bem {

@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include "common/rounding.h"
 #include "kernels/backends/opencl/device.h"
-#include "kernels/bem/engine.h"
+#include "kernels/bem/variant.h"
 
 namespace benchd::bem {
 namespace {
@@ -43,8 +44,6 @@ cl::Program build_program(opencl::Device& device, const Setup& setup) {
                       "-w -cl-mad-enable -cl-denorms-are-zero");
 }
 
-std::size_t divide_up(std::size_t count, std::size_t size) { return (count + size - 1) / size; }
-
 // Drivers deal out runs of work-items, and the first chunks are the longest.
 std::vector<int> alternate_ends(const std::vector<int>& chunks) {
   std::vector<int> mixed(chunks.size());
@@ -82,8 +81,8 @@ class OpenclComputation final : public Computation {
     }
     if (!is_cpu_) {
       add("regular",
-          {items_for(divide_up(a.triangle_count, setup_.vector_width)),
-           divide_up(a.triangle_count, a.chunk_length)},
+          {items_for(divide_up<std::size_t>(a.triangle_count, setup_.vector_width)),
+           divide_up<std::size_t>(a.triangle_count, a.chunk_length)},
           {group_, 1});
     }
     if (setup_.op.is_symmetric() && is_cpu_) {
@@ -107,12 +106,12 @@ class OpenclComputation final : public Computation {
 
   // A driver may put off compiling a kernel until its first launch, which must not be a timed one.
   void finish_compiling() {
-    opencl::check(device_.queue().finish(), "filling a buffer");
+    device_.finish("filling a buffer");
     const auto phase = device_.phases().enter(harness::Phase::compile);
     for (const opencl::Kernel& kernel : kernels_) {
       device_.launch({kernel.handle, kernel.local, kernel.local});
     }
-    opencl::check(device_.queue().finish(), "running kernels");
+    device_.finish();
   }
 
   void launch() override {
@@ -128,8 +127,7 @@ class OpenclComputation final : public Computation {
  private:
   template <typename T>
   cl::Buffer upload(const std::vector<T>& values) {
-    device_.upload(inputs_.emplace_back(device_.allocate(values.size() * sizeof(T))), values);
-    return inputs_.back();
+    return inputs_.emplace_back(device_.copy_of(std::span(values)));
   }
 
   template <typename... Arguments>
@@ -140,9 +138,7 @@ class OpenclComputation final : public Computation {
                                                      static_cast<float>(k), arguments...));
   }
 
-  [[nodiscard]] std::size_t items_for(std::size_t count) const {
-    return divide_up(count, group_) * group_;
-  }
+  [[nodiscard]] std::size_t items_for(std::size_t count) const { return round_up(count, group_); }
 
   opencl::Device& device_;
   Setup setup_;

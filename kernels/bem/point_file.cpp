@@ -1,5 +1,6 @@
+#include "kernels/bem/point_file.h"
+
 #include "common/error.h"
-#include "kernels/bem/files.h"
 #include "kernels/harness/table_reader.h"
 
 namespace benchd::bem {

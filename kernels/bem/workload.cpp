@@ -4,8 +4,9 @@
 
 #include "common/error.h"
 #include "kernels/bem/cases.h"
-#include "kernels/bem/files.h"
-#include "kernels/bem/packing.h"
+#include "kernels/bem/gmsh_file.h"
+#include "kernels/bem/packed.h"
+#include "kernels/bem/point_file.h"
 #include "kernels/harness/declarations.h"
 
 namespace benchd::bem {
@@ -149,9 +150,7 @@ v1::Workload BemWorkload::describe() const {
   workload.set_description("Boundary-element matrices and potentials (the Bempp-cl benchmark)");
   workload.set_problem_version(1);
   workload.set_default_variant("tuned");
-  for (const v1::Parameter& declared : problem_parameters()) {
-    *workload.add_parameters() = declared;
-  }
+  harness::add_parameters(workload, problem_parameters());
   if (has_vector_width_) {
     *workload.add_parameters() =
         harness::parameter({.name = "vector-width",

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kernels/bem/engine.h"
+#include "kernels/bem/variant.h"
 #include "kernels/harness/workload.h"
 
 namespace benchd::bem {

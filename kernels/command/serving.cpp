@@ -51,9 +51,7 @@ v1::Workload declare_workload(const Definition& definition) {
   }
   *workload.add_parameters() = harness::target_error_parameter();
   *workload.add_parameters() = harness::max_time_parameter(fmt::to_string(definition.max_time_s));
-  for (const v1::Parameter& parameter : harness::watching_parameters()) {
-    *workload.add_parameters() = parameter;
-  }
+  harness::add_parameters(workload, harness::watching_parameters());
   // It is a parameter so that a smaller cpuset starts a new series.
   *workload.add_parameters() = harness::parameter(
       {.name = "cpus",

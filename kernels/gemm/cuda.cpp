@@ -1,4 +1,4 @@
-#include "kernels/gemm/cublas.h"
+#include "kernels/gemm/cuda_cublas.h"
 #include "kernels/gemm/cuda_kernels.h"
 
 namespace benchd::gemm {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "kernels/backends/opencl/device.h"
-#include "kernels/gemm/multiplier.h"
+#include "kernels/gemm/variant.h"
 #include "kernels/harness/shared_library.h"
 
 namespace benchd::gemm {
@@ -43,7 +43,7 @@ class OpenclMultiplier final : public Multiplier {
   // Mapping copies nothing on a CPU.
   void lend(const cl::Buffer& matrix, std::size_t bytes, cl_map_flags flags, const Writer& use) {
     const cl::CommandQueue& queue = device_.queue();
-    opencl::check(queue.finish(), "running kernels");
+    device_.finish();
     void* host = nullptr;
     {
       const auto phase = device_.phases().enter(harness::Phase::transfer);
@@ -54,7 +54,7 @@ class OpenclMultiplier final : public Multiplier {
     use({static_cast<std::byte*>(host), bytes});
     const auto phase = device_.phases().enter(harness::Phase::transfer);
     opencl::check(queue.enqueueUnmapMemObject(matrix, host), "unmapping a matrix");
-    opencl::check(queue.finish(), "unmapping a matrix");
+    device_.finish("unmapping a matrix");
   }
 
   opencl::Device& device_;
@@ -74,7 +74,7 @@ std::function<Prepare> on_opencl(OpenclBinder* bind) {
 void compile_by_launching(opencl::Device& device, const harness::Launch& launch) {
   const auto phase = device.phases().enter(harness::Phase::compile);
   launch();
-  opencl::check(device.queue().finish(), "running kernels");
+  device.finish();
 }
 
 struct KernelChoice {

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "common/rounding.h"
+
 namespace benchd::gemm {
 
 // C (m x n) = A (m x k) B (k x n), all row-major with no gaps between rows.
@@ -51,9 +53,5 @@ struct Matrices {
     return {shape, static_cast<const Real*>(a), static_cast<const Real*>(b), static_cast<Real*>(c)};
   }
 };
-
-constexpr std::size_t divide_up(std::size_t total, std::size_t part) {
-  return (total + part - 1) / part;
-}
 
 }  // namespace benchd::gemm

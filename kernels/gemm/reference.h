@@ -37,7 +37,4 @@ class Reference {
   double product_squares_ = 0;
 };
 
-// The largest relative error that passes.
-double tolerance(const Problem& problem);
-
 }  // namespace benchd::gemm

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/units.h"
 #include "kernels/gemm/reference.h"
+#include "kernels/gemm/validation.h"
 #include "kernels/harness/declarations.h"
 
 namespace benchd::gemm {
@@ -50,26 +51,26 @@ std::size_t all_matrices_bytes(const Problem& problem) {
   return problem.a_bytes() + problem.b_bytes() + problem.c_bytes();
 }
 
-void require_able(const std::string& name, const Abilities& abilities,
-                  const harness::Parameters& params, const v1::WorkerDevice& device) {
+void require_able(const std::string& name, const Traits& traits, const harness::Parameters& params,
+                  const v1::WorkerDevice& device) {
   const Problem problem = problem_of(params);
-  if (problem.precision != Precision::fp32 && !problem.is_fp64() && !abilities.has_low_precisions) {
+  if (problem.precision != Precision::fp32 && !problem.is_fp64() && !traits.has_low_precisions) {
     fail(ErrorKind::unsupported, "{} has fp32 and fp64 only; for {} use cublas", name,
          params.text("precision"));
   }
-  if (abilities.picks_instruction_set && params.text("isa") != device.spec().architecture()) {
+  if (traits.picks_instruction_set && params.text("isa") != device.spec().architecture()) {
     fail(ErrorKind::unsupported, "{} picks its own instruction set and cannot be held to {}", name,
          params.text("isa"));
   }
-  if (largest_matrix_bytes(problem) > abilities.max_matrix_bytes) {
+  if (largest_matrix_bytes(problem) > traits.max_matrix_bytes) {
     fail(ErrorKind::unsupported, "the case has a matrix of {}, but {} takes at most {}",
          format_bytes(static_cast<double>(largest_matrix_bytes(problem))), name,
-         format_bytes(static_cast<double>(abilities.max_matrix_bytes)));
+         format_bytes(static_cast<double>(traits.max_matrix_bytes)));
   }
   harness::require_buffer(device, largest_matrix_bytes(problem));
 }
 
-harness::MemoryNeed memory_need(const Abilities& abilities, const harness::Parameters& params,
+harness::MemoryNeed memory_need(const Traits& traits, const harness::Parameters& params,
                                 const v1::WorkerDevice& device) {
   constexpr std::size_t packing_bytes_per_thread = std::size_t{4} << 20;
   const Problem problem = problem_of(params);
@@ -77,7 +78,7 @@ harness::MemoryNeed memory_need(const Abilities& abilities, const harness::Param
       device.kind() == v1::DEVICE_KIND_CPU ? 0 : largest_matrix_bytes(problem);
   const std::size_t packing =
       params.has("threads") ? params.count("threads") * packing_bytes_per_thread : 0;
-  const std::size_t copies = abilities.copies_matrices ? 2 : 1;
+  const std::size_t copies = traits.copies_matrices ? 2 : 1;
   return {.host_bytes = Reference::memory_bytes(problem.shape) + staging,
           .device_bytes = copies * all_matrices_bytes(problem) + packing};
 }
@@ -95,20 +96,14 @@ void report_work(harness::CaseRun& run, const Problem& problem, const Routine& r
 
 class GemmWorkload final : public harness::Workload {
  public:
-  explicit GemmWorkload(const Variants& variants) {
-    for (const Variant& variant : variants) {
-      variants_.push_back({variant.info, variant.prepare});
-      abilities_[variant.info.name] = variant.abilities;
-    }
-  }
+  explicit GemmWorkload(Variants variants) : variants_(std::move(variants)) {}
 
   [[nodiscard]] v1::Workload describe() const override;
   harness::MemoryNeed plan(harness::Case& planned, const harness::PlanContext& context) override;
   void run(harness::CaseRun& run) override;
 
  private:
-  std::vector<harness::Variant<Prepare>> variants_;
-  std::map<std::string, Abilities> abilities_;
+  Variants variants_;
 };
 
 v1::Workload GemmWorkload::describe() const {
@@ -118,18 +113,17 @@ v1::Workload GemmWorkload::describe() const {
   workload.set_problem_version(1);
   workload.set_default_variant("tuned");
   workload.set_baseline_variant("naive");
-  for (const v1::Parameter& declared : {
-           dimension_parameter("size", "Whichever of m, n and k are not given; by default 2000"),
-           dimension_parameter("m", "Rows of A and C"),
-           dimension_parameter("n", "Columns of B and C"),
-           dimension_parameter("k", "Columns of A and rows of B"),
-           harness::precision_parameter({"fp32", "fp64", "tf32", "fp16", "bf16"}),
-           harness::seed_parameter(),
-           harness::target_error_parameter(),
-           harness::max_time_parameter("3"),
-       }) {
-    *workload.add_parameters() = declared;
-  }
+  const std::vector<v1::Parameter> parameters{
+      dimension_parameter("size", "Whichever of m, n and k are not given; by default 2000"),
+      dimension_parameter("m", "Rows of A and C"),
+      dimension_parameter("n", "Columns of B and C"),
+      dimension_parameter("k", "Columns of A and rows of B"),
+      harness::precision_parameter({"fp32", "fp64", "tf32", "fp16", "bf16"}),
+      harness::seed_parameter(),
+      harness::target_error_parameter(),
+      harness::max_time_parameter("3"),
+  };
+  harness::add_parameters(workload, parameters);
   *workload.add_metrics() =
       harness::rate_metric(headline, "FLOP/s", "2 M N K over the time, packing included");
   harness::add_variants(workload, variants_);
@@ -138,13 +132,13 @@ v1::Workload GemmWorkload::describe() const {
 
 harness::MemoryNeed GemmWorkload::plan(harness::Case& planned,
                                        const harness::PlanContext& context) {
-  const Abilities& abilities = abilities_.at(planned.variant);
+  const Traits& traits = harness::find_variant(variants_, planned.variant).traits;
   resolve_shape(planned.params);
-  require_able(planned.variant, abilities, planned.params, context.device);
-  if (abilities.is_single_threaded) {
+  require_able(planned.variant, traits, planned.params, context.device);
+  if (traits.is_single_threaded) {
     planned.params.set("threads", 1);
   }
-  return memory_need(abilities, planned.params, context.device);
+  return memory_need(traits, planned.params, context.device);
 }
 
 void GemmWorkload::run(harness::CaseRun& run) {
@@ -165,8 +159,8 @@ void GemmWorkload::run(harness::CaseRun& run) {
 
 }  // namespace
 
-std::shared_ptr<harness::Workload> make_workload(const Variants& variants) {
-  return std::make_shared<GemmWorkload>(variants);
+std::shared_ptr<harness::Workload> make_workload(Variants variants) {
+  return std::make_shared<GemmWorkload>(std::move(variants));
 }
 
 }  // namespace benchd::gemm

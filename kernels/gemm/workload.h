@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "kernels/gemm/multiplier.h"
+#include "kernels/gemm/variant.h"
 #include "kernels/harness/workload.h"
 
 namespace benchd::gemm {
 
-std::shared_ptr<harness::Workload> make_workload(const Variants& variants);
+std::shared_ptr<harness::Workload> make_workload(Variants variants);
 
 }  // namespace benchd::gemm

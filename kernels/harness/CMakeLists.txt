@@ -1,10 +1,10 @@
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 
 benchd_library(benchd_harness
-  SOURCES backend.cpp case_run.cpp circumstances.cpp declarations.cpp host.cpp input_file.cpp
-          parameters.cpp planner.cpp random.cpp sampler.cpp shared_library.cpp soak.cpp
-          stopping_rule.cpp sustain.cpp table_reader.cpp text_reader.cpp timeline.cpp
-          driver_cpus.cpp memory_limit.cpp verbs.cpp watched_case.cpp worker.cpp workload.cpp
+  SOURCES backend.cpp case_run.cpp circumstances.cpp declarations.cpp driver_cpus.cpp host.cpp
+          input_file.cpp memory_limit.cpp parameters.cpp planner.cpp random.cpp sampler.cpp
+          shared_library.cpp soak.cpp stopping_rule.cpp sustain.cpp table_reader.cpp text_reader.cpp
+          timeline.cpp verbs.cpp watched_case.cpp worker.cpp workload.cpp
   LIBRARIES benchd_common PkgConfig::HWLOC ${CMAKE_DL_LIBS})
 
 # These share their large headers, and are compiled as one unit to read them once.

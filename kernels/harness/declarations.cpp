@@ -82,14 +82,23 @@ v1::Parameter max_time_parameter(std::string default_seconds) {
        .maximum = 86400});
 }
 
-v1::Metric rate_metric(const std::string& name, const std::string& unit,
-                       const std::string& description) {
+void add_parameters(v1::Workload& workload, const std::vector<v1::Parameter>& parameters) {
+  workload.mutable_parameters()->Add(parameters.begin(), parameters.end());
+}
+
+v1::Metric plain_metric(const std::string& name, const std::string& unit, v1::Direction direction,
+                        const std::string& description) {
   v1::Metric metric;
   metric.set_name(name);
   metric.set_unit(unit);
-  metric.set_direction(v1::DIRECTION_HIGHER_IS_BETTER);
+  metric.set_direction(direction);
   metric.set_description(description);
   return metric;
+}
+
+v1::Metric rate_metric(const std::string& name, const std::string& unit,
+                       const std::string& description) {
+  return plain_metric(name, unit, v1::DIRECTION_HIGHER_IS_BETTER, description);
 }
 
 }  // namespace benchd::harness

@@ -33,6 +33,11 @@ v1::Parameter cache_parameter(std::string default_mode);
 v1::Parameter target_error_parameter();
 v1::Parameter max_time_parameter(std::string default_seconds);
 
+void add_parameters(v1::Workload& workload, const std::vector<v1::Parameter>& parameters);
+
+v1::Metric plain_metric(const std::string& name, const std::string& unit, v1::Direction direction,
+                        const std::string& description);
+// Higher is better.
 v1::Metric rate_metric(const std::string& name, const std::string& unit,
                        const std::string& description);
 

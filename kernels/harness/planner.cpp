@@ -114,12 +114,8 @@ v1::WorkerEvent unsupported_event(int request_index, const std::string& reason, 
 
 v1::Workload describe_on(const Backend& backend, const Workload& workload) {
   v1::Workload description = workload.describe();
-  for (const v1::Parameter& declared : watching_parameters()) {
-    *description.add_parameters() = declared;
-  }
-  for (const v1::Parameter& declared : backend.parameters()) {
-    *description.add_parameters() = declared;
-  }
+  add_parameters(description, watching_parameters());
+  add_parameters(description, backend.parameters());
   for (v1::Variant& variant : *description.mutable_variants()) {
     variant.set_backend(backend.name());
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/rounding.h"
 #include "common/statistics.h"
 #include "common/worker_protocol.h"
 
@@ -17,10 +18,6 @@ constexpr double warm_up_s = 0.05;
 // Beside a launch this long, what warming up saves is lost in the noise.
 constexpr double needs_no_warm_up_s = 2;
 constexpr std::uint64_t observations = 10;
-
-std::uint64_t divide_up(std::uint64_t total, std::uint64_t parts) {
-  return (total + parts - 1) / parts;
-}
 
 }  // namespace
 

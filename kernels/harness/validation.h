@@ -9,6 +9,10 @@ namespace benchd::harness {
 template <typename Real>
 inline constexpr double unit_roundoff = std::numeric_limits<Real>::epsilon() / 2;
 
+constexpr double roundoff_of(bool is_fp64) {
+  return is_fp64 ? unit_roundoff<double> : unit_roundoff<float>;
+}
+
 // The largest of many errors. Unlike std::max, it never loses a NaN.
 class WorstError {
  public:

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/error.h"
+#include "kernels/harness/device.h"
 
 namespace benchd::harness {
 
@@ -19,16 +22,29 @@ struct VariantInfo {
   std::string unavailable_reason;
 };
 
-// `Factory` is the signature of the function that prepares it, which each workload defines.
-template <typename Factory>
+struct NoTraits {};
+
+// Each workload's variant.h supplies both. `Factory` is the signature of the function that sets a
+// variant up on an open device, and `Traits` is what the workload must know of it before that.
+template <typename Factory, typename Traits = NoTraits>
 struct Variant {
   VariantInfo info;
   std::function<Factory> prepare;
+  Traits traits{};
 };
 
-template <typename Factory>
-const Variant<Factory>& find_variant(const std::vector<Variant<Factory>>& variants,
-                                     const std::string& name) {
+// The `prepare` of a variant that is one class, made from its back end's device and the set-up.
+template <typename Implementation, typename BackendDevice>
+struct Construct {
+  template <typename Setup>
+  std::unique_ptr<Implementation> operator()(Device& device, const Setup& setup) const {
+    return std::make_unique<Implementation>(dynamic_cast<BackendDevice&>(device), setup);
+  }
+};
+
+template <typename Factory, typename Traits>
+const Variant<Factory, Traits>& find_variant(const std::vector<Variant<Factory, Traits>>& variants,
+                                             std::string_view name) {
   const auto found =
       std::ranges::find_if(variants, [&](const auto& one) { return one.info.name == name; });
   if (found == variants.end()) {

@@ -50,9 +50,9 @@ class Workload {
 
 using Workloads = std::vector<std::shared_ptr<Workload>>;
 
-template <typename Factory>
-void add_variants(v1::Workload& workload, const std::vector<Variant<Factory>>& variants) {
-  for (const Variant<Factory>& variant : variants) {
+template <typename Factory, typename Traits>
+void add_variants(v1::Workload& workload, const std::vector<Variant<Factory, Traits>>& variants) {
+  for (const auto& variant : variants) {
     v1::Variant& described = *workload.add_variants();
     described.set_name(variant.info.name);
     described.set_description(variant.info.description);

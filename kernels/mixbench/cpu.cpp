@@ -4,8 +4,8 @@
 #include <atomic>
 
 #include "kernels/backends/cpu/device.h"
-#include "kernels/mixbench/cpu_kernel.h"
-#include "kernels/mixbench/mixer.h"
+#include "kernels/mixbench/cpu_kernels.h"
+#include "kernels/mixbench/variant.h"
 
 namespace benchd::mixbench {
 namespace {
@@ -93,7 +93,7 @@ Variants cpu_variants() {
   return {{{.name = "tuned",
             .description = "Several streams a thread, in explicit vectors",
             .revision = 2},
-           prepare<CpuMixer, cpu::Device>}};
+           harness::Construct<CpuMixer, cpu::Device>()}};
 }
 
 }  // namespace benchd::mixbench

@@ -1,6 +1,6 @@
 #include "kernels/backends/cuda/device.h"
-#include "kernels/mixbench/cuda_kernel.h"
-#include "kernels/mixbench/mixer.h"
+#include "kernels/mixbench/cuda_kernels.h"
+#include "kernels/mixbench/variant.h"
 
 namespace benchd::mixbench {
 namespace {
@@ -46,7 +46,7 @@ class CudaMixer final : public Mixer {
 
 Variants cuda_variants() {
   return {{{.name = "tuned", .description = "16-byte loads and a long unrolled chain a thread"},
-           prepare<CudaMixer, cuda::Device>}};
+           harness::Construct<CudaMixer, cuda::Device>()}};
 }
 
 }  // namespace benchd::mixbench

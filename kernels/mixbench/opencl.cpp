@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "common/rounding.h"
 #include "kernels/backends/opencl/device.h"
-#include "kernels/mixbench/mixer.h"
 #include "kernels/mixbench/reference.h"
+#include "kernels/mixbench/variant.h"
 
 namespace benchd::mixbench {
 namespace {
@@ -84,14 +85,14 @@ class OpenclMixer final : public Mixer {
                                                      std::min(done, contents.bytes - done)),
                     "filling the buffer");
     }
-    opencl::check(device.queue().finish(), "filling the buffer");
+    device.finish("filling the buffer");
   }
 
   void aim(const Traversal& traversal) override {
     const cl_uint visits = traversal.tiles * traversal.passes;
     const std::size_t visits_per_group =
         shape_.group / shape_.sharers * shape_.tiles * shape_.rounds;
-    groups_ = (visits + visits_per_group - 1) / visits_per_group;
+    groups_ = divide_up<std::size_t>(visits, visits_per_group);
     partials_ = device_.allocate(groups_ * sizeof(cl_uint));
     kernel_ = opencl::bind(program_, "mix_tiles", groups_ * shape_.group, shape_.group, buffer_,
                            traversal.tiles, visits, traversal.iterations, integer_multiplier,
@@ -119,7 +120,7 @@ class OpenclMixer final : public Mixer {
 
 Variants opencl_variants() {
   return {{{.name = "tuned", .description = "Several tiles a work-item, in vectors"},
-           prepare<OpenclMixer, opencl::Device>}};
+           harness::Construct<OpenclMixer, opencl::Device>()}};
 }
 
 }  // namespace benchd::mixbench

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "kernels/backends/sycl/device.h"
-#include "kernels/mixbench/mixer.h"
+#include "kernels/mixbench/variant.h"
 
 namespace benchd::mixbench {
 namespace {

@@ -1,11 +1,12 @@
 #include "kernels/mixbench/workload.h"
 
-#include <bit>
 #include <numeric>
 
 #include "common/error.h"
+#include "common/rounding.h"
 #include "kernels/harness/declarations.h"
 #include "kernels/mixbench/reference.h"
+#include "kernels/mixbench/validation.h"
 
 namespace benchd::mixbench {
 namespace {
@@ -38,7 +39,7 @@ std::uint64_t automatic_bytes(const v1::WorkerDevice& device) {
   const v1::DeviceSpec& spec = device.spec();
   const std::uint64_t wanted =
       std::max({step, 32 * mebibyte * spec.compute_units(), 4 * spec.last_level_cache_bytes()});
-  std::uint64_t bytes = (wanted + step - 1) / step * step;
+  std::uint64_t bytes = round_up(wanted, step);
   if (spec.has_memory_bytes()) {
     bytes = std::min(bytes, spec.memory_bytes() / 4);
   }
@@ -61,19 +62,6 @@ std::uint32_t passes_over(std::uint64_t bytes, const harness::Parameters& params
   const std::uint64_t least_traffic = 8 * mebibyte * device.spec().compute_units();
   return params.text("cache") == "warm" ? static_cast<std::uint32_t>(least_traffic / bytes) | 1U
                                         : 1;
-}
-
-void validate(harness::CaseRun& run, const std::vector<std::uint32_t>& pattern,
-              const Traversal& traversal, std::uint32_t checksum) {
-  const Precision precision = precision_of(run.params());
-  std::uint32_t expected = reference_checksum(precision, pattern, traversal, Rounding::fused);
-  if (checksum != expected &&
-      checksum == reference_checksum(precision, pattern, traversal, Rounding::separate)) {
-    expected = checksum;
-    run.detail("multiply_add", "unfused");
-  }
-  run.output("checksum", checksum);
-  run.check("checksum_bits", std::popcount(checksum ^ expected), 0);
 }
 
 void report_work(harness::CaseRun& run, const Traversal& traversal) {
@@ -118,36 +106,34 @@ v1::Workload MixbenchWorkload::describe() const {
   workload.set_default_variant("tuned");
   workload.mutable_table()->add_columns("precision");
   const std::vector<std::string> precisions{"fp32", "fp64", "fp16", "int32"};
-  for (const v1::Parameter& declared : {
-           harness::precision_parameter(precisions, precisions),
-           harness::parameter(
-               {.name = "buffer-size",
-                .description = "Bytes read; auto is far more than the device's caches hold",
-                .type = v1::PARAMETER_TYPE_SIZE,
-                .defaults = {"auto"},
-                .minimum = 4096,
-                .maximum = 0x1p39,
-                .choices = {"auto"}}),
-           harness::parameter({.name = "iterations",
-                               .description = "Dependent multiply-adds on each element",
-                               .type = v1::PARAMETER_TYPE_INTEGER,
-                               .defaults = default_iterations(),
-                               .minimum = 0,
-                               .maximum = max_iterations}),
-           harness::cache_parameter("cold"),
-           harness::seed_parameter(),
-           harness::target_error_parameter(),
-           harness::max_time_parameter("0.35"),
-       }) {
-    *workload.add_parameters() = declared;
-  }
+  const std::vector<v1::Parameter> parameters{
+      harness::precision_parameter(precisions, precisions),
+      harness::parameter(
+          {.name = "buffer-size",
+           .description = "Bytes read; auto is far more than the device's caches hold",
+           .type = v1::PARAMETER_TYPE_SIZE,
+           .defaults = {"auto"},
+           .minimum = 4096,
+           .maximum = 0x1p39,
+           .choices = {"auto"}}),
+      harness::parameter({.name = "iterations",
+                          .description = "Dependent multiply-adds on each element",
+                          .type = v1::PARAMETER_TYPE_INTEGER,
+                          .defaults = default_iterations(),
+                          .minimum = 0,
+                          .maximum = max_iterations}),
+      harness::cache_parameter("cold"),
+      harness::seed_parameter(),
+      harness::target_error_parameter(),
+      harness::max_time_parameter("0.35"),
+  };
+  harness::add_parameters(workload, parameters);
   *workload.add_metrics() = harness::rate_metric(
       "flops_per_s", "FLOP/s", "2 x iterations + 1 for each element; integer operations in int32");
   *workload.add_metrics() = harness::rate_metric("bytes_per_s", "B/s", "Bytes read");
-  v1::Metric& intensity = *workload.add_metrics();
-  intensity.set_name("flops_per_byte");
-  intensity.set_unit("FLOP/B");
-  intensity.set_description("2 x iterations + 1, over the size of an element");
+  *workload.add_metrics() =
+      harness::plain_metric("flops_per_byte", "FLOP/B", v1::DIRECTION_UNSPECIFIED,
+                            "2 x iterations + 1, over the size of an element");
   harness::add_variants(workload, variants_);
   return workload;
 }
@@ -183,7 +169,8 @@ void MixbenchWorkload::run(harness::CaseRun& run) {
   run.measure([&] { mixer_->launch(); });
 
   const std::vector<std::uint32_t> partials = mixer_->partial_checksums();
-  validate(run, pattern_, traversal, std::reduce(partials.begin(), partials.end()));
+  validate(run, precision_of(params), pattern_, traversal,
+           std::reduce(partials.begin(), partials.end()));
   report_work(run, traversal);
 }
 

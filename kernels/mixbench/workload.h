@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "kernels/harness/workload.h"
-#include "kernels/mixbench/mixer.h"
+#include "kernels/mixbench/variant.h"
 
 namespace benchd::mixbench {
 

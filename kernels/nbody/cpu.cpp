@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include "common/rounding.h"
 #include "kernels/backends/cpu/device.h"
 #include "kernels/nbody/cpu_kernels.h"
-#include "kernels/nbody/integrator.h"
+#include "kernels/nbody/variant.h"
 
 namespace benchd::nbody {
 namespace {
@@ -116,7 +117,7 @@ class CpuIntegrator final : public Integrator {
 
   Setup setup_;
   bool tuned_;
-  std::size_t padded_count_ = (setup_.count + cpu_padding - 1) / cpu_padding * cpu_padding;
+  std::size_t padded_count_ = round_up(setup_.count, cpu_padding);
   cpu::Buffer<Real> mass_{padded_count_};
   VectorArray<Real> position_{padded_count_};
   VectorArray<Real> velocity_{padded_count_};

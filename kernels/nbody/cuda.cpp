@@ -1,3 +1,4 @@
+#include "common/rounding.h"
 #include "kernels/backends/cuda/device.h"
 #include "kernels/nbody/cuda_kernels.h"
 #include "kernels/nbody/packed.h"
@@ -66,7 +67,7 @@ class CudaIntegrator final : public Integrator {
   cuda::Device& device_;
   Setup setup_;
   bool tuned_;
-  std::size_t padded_count_ = (setup_.count + cuda_padding - 1) / cuda_padding * cuda_padding;
+  std::size_t padded_count_ = round_up(setup_.count, cuda_padding);
   Quads position_ = device_.allocate<Quad<Real>>(padded_count_);
   Quads velocity_ = device_.allocate<Quad<Real>>(setup_.count);
   Quads acceleration_ = device_.allocate<Quad<Real>>(setup_.count);

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "kernels/nbody/integrator.h"
 #include "kernels/nbody/quad.h"
+#include "kernels/nbody/variant.h"
 
 // Bodies as CUDA, OpenCL and SYCL hold them.
 namespace benchd::nbody {

@@ -70,8 +70,7 @@ std::vector<Finding> validate(const Setup& setup, const Bodies& initial, const E
     potential.add(evidence.potentials[i] - last.potential, -last.potential);
   }
 
-  const double rounding =
-      setup.is_fp64 ? harness::unit_roundoff<double> : harness::unit_roundoff<float>;
+  const double rounding = harness::roundoff_of(setup.is_fp64);
   // Some tens of roundings within one pull, and a random walk of them along the sum.
   const double sum_tolerance = (40 + 4 * std::sqrt(static_cast<double>(setup.count))) * rounding;
   return {{"acceleration", acceleration.value(), sum_tolerance},

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kernels/nbody/integrator.h"
+#include "kernels/nbody/variant.h"
 
 // Holds a variant to the reference. The size of the energy drift is no test: one close encounter
 // moves the energy by a percent in a correct program.

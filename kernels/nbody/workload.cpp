@@ -136,40 +136,39 @@ v1::Workload NbodyWorkload::describe() const {
   workload.set_problem_version(1);
   workload.set_default_variant("tuned");
   workload.set_baseline_variant("classic");
-  for (const v1::Parameter& declared : {
-           harness::parameter({.name = "n",
-                               .description = "Bodies in a generated Plummer sphere",
-                               .type = v1::PARAMETER_TYPE_INTEGER,
-                               .defaults = {"16384"},
-                               .minimum = 2,
-                               .maximum = 2e9}),
-           harness::input_parameter("Bodies from a file, one a line: [id] mass x y z vx vy vz"),
-           harness::parameter({.name = "steps",
-                               .description = "Time steps; 1000 is the full NBabel run",
-                               .type = v1::PARAMETER_TYPE_INTEGER,
-                               .defaults = {"100"},
-                               .minimum = 0,
-                               .maximum = 1e9}),
-           harness::parameter({.name = "dt",
-                               .description = "Length of a time step",
-                               .type = v1::PARAMETER_TYPE_REAL,
-                               .defaults = {"0.001"},
-                               .minimum = 1e-15,
-                               .maximum = 1e15}),
-           harness::parameter({.name = "softening",
-                               .description = "The e of r^2 + e^2",
-                               .type = v1::PARAMETER_TYPE_REAL,
-                               .defaults = {"0"},
-                               .minimum = 0,
-                               .maximum = 1e12}),
-           harness::precision_parameter({"fp32", "fp64"}),
-           harness::seed_parameter(),
-           harness::save_parameter("Keep the final bodies, in the input format"),
-           harness::target_error_parameter(),
-           harness::max_time_parameter("2"),
-       }) {
-    *workload.add_parameters() = declared;
-  }
+  const std::vector<v1::Parameter> parameters{
+      harness::parameter({.name = "n",
+                          .description = "Bodies in a generated Plummer sphere",
+                          .type = v1::PARAMETER_TYPE_INTEGER,
+                          .defaults = {"16384"},
+                          .minimum = 2,
+                          .maximum = 2e9}),
+      harness::input_parameter("Bodies from a file, one a line: [id] mass x y z vx vy vz"),
+      harness::parameter({.name = "steps",
+                          .description = "Time steps; 1000 is the full NBabel run",
+                          .type = v1::PARAMETER_TYPE_INTEGER,
+                          .defaults = {"100"},
+                          .minimum = 0,
+                          .maximum = 1e9}),
+      harness::parameter({.name = "dt",
+                          .description = "Length of a time step",
+                          .type = v1::PARAMETER_TYPE_REAL,
+                          .defaults = {"0.001"},
+                          .minimum = 1e-15,
+                          .maximum = 1e15}),
+      harness::parameter({.name = "softening",
+                          .description = "The e of r^2 + e^2",
+                          .type = v1::PARAMETER_TYPE_REAL,
+                          .defaults = {"0"},
+                          .minimum = 0,
+                          .maximum = 1e12}),
+      harness::precision_parameter({"fp32", "fp64"}),
+      harness::seed_parameter(),
+      harness::save_parameter("Keep the final bodies, in the input format"),
+      harness::target_error_parameter(),
+      harness::max_time_parameter("2"),
+  };
+  harness::add_parameters(workload, parameters);
   *workload.add_metrics() =
       harness::rate_metric(headline, "interactions/s", "N^2 over the time of one step");
   harness::add_variants(workload, variants_);

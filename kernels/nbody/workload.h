@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "kernels/harness/workload.h"
-#include "kernels/nbody/integrator.h"
+#include "kernels/nbody/variant.h"
 
 namespace benchd::nbody {
 

@@ -3,10 +3,10 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(ZLIB REQUIRED)
 
 set(matrix_sources
-  assembly.cpp bridge.cpp engine.cpp generators.cpp matrix.cpp packed.cpp problem.cpp reference.cpp
-  solver.cpp)
-set(file_sources matrix_market.cpp text_pieces.cpp writers.cpp)
-set(workload_sources bicgstab_workload.cpp matrix_source.cpp sparse_workload.cpp spmv_workload.cpp)
+  assembly.cpp bridge.cpp generators.cpp matrix.cpp packed.cpp problem.cpp reference.cpp solver.cpp
+  validation.cpp variant.cpp)
+set(file_sources matrix_file.cpp text_pieces.cpp writers.cpp)
+set(workload_sources bicgstab_workload.cpp matrix_source.cpp sparse_workload.cpp workload.cpp)
 # Every back end packs its matrix into the CPU's buffers, on all threads.
 benchd_library(benchd_spmv SOURCES ${matrix_sources} ${file_sources} ${workload_sources}
   LIBRARIES benchd_harness)

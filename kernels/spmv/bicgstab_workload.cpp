@@ -1,5 +1,5 @@
 #include "kernels/harness/declarations.h"
-#include "kernels/spmv/matrix_market.h"
+#include "kernels/spmv/matrix_file.h"
 #include "kernels/spmv/solver.h"
 #include "kernels/spmv/sparse_workload.h"
 #include "kernels/spmv/workload.h"
@@ -106,35 +106,34 @@ v1::Workload BicgstabWorkload::describe() const {
   v1::Workload workload = describe_matrices({.matrix = "poisson", .precision = "fp64"});
   workload.set_name("bicgstab");
   workload.set_description("The BiCGStab solver for a sparse system, on the tuned product");
-  for (const v1::Parameter& declared : {
-           harness::parameter({.name = "rhs",
-                               .description = "Right-hand side, as Matrix Market or one number a "
-                                              "line; by default A x, or the bridge's loads",
-                               .type = v1::PARAMETER_TYPE_FILE}),
-           harness::parameter({.name = "preconditioner",
-                               .description = "Applied on the right",
-                               .type = v1::PARAMETER_TYPE_CHOICE,
-                               .defaults = {"none"},
-                               .choices = {"none", "jacobi"}}),
-           harness::parameter({.name = "tolerance",
-                               .description = "Stop when |r| / |b| is this small",
-                               .type = v1::PARAMETER_TYPE_REAL,
-                               .defaults = {"1e-8"},
-                               .minimum = 0,
-                               .maximum = 1}),
-           harness::parameter({.name = "max-iterations",
-                               .description = "Stop after this many iterations",
-                               .type = v1::PARAMETER_TYPE_INTEGER,
-                               .defaults = {"1000"},
-                               .minimum = 1,
-                               .maximum = 1e9}),
-           harness::save_parameter(
-               "Keep the matrix and the solution as Matrix Market, and the bridge as VTK"),
-           harness::target_error_parameter(),
-           harness::max_time_parameter("1"),
-       }) {
-    *workload.add_parameters() = declared;
-  }
+  const std::vector<v1::Parameter> parameters{
+      harness::parameter({.name = "rhs",
+                          .description = "Right-hand side, as Matrix Market or one number a "
+                                         "line; by default A x, or the bridge's loads",
+                          .type = v1::PARAMETER_TYPE_FILE}),
+      harness::parameter({.name = "preconditioner",
+                          .description = "Applied on the right",
+                          .type = v1::PARAMETER_TYPE_CHOICE,
+                          .defaults = {"none"},
+                          .choices = {"none", "jacobi"}}),
+      harness::parameter({.name = "tolerance",
+                          .description = "Stop when |r| / |b| is this small",
+                          .type = v1::PARAMETER_TYPE_REAL,
+                          .defaults = {"1e-8"},
+                          .minimum = 0,
+                          .maximum = 1}),
+      harness::parameter({.name = "max-iterations",
+                          .description = "Stop after this many iterations",
+                          .type = v1::PARAMETER_TYPE_INTEGER,
+                          .defaults = {"1000"},
+                          .minimum = 1,
+                          .maximum = 1e9}),
+      harness::save_parameter(
+          "Keep the matrix and the solution as Matrix Market, and the bridge as VTK"),
+      harness::target_error_parameter(),
+      harness::max_time_parameter("1"),
+  };
+  harness::add_parameters(workload, parameters);
   *workload.add_metrics() =
       harness::rate_metric("iterations_per_s", "iterations/s", "One over the time of an iteration");
   *workload.add_metrics() = harness::rate_metric(

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "kernels/spmv/cpu_kernels.h"
-#include "kernels/spmv/engine.h"
+#include "kernels/spmv/variant.h"
 
 namespace benchd::spmv {
 namespace {
@@ -81,15 +81,16 @@ class CpuEngine final : public Engine {
   std::array<cpu::Buffer<std::byte>, slot_count> slots_;
 };
 
-Method cpu_method(Storage storage, void (*product)(const Operands&)) {
-  return {.storage = storage,
-          .order = Order::column_major,
-          .open = [product](harness::Device& /*device*/, const Setup& setup) {
-            return std::make_unique<CpuEngine>(setup, product);
-          }};
+Variant cpu_variant(harness::VariantInfo info, Storage storage, void (*product)(const Operands&)) {
+  return {.info = std::move(info),
+          .prepare =
+              [product](harness::Device& /*device*/, const Setup& setup) {
+                return std::make_unique<CpuEngine>(setup, product);
+              },
+          .traits = {.storage = storage, .order = Order::column_major}};
 }
 
-std::unique_ptr<Engine> open_tuned_cpu(harness::Device& /*device*/, const Setup& setup) {
+std::unique_ptr<Engine> prepare_tuned_cpu(harness::Device& /*device*/, const Setup& setup) {
   if (setup.matrix.format.block_size > 1) {
     return std::make_unique<CpuEngine>(setup, vector_block_product);
   }
@@ -110,18 +111,17 @@ std::unique_ptr<Engine> open_tuned_cpu(harness::Device& /*device*/, const Setup&
 
 Variants cpu_variants() {
   return {
-      variant({.name = "csr-serial", .description = "CSR on one thread: the baseline"},
-              cpu_method(Storage::csr, serial_csr_product)),
-      variant({.name = "csr", .description = "CSR, with as many rows for each thread"},
-              cpu_method(Storage::csr, csr_product)),
-      variant({.name = "eigen", .description = "Eigen's row-major product, with OpenMP"},
-              cpu_method(Storage::csr, eigen_product)),
-      variant({.name = "bcsr", .description = "Column-major blocks in plain loops"},
-              cpu_method(Storage::blocks, bcsr_product)),
-      variant({.name = "tuned", .description = "Blocks in vectors, or CSR in balanced tiles"},
-              {.storage = Storage::whichever_is_faster,
-               .order = Order::column_major,
-               .open = open_tuned_cpu}),
+      cpu_variant({.name = "csr-serial", .description = "CSR on one thread: the baseline"},
+                  Storage::csr, serial_csr_product),
+      cpu_variant({.name = "csr", .description = "CSR, with as many rows for each thread"},
+                  Storage::csr, csr_product),
+      cpu_variant({.name = "eigen", .description = "Eigen's row-major product, with OpenMP"},
+                  Storage::csr, eigen_product),
+      cpu_variant({.name = "bcsr", .description = "Column-major blocks in plain loops"},
+                  Storage::blocks, bcsr_product),
+      {.info = {.name = "tuned", .description = "Blocks in vectors, or CSR in balanced tiles"},
+       .prepare = prepare_tuned_cpu,
+       .traits = {.storage = Storage::whichever_is_faster, .order = Order::column_major}},
   };
 }
 

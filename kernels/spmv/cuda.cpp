@@ -3,7 +3,7 @@
 #include "kernels/backends/cuda/buffer.h"
 #include "kernels/spmv/cuda_kernels.h"
 #include "kernels/spmv/cuda_products.h"
-#include "kernels/spmv/engine.h"
+#include "kernels/spmv/variant.h"
 
 namespace benchd::spmv {
 namespace {
@@ -12,20 +12,13 @@ namespace {
 using MakeProduct =
     std::function<CudaProduct(harness::PhaseTimer&, const Packed&, const Operands&)>;
 
-template <typename T>
-cuda::Memory copy_to_gpu(harness::PhaseTimer& phases, std::span<T> values) {
-  cuda::Memory memory(phases, std::max<std::size_t>(1, values.size_bytes()));
-  memory.upload(std::as_bytes(values));
-  return memory;
-}
-
 class CudaEngine final : public Engine {
  public:
   CudaEngine(harness::PhaseTimer& phases, const Setup& setup, const MakeProduct& make_product)
       : Engine(setup),
-        row_start_(copy_to_gpu(phases, setup.matrix.row_start.span())),
-        column_(copy_to_gpu(phases, setup.matrix.column.span())),
-        values_(copy_to_gpu(phases, setup.matrix.values.span())),
+        row_start_(cuda::copy_of(phases, setup.matrix.row_start.span())),
+        column_(cuda::copy_of(phases, setup.matrix.column.span())),
+        values_(cuda::copy_of(phases, setup.matrix.values.span())),
         group_sums_(phases, most_pass_groups * sizeof(Sums<Complex<double>>)),
         pass_operands_{.type = setup.matrix.type,
                        .is_preconditioned = setup.task == Task::solve_preconditioned,
@@ -67,14 +60,14 @@ class CudaEngine final : public Engine {
   CudaProduct product_;
 };
 
-Method cuda_method(Storage storage, Order order, MakeProduct make,
-                   std::function<void(int)> require = {}) {
-  return {.storage = storage,
-          .order = order,
-          .require = std::move(require),
-          .open = [make = std::move(make)](harness::Device& device, const Setup& setup) {
-            return std::make_unique<CudaEngine>(device.phases(), setup, make);
-          }};
+Variant cuda_variant(harness::VariantInfo info, Storage storage, Order order, MakeProduct make,
+                     std::function<void(int)> require = {}) {
+  return {.info = std::move(info),
+          .prepare =
+              [make = std::move(make)](harness::Device& device, const Setup& setup) {
+                return std::make_unique<CudaEngine>(device.phases(), setup, make);
+              },
+          .traits = {.storage = storage, .order = order, .require = std::move(require)}};
 }
 
 MakeProduct ready_made(CudaProduct product) {
@@ -88,8 +81,8 @@ CudaProduct make_tuned_product(harness::PhaseTimer& phases, const Packed& matrix
   }
   const Tiling tiling = make_tiles(matrix.row_start.span());
   const auto memory = std::make_shared<std::array<cuda::Memory, 4>>(
-      std::array{copy_to_gpu(phases, std::span(tiling.tiles)),
-                 copy_to_gpu(phases, std::span(tiling.long_rows)),
+      std::array{cuda::copy_of(phases, std::span(tiling.tiles)),
+                 cuda::copy_of(phases, std::span(tiling.long_rows)),
                  cuda::Memory(phases, tiling.tiles.size() * matrix.type.bytes()),
                  cuda::Memory(phases, (tiling.long_rows.size() + 1) * sizeof(unsigned))});
   const auto& [tiles, long_rows, piece_sums, pieces_done] = *memory;
@@ -118,9 +111,9 @@ void add_study_kernel(Variants& variants, BlockKernel kernel, Order order, const
                       const std::string& description) {
   const auto add = [&](Sizing sizing, const char* suffix, const char* remark) {
     const auto launch = [=](const Operands& a) { launch_study_kernel(kernel, sizing, a); };
-    variants.push_back(variant({.name = name + suffix, .description = description + remark},
-                               cuda_method(Storage::blocks, order, ready_made(launch),
-                                           std::bind_front(require_sizing, sizing))));
+    variants.push_back(cuda_variant({.name = name + suffix, .description = description + remark},
+                                    Storage::blocks, order, ready_made(launch),
+                                    std::bind_front(require_sizing, sizing)));
   };
   add(Sizing::run_time, "", "");
   if (kernel == BlockKernel::by_column) {
@@ -130,19 +123,19 @@ void add_study_kernel(Variants& variants, BlockKernel kernel, Order order, const
   add(Sizing::fixed, "-fixed", "; size fixed at compile time");
 }
 
-harness::Variant<Method()> cusparse_bsr_variant(std::string name, Order order) {
+Variant cusparse_bsr_variant(std::string name, Order order) {
   const auto require = [](int block_size) {
     if (block_size == 1) {
       fail(ErrorKind::unsupported, "cuSPARSE has no blocks of size 1; use cusparse-csr");
     }
   };
-  return variant({.name = std::move(name),
-                  .description = fmt::format("cuSPARSE's bsrmv on {}-major blocks",
-                                             order == Order::row_major ? "row" : "column"),
-                  .unavailable_reason = why_no_cusparse()},
-                 cuda_method(
-                     Storage::blocks, order,
-                     [order](auto&&... /*unused*/) { return make_cusparse_bsr(order); }, require));
+  return cuda_variant(
+      {.name = std::move(name),
+       .description = fmt::format("cuSPARSE's bsrmv on {}-major blocks",
+                                  order == Order::row_major ? "row" : "column"),
+       .unavailable_reason = why_cusparse_is_missing()},
+      Storage::blocks, order, [order](auto&&... /*unused*/) { return make_cusparse_bsr(order); },
+      require);
 }
 
 // For a product that does not need the host's copy of the matrix.
@@ -157,33 +150,35 @@ MakeProduct made_by(CudaProduct (*make)(harness::PhaseTimer&, const Operands&)) 
 Variants cuda_variants() {
   constexpr Order by_rows = Order::row_major;
   constexpr Order by_columns = Order::column_major;
-  Variants variants{variant({.name = "csr-scalar", .description = "CSR, a thread for each row"},
-                            cuda_method(Storage::csr, by_rows, ready_made(launch_csr_scalar))),
-                    variant({.name = "csr-vector", .description = "CSR, a warp for each row"},
-                            cuda_method(Storage::csr, by_rows, ready_made(launch_csr_vector))),
-                    variant({.name = "cusparse-csr",
-                             .description = "cuSPARSE's SpMV on CSR, preprocessed",
-                             .unavailable_reason = why_no_cusparse()},
-                            cuda_method(Storage::csr, by_rows, made_by(make_cusparse_csr)))};
+  Variants variants{
+      cuda_variant({.name = "csr-scalar", .description = "CSR, a thread for each row"},
+                   Storage::csr, by_rows, ready_made(launch_csr_scalar)),
+      cuda_variant({.name = "csr-vector", .description = "CSR, a warp for each row"}, Storage::csr,
+                   by_rows, ready_made(launch_csr_vector)),
+      cuda_variant({.name = "cusparse-csr",
+                    .description = "cuSPARSE's SpMV on CSR, preprocessed",
+                    .unavailable_reason = why_cusparse_is_missing()},
+                   Storage::csr, by_rows, made_by(make_cusparse_csr))};
   add_study_kernel(variants, BlockKernel::column_thread, by_columns, "bcsr-column-thread",
                    "Column-major blocks, a thread for each row");
   add_study_kernel(variants, BlockKernel::shared_x, by_columns, "bcsr-column-shared",
                    "Column-major blocks, a thread for each row, x in shared memory");
   add_study_kernel(variants, BlockKernel::by_column, by_columns, "bcsr-by-column",
                    "Column-major blocks, a warp for each block row");
-  variants.push_back(variant({.name = "jit",
-                              .description = "bcsr-by-column, compiled for the block size by NVRTC",
-                              .unavailable_reason = why_no_nvrtc()},
-                             cuda_method(Storage::blocks, by_columns, made_by(make_jit_product))));
+  variants.push_back(
+      cuda_variant({.name = "jit",
+                    .description = "bcsr-by-column, compiled for the block size by NVRTC",
+                    .unavailable_reason = why_nvrtc_is_missing()},
+                   Storage::blocks, by_columns, made_by(make_jit_product)));
   variants.push_back(cusparse_bsr_variant("cusparse-bsr-column", by_columns));
   variants.push_back(cusparse_bsr_variant("cusparse-bsr", by_rows));
   add_study_kernel(variants, BlockKernel::row_thread, by_rows, "bcsr-row-thread",
                    "Row-major blocks, a thread for each row");
   add_study_kernel(variants, BlockKernel::row_warp, by_rows, "bcsr-row-warp",
                    "Row-major blocks, a warp for each row");
-  variants.push_back(variant(
+  variants.push_back(cuda_variant(
       {.name = "tuned", .description = "Blocks in 16-byte strips, or CSR in balanced tiles"},
-      cuda_method(Storage::whichever_is_faster, by_rows, make_tuned_product)));
+      Storage::whichever_is_faster, by_rows, make_tuned_product));
   return variants;
 }
 

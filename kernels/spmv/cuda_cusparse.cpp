@@ -68,7 +68,9 @@ std::shared_ptr<cusparseDnVecDescr> describe_vector(ScalarType type, Index size,
 
 }  // namespace
 
-std::string why_no_cusparse() { return harness::SharedLibrary::why_missing(cusparse_files()); }
+std::string why_cusparse_is_missing() {
+  return harness::SharedLibrary::why_missing(cusparse_files());
+}
 
 CudaProduct make_cusparse_csr(harness::PhaseTimer& phases, const Operands& a) {
   const auto matrix =
@@ -120,14 +122,14 @@ CudaProduct make_cusparse_bsr(Order order) {
 
 namespace benchd::spmv {
 
-std::string why_no_cusparse() { return "this worker was built without cuSPARSE's header"; }
+std::string why_cusparse_is_missing() { return "this worker was built without cuSPARSE's header"; }
 
 CudaProduct make_cusparse_csr(harness::PhaseTimer& /*phases*/, const Operands& /*a*/) {
-  throw Error(ErrorKind::unsupported, why_no_cusparse());
+  throw Error(ErrorKind::unsupported, why_cusparse_is_missing());
 }
 
 CudaProduct make_cusparse_bsr(Order /*order*/) {
-  throw Error(ErrorKind::unsupported, why_no_cusparse());
+  throw Error(ErrorKind::unsupported, why_cusparse_is_missing());
 }
 
 }  // namespace benchd::spmv

@@ -122,7 +122,7 @@ struct JitBlocks {
 
 }  // namespace
 
-std::string why_no_nvrtc() { return harness::SharedLibrary::why_missing(nvrtc_files()); }
+std::string why_nvrtc_is_missing() { return harness::SharedLibrary::why_missing(nvrtc_files()); }
 
 CudaProduct make_jit_product(harness::PhaseTimer& phases, const Operands& a) {
   const auto phase = phases.enter(harness::Phase::compile);
@@ -150,10 +150,10 @@ CudaProduct make_jit_product(harness::PhaseTimer& phases, const Operands& a) {
 
 namespace benchd::spmv {
 
-std::string why_no_nvrtc() { return "this worker was built without NVRTC's header"; }
+std::string why_nvrtc_is_missing() { return "this worker was built without NVRTC's header"; }
 
 CudaProduct make_jit_product(harness::PhaseTimer& /*phases*/, const Operands& /*a*/) {
-  throw Error(ErrorKind::unsupported, why_no_nvrtc());
+  throw Error(ErrorKind::unsupported, why_nvrtc_is_missing());
 }
 
 }  // namespace benchd::spmv

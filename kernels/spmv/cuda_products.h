@@ -13,8 +13,8 @@ namespace benchd::spmv {
 using CudaProduct = std::function<void(const Operands&)>;
 
 // Both are empty if the library is there.
-std::string why_no_cusparse();
-std::string why_no_nvrtc();
+std::string why_cusparse_is_missing();
+std::string why_nvrtc_is_missing();
 
 CudaProduct make_cusparse_csr(harness::PhaseTimer& phases, const Operands& a);
 CudaProduct make_cusparse_bsr(Order order);

@@ -7,7 +7,7 @@
 #include "common/error.h"
 #include "kernels/spmv/bridge.h"
 #include "kernels/spmv/generators.h"
-#include "kernels/spmv/matrix_market.h"
+#include "kernels/spmv/matrix_file.h"
 
 namespace benchd::spmv {
 namespace {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "kernels/backends/opencl/device.h"
-#include "kernels/spmv/engine.h"
+#include "kernels/spmv/variant.h"
 
 namespace benchd::spmv {
 namespace {
@@ -69,13 +69,6 @@ class OpenclEngine final : public Engine {
     device_.download(buffer(slot), bytes);
   }
 
-  template <typename T>
-  cl::Buffer copy_to_device(std::span<T> values) {
-    cl::Buffer copy = device_.allocate(values.size_bytes());
-    device_.upload(copy, std::as_bytes(values));
-    return copy;
-  }
-
   [[nodiscard]] std::size_t fitting_group(std::size_t wanted) const {
     return std::min(wanted, std::bit_floor(device_.max_work_group_size()));
   }
@@ -133,8 +126,8 @@ class OpenclEngine final : public Engine {
 
   void bind_tiles() {
     const Tiling tiling = make_tiles(setup().matrix.row_start.span());
-    tiles_ = copy_to_device(std::span(tiling.tiles));
-    long_rows_ = copy_to_device(std::span(tiling.long_rows));
+    tiles_ = device_.copy_of(std::span(tiling.tiles));
+    long_rows_ = device_.copy_of(std::span(tiling.long_rows));
     piece_sums_ = device_.allocate(tiling.tiles.size() * setup().matrix.type.bytes());
     const std::size_t group = device_.is_cpu() ? 1 : fitting_group(128);
     const cl::Program program = build_products(group);
@@ -167,9 +160,9 @@ class OpenclEngine final : public Engine {
   }
 
   opencl::Device& device_;
-  cl::Buffer row_start_ = copy_to_device(setup().matrix.row_start.span());
-  cl::Buffer column_ = copy_to_device(setup().matrix.column.span());
-  cl::Buffer values_ = copy_to_device(setup().matrix.values.span());
+  cl::Buffer row_start_ = device_.copy_of(setup().matrix.row_start.span());
+  cl::Buffer column_ = device_.copy_of(setup().matrix.column.span());
+  cl::Buffer values_ = device_.copy_of(setup().matrix.values.span());
   std::array<cl::Buffer, slot_count> slots_;
   cl::Buffer tiles_;
   cl::Buffer long_rows_;
@@ -180,34 +173,31 @@ class OpenclEngine final : public Engine {
   opencl::Kernel conclude_pass_;
 };
 
-Method opencl_method(Storage storage, OpenclKernel kernel) {
-  return {.storage = storage,
-          .open =
-              [kernel](harness::Device& device, const Setup& setup) {
-                return std::make_unique<OpenclEngine>(dynamic_cast<opencl::Device&>(device), setup,
-                                                      kernel);
-              },
-          .order_on =
-              [kernel](harness::Device& device) {
-                const bool is_gpu = !dynamic_cast<opencl::Device&>(device).is_cpu();
-                return kernel == OpenclKernel::tuned && is_gpu ? Order::row_major
-                                                               : Order::column_major;
-              }};
+Variant opencl_variant(harness::VariantInfo info, Storage storage, OpenclKernel kernel) {
+  const auto prepare = [kernel](harness::Device& device, const Setup& setup) {
+    return std::make_unique<OpenclEngine>(dynamic_cast<opencl::Device&>(device), setup, kernel);
+  };
+  const auto order_on = [kernel](harness::Device& device) {
+    const bool is_gpu = !dynamic_cast<opencl::Device&>(device).is_cpu();
+    return kernel == OpenclKernel::tuned && is_gpu ? Order::row_major : Order::column_major;
+  };
+  return {std::move(info), prepare, {.storage = storage, .order_on = order_on}};
 }
 
 }  // namespace
 
 Variants opencl_variants() {
-  return {
-      variant({.name = "csr-scalar", .description = "CSR, a work-item for each row"},
-              opencl_method(Storage::csr, OpenclKernel::by_item)),
-      variant({.name = "csr-vector", .description = "CSR, 32 work-items for each row"},
-              opencl_method(Storage::csr, OpenclKernel::csr_vector)),
-      variant({.name = "bcsr",
+  return {opencl_variant({.name = "csr-scalar", .description = "CSR, a work-item for each row"},
+                         Storage::csr, OpenclKernel::by_item),
+          opencl_variant({.name = "csr-vector", .description = "CSR, 32 work-items for each row"},
+                         Storage::csr, OpenclKernel::csr_vector),
+          opencl_variant(
+              {.name = "bcsr",
                .description = "Column-major blocks, a work-item for each row, built for the size"},
-              opencl_method(Storage::blocks, OpenclKernel::by_item)),
-      variant({.name = "tuned", .description = "Blocks in vectors, or CSR in balanced tiles"},
-              opencl_method(Storage::whichever_is_faster, OpenclKernel::tuned))};
+              Storage::blocks, OpenclKernel::by_item),
+          opencl_variant(
+              {.name = "tuned", .description = "Blocks in vectors, or CSR in balanced tiles"},
+              Storage::whichever_is_faster, OpenclKernel::tuned)};
 }
 
 }  // namespace benchd::spmv

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/rounding.h"
 #include "kernels/spmv/scalar.h"
 
 // What a kernel is given, in the memory of its device.
@@ -72,11 +73,6 @@ BENCHD_ANYWHERE constexpr int blocks_in_flight(std::size_t strip_bytes) {
     return 2;
   }
   return strip_bytes == 8 ? 3 : 6;
-}
-
-template <typename Count>
-constexpr Count divide_up(Count total, Count parts) {
-  return (total + parts - 1) / parts;
 }
 
 }  // namespace benchd::spmv

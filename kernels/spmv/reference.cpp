@@ -1,9 +1,9 @@
 #include "kernels/spmv/reference.h"
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
-
-#include "kernels/harness/validation.h"
+#include <limits>
 
 namespace benchd::spmv {
 namespace {
@@ -22,10 +22,6 @@ void set_number(Vector& values, std::size_t index, bool is_complex, std::complex
 }
 
 double size_of(std::complex<double> z) { return std::abs(z.real()) + std::abs(z.imag()); }
-
-double smallest_normal(ScalarType type) {
-  return type.is_fp64 ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
-}
 
 void multiply_row(const Row& row, const Vector& x, bool is_complex, std::size_t i,
                   ReferenceProduct& product) {
@@ -72,27 +68,8 @@ ReferenceProduct reference_product(const Matrix& matrix, const Vector& x) {
   return product;
 }
 
-double product_error(const Matrix& matrix, const ReferenceProduct& reference, const Vector& y,
-                     ScalarType type) {
-  const std::size_t parts = type.parts();
-  // The reference rounds too.
-  const double roundoff = unit_roundoff(type) + harness::unit_roundoff<double>;
-  harness::WorstError worst;
-  for (std::size_t i = 0; i < matrix.shape().rows; ++i) {
-    const std::size_t length = matrix.entries_before(i + 1) - matrix.entries_before(i);
-    const auto roundings = static_cast<double>(parts * length + 2);
-    // A device may flush what is too small for the type.
-    const double bound =
-        roundings * (roundoff * reference.magnitude[i] + 2 * smallest_normal(type));
-    for (std::size_t k = i * parts; k < (i + 1) * parts; ++k) {
-      worst.add(y[k] - reference.y[k], bound);
-    }
-  }
-  return worst.value();
-}
-
-double unit_roundoff(ScalarType type) {
-  return type.is_fp64 ? harness::unit_roundoff<double> : harness::unit_roundoff<float>;
+double smallest_normal(ScalarType type) {
+  return type.is_fp64 ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
 }
 
 double norm2(const Vector& values) {

@@ -2,7 +2,7 @@
 
 #include "kernels/spmv/matrix.h"
 
-// Plain fp64 arithmetic on the matrix as it was given, and the checks that rest on it.
+// Plain fp64 arithmetic on the matrix as it was given.
 namespace benchd::spmv {
 
 // x[j] = 1 + (j mod 7) / 8. All ones would hide a wrong column.
@@ -16,12 +16,7 @@ struct ReferenceProduct {
 
 ReferenceProduct reference_product(const Matrix& matrix, const Vector& x);
 
-// The largest error of a row, over the bound that holds for a sum of its terms in any order.
-// Correct results never exceed 1.
-double product_error(const Matrix& matrix, const ReferenceProduct& reference, const Vector& y,
-                     ScalarType type);
-
-double unit_roundoff(ScalarType type);
+double smallest_normal(ScalarType type);
 // Neither overflows nor underflows on the way.
 double norm2(const Vector& values);
 // The square root of the product of the largest row and column sums, which bounds the 2-norm.

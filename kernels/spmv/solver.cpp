@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/harness/validation.h"
 #include "kernels/spmv/reference.h"
 
 namespace benchd::spmv {
@@ -105,7 +106,7 @@ Audit Solver::audit(const Course& course) {
   return {.solution = times_power_of_two(std::move(x), exponent_),
           .residual = norm2(residual) / unit_,
           .drift = drift,
-          .allowed_drift = roundings * unit_roundoff(engine_.setup().matrix.type) *
+          .allowed_drift = roundings * harness::roundoff_of(engine_.setup().matrix.type.is_fp64) *
                            (norm_bound(matrix_) * largest_solution + course.largest_residual)};
 }
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "kernels/spmv/engine.h"
+#include "kernels/spmv/variant.h"
 
 namespace benchd::spmv {
 

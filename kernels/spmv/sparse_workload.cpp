@@ -1,6 +1,7 @@
 #include "kernels/spmv/sparse_workload.h"
 
 #include "kernels/harness/declarations.h"
+#include "kernels/spmv/validation.h"
 
 namespace benchd::spmv {
 namespace {
@@ -50,34 +51,32 @@ v1::Workload SparseWorkload::describe_matrices(const Defaults& defaults) const {
   v1::Workload workload;
   workload.set_problem_version(1);
   workload.set_default_variant("tuned");
-  for (const v1::Parameter& declared : {
-           harness::parameter({.name = "matrix",
-                               .description = "Generated matrix",
-                               .type = v1::PARAMETER_TYPE_CHOICE,
-                               .defaults = {defaults.matrix},
-                               .choices = {"banded", "bridge", "poisson", "power-law"}}),
-           harness::input_parameter("Matrix from a Matrix Market file, plain or gzipped"),
-           count_parameter("block-rows", "Block rows of the banded matrix", {"50000"},
-                           max_dimension),
-           count_parameter("blocks-per-row", "Blocks in each block row of the banded matrix", {"6"},
-                           1e6),
-           harness::parameter({.name = "span",
-                               .description = "Metres between the towers of the bridge",
-                               .type = v1::PARAMETER_TYPE_REAL,
-                               .defaults = {"128000"},
-                               .minimum = 100,
-                               .maximum = 1e7}),
-           count_parameter("grid", "Points on each edge of poisson's cube", {"100"}, 600),
-           count_parameter("rows", "Rows of the power-law matrix", {"1000000"}, 1e8),
-           harness::seed_parameter(),
-           harness::precision_parameter({"fp32", "fp64"}, {defaults.precision}),
-           count_parameter("block-size",
-                           "Rows and columns of a block; for any matrix but banded, by default "
-                           "the size that moves the fewest bytes",
-                           defaults.block_sizes, max_block_size),
-       }) {
-    *workload.add_parameters() = declared;
-  }
+  const std::vector<v1::Parameter> parameters{
+      harness::parameter({.name = "matrix",
+                          .description = "Generated matrix",
+                          .type = v1::PARAMETER_TYPE_CHOICE,
+                          .defaults = {defaults.matrix},
+                          .choices = {"banded", "bridge", "poisson", "power-law"}}),
+      harness::input_parameter("Matrix from a Matrix Market file, plain or gzipped"),
+      count_parameter("block-rows", "Block rows of the banded matrix", {"50000"}, max_dimension),
+      count_parameter("blocks-per-row", "Blocks in each block row of the banded matrix", {"6"},
+                      1e6),
+      harness::parameter({.name = "span",
+                          .description = "Metres between the towers of the bridge",
+                          .type = v1::PARAMETER_TYPE_REAL,
+                          .defaults = {"128000"},
+                          .minimum = 100,
+                          .maximum = 1e7}),
+      count_parameter("grid", "Points on each edge of poisson's cube", {"100"}, 600),
+      count_parameter("rows", "Rows of the power-law matrix", {"1000000"}, 1e8),
+      harness::seed_parameter(),
+      harness::precision_parameter({"fp32", "fp64"}, {defaults.precision}),
+      count_parameter("block-size",
+                      "Rows and columns of a block; for any matrix but banded, by default "
+                      "the size that moves the fewest bytes",
+                      defaults.block_sizes, max_block_size),
+  };
+  harness::add_parameters(workload, parameters);
   harness::add_variants(workload, variants_);
   return workload;
 }
@@ -94,12 +93,12 @@ Outline SparseWorkload::plan_matrix(harness::Case& planned, const harness::PlanC
 harness::MemoryNeed SparseWorkload::plan_memory(const harness::Case& planned,
                                                 const harness::PlanContext& context,
                                                 const Outline& outline, std::size_t vectors) const {
-  const Method method = harness::find_variant(variants_, planned.variant).prepare();
+  const Traits& traits = harness::find_variant(variants_, planned.variant).traits;
   const auto& [shape, type, block_size, blocks, source_bytes, largest_row_sum] = outline;
   const std::size_t csr_bytes = matrix_bytes(shape, type, 1, shape.entries);
   const std::size_t block_bytes = matrix_bytes(shape, type, block_size, blocks);
   const std::size_t block_values = blocks * block_size * block_size;
-  if (method.storage == Storage::blocks) {
+  if (traits.storage == Storage::blocks) {
     if (type.is_complex) {
       fail(ErrorKind::unsupported, "a complex matrix needs a CSR variant, or tuned");
     }
@@ -107,17 +106,17 @@ harness::MemoryNeed SparseWorkload::plan_memory(const harness::Case& planned,
       fail(ErrorKind::unsupported, "blocks of size {} would hold {} values; the limit is {}",
            block_size, block_values, max_entries);
     }
-    if (method.require) {
-      method.require(block_size);
+    if (traits.require) {
+      traits.require(block_size);
     }
   }
-  const bool in_blocks = method.storage == Storage::blocks ||
-                         (method.storage != Storage::csr && block_bytes < csr_bytes);
+  const bool in_blocks = traits.storage == Storage::blocks ||
+                         (traits.storage != Storage::csr && block_bytes < csr_bytes);
   harness::require_buffer(context.device,
                           (in_blocks ? block_values : shape.entries) * type.bytes());
 
   // A variant that chooses its own format may yet fall back on CSR.
-  const std::size_t packed_bytes = method.storage == Storage::blocks ? block_bytes : csr_bytes;
+  const std::size_t packed_bytes = traits.storage == Storage::blocks ? block_bytes : csr_bytes;
   const std::size_t length = std::max(shape.rows, shape.columns) + block_size;
   // The reference, its magnitudes, and what is read back and compared with them.
   const std::size_t host_vector_bytes = (vectors + 3) * length * shape.parts() * sizeof(double);
@@ -136,13 +135,14 @@ SparseWorkload::Prepared SparseWorkload::prepare(harness::CaseRun& run, Task tas
     const auto block_size = static_cast<int>(run.params().count("block-size"));
     report_matrix(run, problem, block_size);
 
-    const Method method = harness::find_variant(variants_, run.variant()).prepare();
-    const int size = stored_block_size(method.storage, problem, type, block_size);
+    const Variant& variant = harness::find_variant(variants_, run.variant());
+    const Traits& traits = variant.traits;
+    const int size = stored_block_size(traits.storage, problem, type, block_size);
     const Packed& packed = problem.packed(
         type, {.block_size = size,
-               .order = method.order_on ? method.order_on(run.device()) : method.order});
+               .order = traits.order_on ? traits.order_on(run.device()) : traits.order});
     run.detail("format", format_name(packed.format));
-    if (method.storage == Storage::whichever_is_faster) {
+    if (traits.storage == Storage::whichever_is_faster) {
       run.detail("kernel", size == 1 ? "balanced tiles" : "vector blocks");
     }
 
@@ -150,7 +150,7 @@ SparseWorkload::Prepared SparseWorkload::prepare(harness::CaseRun& run, Task tas
     const std::size_t blocks = packed.column.size();
     return Prepared{
         .problem = problem,
-        .engine = method.open(run.device(), {.matrix = packed, .task = task}),
+        .engine = variant.prepare(run.device(), {.matrix = packed, .task = task}),
         .useful_operations = operations_per_value * static_cast<double>(shape.entries),
         .executed_operations = operations_per_value * static_cast<double>(blocks * size * size),
         .bytes =

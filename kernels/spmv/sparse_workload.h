@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/harness/workload.h"
-#include "kernels/spmv/engine.h"
 #include "kernels/spmv/matrix_source.h"
+#include "kernels/spmv/variant.h"
 #include "kernels/spmv/writers.h"
 
 namespace benchd::spmv {

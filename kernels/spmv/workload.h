@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "kernels/harness/workload.h"
-#include "kernels/spmv/engine.h"
+#include "kernels/spmv/variant.h"
 
 namespace benchd::spmv {
 

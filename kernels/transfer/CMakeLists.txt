@@ -4,6 +4,6 @@ benchd_library(benchd_transfer_opencl SOURCES opencl.cpp LIBRARIES benchd_transf
 
 if(BENCHD_HAS_CUDA)
   benchd_library(benchd_transfer_cuda
-    SOURCES cuda.cpp cuda_kernel.cu
+    SOURCES cuda.cpp cuda_kernels.cu
     LIBRARIES benchd_transfer benchd_cuda)
 endif()

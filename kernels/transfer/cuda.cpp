@@ -1,6 +1,6 @@
 #include "kernels/backends/cuda/device.h"
-#include "kernels/transfer/cuda_kernel.h"
-#include "kernels/transfer/link.h"
+#include "kernels/transfer/cuda_kernels.h"
+#include "kernels/transfer/variant.h"
 
 namespace benchd::transfer {
 namespace {
@@ -46,9 +46,7 @@ class CudaLink final : public Link {
 
 Variants cuda_variants() {
   return {{{.name = "runtime", .description = "The runtime's own copies and launches"},
-           [](harness::Device& device, std::size_t bytes) {
-             return std::make_unique<CudaLink>(dynamic_cast<cuda::Device&>(device), bytes);
-           }}};
+           harness::Construct<CudaLink, cuda::Device>()}};
 }
 
 }  // namespace benchd::transfer

@@ -1,5 +1,5 @@
 #include "kernels/backends/opencl/device.h"
-#include "kernels/transfer/link.h"
+#include "kernels/transfer/variant.h"
 
 namespace benchd::transfer {
 namespace {
@@ -44,13 +44,13 @@ class OpenclLink final : public Link {
 
   void increment() override {
     device_.launch(increment_);
-    opencl::check(device_.queue().finish(), "running a kernel");
+    device_.finish("running a kernel");
   }
 
  private:
   void finish(cl_int enqueued) const {
     opencl::check(enqueued, "copying between host and device");
-    opencl::check(device_.queue().finish(), "copying between host and device");
+    device_.finish("copying between host and device");
   }
 
   opencl::Device& device_;
@@ -65,9 +65,7 @@ class OpenclLink final : public Link {
 
 Variants opencl_variants() {
   return {{{.name = "runtime", .description = "The driver's own copies and launches"},
-           [](harness::Device& device, std::size_t bytes) {
-             return std::make_unique<OpenclLink>(dynamic_cast<opencl::Device&>(device), bytes);
-           }}};
+           harness::Construct<OpenclLink, opencl::Device>()}};
 }
 
 }  // namespace benchd::transfer

@@ -107,35 +107,32 @@ v1::Workload TransferWorkload::describe() const {
   workload.set_default_variant("runtime");
   const std::vector<std::string> operations{"host-to-device", "device-to-host", "launch"};
   const std::vector<std::string> memories{"pinned", "pageable"};
-  for (const v1::Parameter& declared : {
-           harness::parameter({.name = "operation",
-                               .description = "A copy, or a launch of the least possible kernel",
-                               .type = v1::PARAMETER_TYPE_CHOICE,
-                               .defaults = operations,
-                               .choices = operations}),
-           harness::parameter({.name = "host-memory",
-                               .description = "Whether the host's side of a copy is page-locked",
-                               .type = v1::PARAMETER_TYPE_CHOICE,
-                               .defaults = memories,
-                               .choices = memories}),
-           harness::parameter({.name = "buffer-size",
-                               .description = "Bytes in one copy",
-                               .type = v1::PARAMETER_TYPE_SIZE,
-                               .defaults = {"256MiB"},
-                               .minimum = 1,
-                               .maximum = 0x1p39}),
-           harness::seed_parameter(),
-           harness::target_error_parameter(),
-           harness::max_time_parameter("1"),
-       }) {
-    *workload.add_parameters() = declared;
-  }
+  const std::vector<v1::Parameter> parameters{
+      harness::parameter({.name = "operation",
+                          .description = "A copy, or a launch of the least possible kernel",
+                          .type = v1::PARAMETER_TYPE_CHOICE,
+                          .defaults = operations,
+                          .choices = operations}),
+      harness::parameter({.name = "host-memory",
+                          .description = "Whether the host's side of a copy is page-locked",
+                          .type = v1::PARAMETER_TYPE_CHOICE,
+                          .defaults = memories,
+                          .choices = memories}),
+      harness::parameter({.name = "buffer-size",
+                          .description = "Bytes in one copy",
+                          .type = v1::PARAMETER_TYPE_SIZE,
+                          .defaults = {"256MiB"},
+                          .minimum = 1,
+                          .maximum = 0x1p39}),
+      harness::seed_parameter(),
+      harness::target_error_parameter(),
+      harness::max_time_parameter("1"),
+  };
+  harness::add_parameters(workload, parameters);
   *workload.add_metrics() = harness::rate_metric("bytes_per_s", "B/s", "Bytes copied");
-  v1::Metric& latency = *workload.add_metrics();
-  latency.set_name("latency_s");
-  latency.set_unit("s");
-  latency.set_direction(v1::DIRECTION_LOWER_IS_BETTER);
-  latency.set_description("From asking for one copy or launch until the host knows it is done");
+  *workload.add_metrics() =
+      harness::plain_metric("latency_s", "s", v1::DIRECTION_LOWER_IS_BETTER,
+                            "From asking for one copy or launch until the host knows it is done");
   harness::add_variants(workload, variants_);
   return workload;
 }

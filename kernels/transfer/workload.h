@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "kernels/harness/workload.h"
-#include "kernels/transfer/link.h"
+#include "kernels/transfer/variant.h"
 
 namespace benchd::transfer {
 

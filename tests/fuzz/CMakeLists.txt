@@ -51,7 +51,7 @@ benchd_fuzzer(import
   LIBRARIES benchd_import benchd_service OpenSSL::Crypto ZLIB::ZLIB)
 benchd_fuzzer(matrix_market
   PARSERS kernels/harness/text_reader.cpp kernels/spmv/assembly.cpp kernels/spmv/matrix.cpp
-          kernels/spmv/matrix_market.cpp kernels/spmv/text_pieces.cpp
+          kernels/spmv/matrix_file.cpp kernels/spmv/text_pieces.cpp
   LIBRARIES ZLIB::ZLIB)
 benchd_fuzzer(messages
   PARSERS server/queue/results.cpp server/text.cpp server/workers/event_reader.cpp

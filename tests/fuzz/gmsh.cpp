@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/bem/files.h"
+#include "kernels/bem/gmsh_file.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

@@ -1,13 +1,12 @@
 // Matrices and right-hand sides, plain or gzipped.
 
-#include "kernels/spmv/matrix_market.h"
-
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
 #include <new>
 #include <utility>
 
+#include "kernels/spmv/matrix_file.h"
 #include "tests/fuzz/target.h"
 
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "kernels/bem/files.h"
+#include "kernels/bem/point_file.h"
 #include "kernels/nbody/body_file.h"
 #include "tests/fuzz/target.h"
 

@@ -29,11 +29,15 @@ std::vector<CaseOutcome> Conformance::run_all_variants(const std::string& worklo
     }
   }
   EXPECT_FALSE(outcomes.empty()) << "no variant of " << workload << " ran";
+  expect_valid(outcomes);
+  return outcomes;
+}
+
+void Conformance::expect_valid(const std::vector<CaseOutcome>& outcomes) {
   for (const CaseOutcome& outcome : outcomes) {
     EXPECT_EQ(outcome.result.status(), v1::RESULT_STATUS_OK)
         << label(outcome.result) << ": " << outcome.result.error();
   }
-  return outcomes;
 }
 
 std::vector<CaseRequest> in_every_instruction_set(const Place& place, const CaseRequest& request) {

@@ -22,6 +22,7 @@ class Conformance : public testing::TestWithParam<Place> {
   static std::vector<CaseOutcome> run_all_variants(const std::string& workload,
                                                    const std::vector<CaseRequest>& requests,
                                                    const std::set<std::string>& except = {});
+  static void expect_valid(const std::vector<CaseOutcome>& outcomes);
 };
 
 inline auto every_place() { return testing::Values(native_cpu, opencl_cpu, opencl_gpu, cuda_gpu); }

@@ -202,4 +202,18 @@ std::vector<WorkerTarget> find_targets(const Place& place) {
   return targets;
 }
 
+WorkerTarget cpu_target(const std::string& workload, const std::string& variant) {
+  for (const WorkerTarget& target : find_targets(native_cpu)) {
+    if (std::ranges::count(target.variants(workload), variant) > 0) {
+      return target;
+    }
+  }
+  fail(ErrorKind::not_found, "no CPU worker has the variant {} of {}", variant, workload);
+}
+
+Plan plan_on_cpu(const std::string& workload, const CaseRequest& request,
+                 const std::string& variant) {
+  return cpu_target(workload, variant).plan(workload, {variant}, {request});
+}
+
 }  // namespace benchd::test

@@ -77,4 +77,9 @@ inline const Place sycl_gpu{"sycl", v1::DEVICE_KIND_GPU};
 // this program's directory. Empty if this machine has none.
 std::vector<WorkerTarget> find_targets(const Place& place);
 
+// The CPU back end's worker for that variant. Throws if there is none.
+WorkerTarget cpu_target(const std::string& workload, const std::string& variant = "tuned");
+Plan plan_on_cpu(const std::string& workload, const CaseRequest& request,
+                 const std::string& variant = "tuned");
+
 }  // namespace benchd::test

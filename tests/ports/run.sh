@@ -90,7 +90,7 @@ case $port in
     check '*/sycl_*' mixbench nbody ;;
   cuda12)
     build_with_cuda12
-    check '*/cuda_*' mixbench nbody gemm spmv bem ;;
+    check '*/cuda_*' mixbench transfer nbody gemm spmv bem ;;
   arm64)
     build_for_arm64
     check '*Conformance.*/cpu' mixbench nbody gemm spmv bem ;;

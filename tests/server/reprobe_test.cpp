@@ -2,6 +2,7 @@
 
 #include "server/engine.h"
 #include "server/service/service.h"
+#include "tests/server/engine_fixture.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::server {
@@ -25,29 +26,17 @@ run)
 esac
 )sh";
 
-bool comes_true(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-  while (!condition() && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return condition();
-}
-
-class Reprobe : public testing::Test {
+class Reprobe : public EngineFixture {
  protected:
   void start() {
-    std::ofstream(directory / "benchd-worker-cpu") << changing_worker;
-    std::filesystem::permissions(directory / "benchd-worker-cpu",
-                                 std::filesystem::perms::owner_all);
     touch("gpu");
-    engine = std::make_unique<Engine>(config, BENCHD_SUPERVISOR, [] {});
-    engine->start();
+    start_with_cpu_worker(std::string(changing_worker));
   }
 
   void touch(const std::string& name) const { std::ofstream(directory / name) << '\n'; }
 
   [[nodiscard]] bool comes_to_have(std::size_t devices) const {
-    return comes_true([&] { return engine->catalog()->devices().size() == devices; });
+    return eventually([&] { return engine->catalog()->devices().size() == devices; });
   }
 
   void set_gpu(bool present) const {
@@ -71,22 +60,13 @@ class Reprobe : public testing::Test {
   }
 
   [[nodiscard]] bool reaches(const std::string& id, v1::JobState state) const {
-    return comes_true([&] { return job(id).state() == state; });
+    return eventually([&] { return job(id).state() == state; });
   }
 
   [[nodiscard]] bool leaves_the_line(const std::string& id) const {
-    return comes_true(
+    return eventually(
         [&] { return !call_on(engine->loop, [&] { return engine->dispatcher.jobs_ahead(id); }); });
   }
-
-  TemporaryDirectory directory;
-  // The worker makes files beside the state directory, which a confined one cannot.
-  Config config{.state_dir = directory / "state",
-                .worker_dirs = {directory.path()},
-                .lock_dir = directory / "locks",
-                .confine_workers = false};
-  Caller ann{"ann", v1::ROLE_SUBMIT};
-  std::unique_ptr<Engine> engine;
 };
 
 TEST_F(Reprobe, RunningAndQueuedJobsSurviveANewCatalog) {
@@ -161,7 +141,7 @@ TEST(DeviceWatchTest, AFolderThatDoesNotExistYetIsWatchedOnceItDoes) {
   int changes = 0;
   const DeviceWatch watch(loop, {{.folder = vendors, .contents = true}}, [&] { ++changes; });
   const auto reach = [&](int count) {
-    return comes_true([&] {
+    return eventually([&] {
       loop.poll();
       return changes == count;
     });

@@ -1,10 +1,9 @@
-// The whole daemon but its transport, with shell scripts for workers.
-
 #include "server/service/service.h"
 
 #include <csignal>
 
 #include "server/engine.h"
+#include "tests/server/engine_fixture.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::server {
@@ -29,27 +28,11 @@ plan) say '{"planned":{}}'; say '{"planned":{"resolved":{"params":{"n":"2"}}}}';
 esac
 )sh";
 
-bool eventually(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + 30s;
-  while (!condition() && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(5ms);
-  }
-  return condition();
-}
-
-class ServiceTest : public testing::Test {
+class ServiceTest : public EngineFixture {
  protected:
-  void install(const std::string& name, const std::string& script) const {
-    std::ofstream(directory / name) << script;
-    std::filesystem::permissions(directory / name, std::filesystem::perms::owner_all);
-  }
-
   // Every job has two cases.
   void start(const std::string& run_script) {
-    engine.reset();
-    install("benchd-worker-cpu", std::string(script_head) + run_script);
-    engine = std::make_unique<Engine>(config, BENCHD_SUPERVISOR, [] {});
-    engine->start();
+    start_with_cpu_worker(std::string(script_head) + run_script);
   }
 
   Service service() const { return Service(*engine); }
@@ -85,15 +68,6 @@ class ServiceTest : public testing::Test {
   }
 
   v1::Device cpu() const { return service().list_devices({}).devices(0); }
-
-  TemporaryDirectory directory;
-  // The worker makes files beside the state directory, which a confined one cannot.
-  Config config{.state_dir = directory / "state",
-                .worker_dirs = {directory.path()},
-                .lock_dir = directory / "locks",
-                .confine_workers = false};
-  Caller ann{"ann", v1::ROLE_SUBMIT};
-  std::unique_ptr<Engine> engine;
 };
 
 TEST_F(ServiceTest, AWorkerThatCannotDescribeItselfIsListedWithTheCause) {

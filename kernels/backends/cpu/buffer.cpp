@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "common/error.h"
+#include "common/rounding.h"
 #include "common/units.h"
 
 namespace benchd::cpu {
@@ -14,8 +15,7 @@ std::unique_ptr<void, FreeMemory> allocate_poisoned(std::size_t bytes) {
   constexpr std::size_t page_bytes = 4096;
   constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
   const std::size_t alignment = bytes >= huge_page_bytes ? huge_page_bytes : page_bytes;
-  const std::size_t rounded =
-      (std::max<std::size_t>(bytes, 1) + alignment - 1) / alignment * alignment;
+  const std::size_t rounded = round_up(std::max<std::size_t>(bytes, 1), alignment);
   std::unique_ptr<void, FreeMemory> memory(std::aligned_alloc(alignment, rounded));
   if (!memory) {
     fail(ErrorKind::over_limit, "cannot allocate {} of host memory",

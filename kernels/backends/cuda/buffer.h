@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -29,6 +30,14 @@ class Memory {
   std::size_t bytes_;
   std::unique_ptr<void, Free> memory_;
 };
+
+// It has an address even if there are no values.
+template <typename T>
+Memory copy_of(harness::PhaseTimer& phases, std::span<T> values) {
+  Memory memory(phases, std::max<std::size_t>(1, values.size_bytes()));
+  memory.upload(std::as_bytes(values));
+  return memory;
+}
 
 template <typename T>
 class Buffer {

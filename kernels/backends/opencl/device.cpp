@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/rounding.h"
 
 namespace benchd::opencl {
 namespace {
@@ -46,7 +47,7 @@ double Device::time(const harness::Launch& launch) {
   check(queue_.enqueueMarkerWithWaitList(nullptr, &start), "starting the timer");
   launch();
   check(queue_.enqueueMarkerWithWaitList(nullptr, &stop), "stopping the timer");
-  check(queue_.finish(), "running kernels");
+  finish();
   return static_cast<double>(reached_ns(stop) - reached_ns(start)) * 1e-9;
 }
 
@@ -99,8 +100,7 @@ void Device::launch(const Kernel& kernel) const {
 }
 
 cl::Buffer Device::allocate(std::size_t bytes) {
-  const std::size_t words =
-      std::max<std::size_t>(1, (bytes + sizeof(cl_uint) - 1) / sizeof(cl_uint));
+  const std::size_t words = std::max<std::size_t>(1, divide_up(bytes, sizeof(cl_uint)));
   cl_int status = CL_SUCCESS;
   cl::Buffer buffer(context_, CL_MEM_READ_WRITE, words * sizeof(cl_uint), nullptr, &status);
   check(status, "allocating a buffer");
@@ -110,7 +110,7 @@ cl::Buffer Device::allocate(std::size_t bytes) {
 }
 
 void Device::upload(const cl::Buffer& buffer, std::span<const std::byte> bytes) {
-  check(queue_.finish(), "running kernels");
+  finish();
   const auto phase = phases().enter(harness::Phase::transfer);
   if (!bytes.empty()) {
     check(queue_.enqueueWriteBuffer(buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
@@ -119,7 +119,7 @@ void Device::upload(const cl::Buffer& buffer, std::span<const std::byte> bytes) 
 }
 
 void Device::download(const cl::Buffer& buffer, std::span<std::byte> bytes, std::size_t offset) {
-  check(queue_.finish(), "running kernels");
+  finish();
   const auto phase = phases().enter(harness::Phase::transfer);
   if (!bytes.empty()) {
     check(queue_.enqueueReadBuffer(buffer, CL_TRUE, offset, bytes.size(), bytes.data()),

@@ -41,6 +41,8 @@ class Device final : public harness::Device {
   cl::Program build(std::string_view source, const Definitions& definitions,
                     const std::string& options = "");
   void launch(const Kernel& kernel) const;
+  // Waits for the queue. An error names `action`.
+  void finish(std::string_view action = "running kernels") const { check(queue_.finish(), action); }
 
   // Every bit is set, which is a NaN in every floating-point type.
   cl::Buffer allocate(std::size_t bytes);
@@ -51,6 +53,12 @@ class Device final : public harness::Device {
   template <typename T>
   void upload(const cl::Buffer& buffer, const std::vector<T>& values) {
     upload(buffer, std::as_bytes(std::span(values)));
+  }
+  template <typename T>
+  cl::Buffer copy_of(std::span<T> values) {
+    cl::Buffer copy = allocate(values.size_bytes());
+    upload(copy, std::as_bytes(values));
+    return copy;
   }
   template <typename T>
   std::vector<T> download(const cl::Buffer& buffer, std::size_t count) {

@@ -41,7 +41,7 @@ Variant libxsmm_variant() {
       .info = {.name = "libxsmm",
                .description = "LIBXSMM's kernel generated for the shape; made for small sizes"},
       // Its kernels have 32-bit offsets.
-      .abilities = {.is_single_threaded = true, .max_matrix_bytes = std::size_t{1} << 30}};
+      .traits = {.is_single_threaded = true, .max_matrix_bytes = std::size_t{1} << 30}};
 #ifdef BENCHD_HAS_LIBXSMM
   variant.prepare = on_cpu(bind_libxsmm);
 #else

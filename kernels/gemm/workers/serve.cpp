@@ -8,9 +8,9 @@ namespace benchd::gemm {
 
 int serve_on_cpu(int argc, char** argv, Variants variants) {
   for (Variant& variant : variants) {
-    variant.abilities.picks_instruction_set = true;
+    variant.traits.picks_instruction_set = true;
   }
-  return harness::run_worker(argc, argv, cpu::Backend(), {make_workload(variants)});
+  return harness::run_worker(argc, argv, cpu::Backend(), {make_workload(std::move(variants))});
 }
 
 }  // namespace benchd::gemm

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gemm/cpu.h"
+#include "kernels/gemm/cpu_multiplier.h"
 
 // Each library has a worker of its own for the CPU back end. Its threads, signal handlers and
 // start-up work end with that process, and so cannot disturb another variant.

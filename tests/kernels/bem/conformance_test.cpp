@@ -2,18 +2,18 @@
 
 #include <gmock/gmock.h>
 
-#include "kernels/bem/files.h"
+#include "kernels/bem/gmsh_file.h"
+#include "kernels/bem/point_file.h"
 #include "kernels/bem/reference.h"
 #include "kernels/harness/table_reader.h"
 #include "tests/kernels/bem/bempp.h"
-#include "tests/kernels/bem/meshes.h"
+#include "tests/kernels/bem/helpers.h"
 
 namespace benchd::bem {
 namespace {
 
 using test::CaseOutcome;
 using test::CaseRequest;
-using testing::HasSubstr;
 
 // A CPU's OpenCL driver takes seconds over each operator, precision and width. It gets this one,
 // which uses most of the code, wherever the others add little.
@@ -183,50 +183,6 @@ TEST_P(BemConformance, PublishedMeshesAreValid) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, BemConformance, test::every_place(), testing::PrintToStringParamName());
-
-test::Plan plan_on_cpu(const CaseRequest& request) {
-  for (const test::WorkerTarget& target : test::find_targets(test::native_cpu)) {
-    if (!target.variants("bem").empty()) {
-      return target.plan("bem", {"tuned"}, {request});
-    }
-  }
-  return {};
-}
-
-TEST(BemPlan, TheDefaultIsTwelveCasesWithTheParametersThatApply) {
-  const test::Plan plan = plan_on_cpu({});
-  ASSERT_EQ(plan.cases.size(), 12);
-  for (const v1::PlannedCase& planned : plan.cases) {
-    const auto& params = planned.resolved().params();
-    EXPECT_EQ(params.at("level"), "5");
-    EXPECT_EQ(params.contains("points"), params.at("kind") == "potential");
-    EXPECT_NE(params.contains("wavenumber"), params.at("operator").starts_with("laplace"));
-  }
-}
-
-TEST(BemPlan, AHugeLevelStatesItsMemoryWithoutBuildingIt) {
-  const test::Plan plan =
-      plan_on_cpu({{{"level", "12"}, {"kind", "boundary"}, {"operator", "laplace_single_layer"}}});
-  EXPECT_NEAR(static_cast<double>(plan.cases.at(0).device_bytes()) / (4 * 0x1p52), 1, 1e-3);
-}
-
-TEST(BemPlan, ContradictionsAreRejected) {
-  EXPECT_THAT(plan_on_cpu({{{"level", "3"}}, as_gmsh(open_shell())}).rejected,
-              HasSubstr("give --level or --input"));
-  EXPECT_THAT(
-      plan_on_cpu({.params = {{"points", "2"}}, .files = {{"points-file", "1 2 3"}}}).rejected,
-      HasSubstr("give --points or --points-file"));
-  EXPECT_THAT(plan_on_cpu({{{"kind", "boundary"}, {"save", "true"}}}).rejected,
-              HasSubstr("need --kind potential"));
-  EXPECT_THAT(plan_on_cpu({{{"wavenumber", "0"}}}).rejected, HasSubstr("--wavenumber of at least"));
-}
-
-TEST(BemPlan, TooManyWavesForFp32AreUnsupported) {
-  const test::Plan plan =
-      plan_on_cpu({{{"wavenumber", "1e5"}, {"operator", "helmholtz_single_layer"}}});
-  EXPECT_TRUE(plan.cases.empty());
-  EXPECT_THAT(plan.unsupported.at(0).reason(), HasSubstr("use --precision fp64"));
-}
 
 }  // namespace
 }  // namespace benchd::bem

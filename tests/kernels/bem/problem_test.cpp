@@ -3,9 +3,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "kernels/backends/cpu/device.h"
-#include "kernels/bem/packing.h"
-#include "kernels/bem/validation.h"
+#include "kernels/bem/packed.h"
+#include "tests/kernels/bem/on_sphere.h"
 
 namespace benchd::bem {
 namespace {
@@ -51,40 +50,6 @@ TEST(BemPacking, ChunksOfOneRoundShareNoRow) {
   }
   EXPECT_EQ(chunk_count * length, 3 * surface.path.size());
 }
-
-// The CPU's kernels in fp64, on a sphere at k = 1.
-class OnSphere {
- public:
-  OnSphere(unsigned level, std::size_t op)
-      : surface(make_sphere(level)),
-        space(surface, operators[op].uses_rwg),
-        setup{operators[op], 1, true} {}
-
-  // All ones in P1.
-  [[nodiscard]] std::vector<double> coefficients(const std::function<Vec3(Vec3)>& field) const {
-    return space.coefficients([](Vec3) { return 1; }, field);
-  }
-
-  void read_matrix(const std::function<void(int, std::span<const Complex>)>& visit) {
-    Matrix matrix(*engine_, space, setup);
-    matrix.launch();
-    matrix.read_rows(visit);
-  }
-
-  std::vector<Complex> field(const std::vector<double>& density, const std::vector<Vec3>& points) {
-    Potential potential(*engine_, space, setup, density, points);
-    potential.launch();
-    return potential.read();
-  }
-
-  Surface surface;
-  Space space;
-  bem::Setup setup;
-
- private:
-  cpu::Device device_;
-  std::unique_ptr<Engine> engine_ = cpu_variants().front().prepare(device_, setup);
-};
 
 Vec3 upward(Vec3 /*point*/) { return {0, 0, 1}; }
 Vec3 swirling(Vec3 point) { return {-point.y, point.x, 0}; }
@@ -166,50 +131,6 @@ TEST(BemAnalytic, PotentialsConvergeToTheSpheresClosedForms) {
       return std::sqrt(error / size);
     });
   }
-}
-
-// Of the electric matrix, after `damage` has had each row.
-std::array<double, 2> errors_after(const std::function<void(int, std::vector<Complex>&)>& damage) {
-  OnSphere sphere(2, 4);
-  const Reference reference(sphere.space, sphere.setup.op, 1);
-  MatrixSurvey survey(sphere.space, reference);
-  sphere.read_matrix([&](int row, std::span<const Complex> entries) {
-    std::vector<Complex> damaged(entries.begin(), entries.end());
-    damage(row, damaged);
-    survey.add_row(row, damaged);
-  });
-  return {survey.touching_error(), survey.sampled_error()};
-}
-
-TEST(BemValidation, ADiagonalThatIsSlightlyOffFails) {
-  EXPECT_THAT(errors_after([](int, auto&) {}), testing::Each(testing::Lt(tolerance(true))));
-  EXPECT_GT(errors_after([](int row, auto& entries) { entries[row] *= 1.0001; })[0],
-            tolerance(false));
-}
-
-TEST(BemValidation, AWrongLowerTriangleFails) {
-  const auto halve_below = [](int row, auto& entries) {
-    for (int column = 0; column < row; ++column) {
-      entries[column] /= 2;
-    }
-  };
-  EXPECT_GT(errors_after(halve_below)[1], tolerance(false));
-}
-
-TEST(BemValidation, OneUnwrittenEntryAnywhereFails) {
-  const auto poison = [](int row, auto& entries) { entries[77] *= row == 101 ? std::nan("") : 1; };
-  EXPECT_TRUE(std::isnan(errors_after(poison)[1]));
-}
-
-TEST(BemValidation, AFieldThatIsSlightlyOffFails) {
-  OnSphere sphere(2, 2);
-  const Reference reference(sphere.space, sphere.setup.op, 1);
-  const std::vector<double> ones(sphere.space.size(), 1);
-  const std::vector<Vec3> points = make_points(100, 1);
-  std::vector<Complex> field = sphere.field(ones, points);
-  EXPECT_LT(field_error(reference, ones, points, field), tolerance(true));
-  field.back() *= 1.0001;
-  EXPECT_GT(field_error(reference, ones, points, field), tolerance(false));
 }
 
 }  // namespace

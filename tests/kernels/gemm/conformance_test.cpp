@@ -44,10 +44,7 @@ class GemmConformance : public test::Conformance {
     for (const test::WorkerTarget& target : test::find_targets(GetParam())) {
       if (std::ranges::count(target.variants("gemm"), variant) > 0) {
         std::vector<CaseOutcome> outcomes = target.run("gemm", {variant}, requests);
-        for (const CaseOutcome& outcome : outcomes) {
-          EXPECT_EQ(outcome.result.status(), v1::RESULT_STATUS_OK)
-              << test::label(outcome.result) << ": " << outcome.result.error();
-        }
+        expect_valid(outcomes);
         return outcomes;
       }
     }
@@ -88,8 +85,7 @@ TEST_P(GemmConformance, TunedIsRightAtTheEdgesOfItsTilesAndBlocks) {
   EXPECT_GE(run_variant("tuned", requests).size(), 2 * shapes.size());
 }
 
-INSTANTIATE_TEST_SUITE_P(Everywhere, GemmConformance, test::every_place(),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, GemmConformance, test::every_place(), testing::PrintToStringParamName());
 
 using GemmOnCuda = GemmConformance;
 
@@ -110,7 +106,7 @@ TEST_P(GemmOnCuda, CublasHasLowPrecisionsOnTheMatrixUnits) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Only, GemmOnCuda, testing::Values(test::cuda_gpu),
+INSTANTIATE_TEST_SUITE_P(, GemmOnCuda, testing::Values(test::cuda_gpu),
                          testing::PrintToStringParamName());
 
 using GemmOnCpu = GemmConformance;
@@ -149,7 +145,7 @@ TEST_P(GemmOnCpu, ThePlainLoopsShareTheirRowsAmongThreads) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Only, GemmOnCpu, testing::Values(test::native_cpu),
+INSTANTIATE_TEST_SUITE_P(, GemmOnCpu, testing::Values(test::native_cpu),
                          testing::PrintToStringParamName());
 
 }  // namespace

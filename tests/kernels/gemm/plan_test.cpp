@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <algorithm>
-
 #include "kernels/gemm/workload.h"
 #include "tests/kernels/worker_client.h"
 
@@ -11,14 +9,7 @@ namespace {
 using Values = std::map<std::string, std::string>;
 using testing::HasSubstr;
 
-test::Plan plan_tuned(const Values& params) {
-  for (const test::WorkerTarget& target : test::find_targets(test::native_cpu)) {
-    if (std::ranges::count(target.variants("gemm"), "tuned") > 0) {
-      return target.plan("gemm", {"tuned"}, {{params}});
-    }
-  }
-  return {};
-}
+test::Plan plan_tuned(const Values& params) { return test::plan_on_cpu("gemm", {params}); }
 
 Values resolved_params(const Values& params) {
   const test::Plan plan = plan_tuned(params);
@@ -26,13 +17,13 @@ Values resolved_params(const Values& params) {
   return {resolved.begin(), resolved.end()};
 }
 
-// Plans a case of a variant with these abilities on a CPU with AVX-512.
-harness::Parameters plan_with(const Abilities& abilities, Values params) {
+// Plans a case of a variant with these traits on a CPU with AVX-512.
+harness::Parameters plan_with(const Traits& traits, Values params) {
   v1::WorkerDevice device;
   device.mutable_spec()->set_architecture("avx512");
   params.merge(Values{{"precision", "fp32"}, {"threads", "4"}, {"isa", "avx512"}});
   harness::Case planned{.variant = "some", .params = harness::Parameters(params)};
-  make_workload({{.info = {.name = "some"}, .abilities = abilities}})
+  make_workload({{.info = {.name = "some"}, .traits = traits}})
       ->plan(planned, {.device = device, .inputs = {}, .given = {}, .swept = {}});
   return planned.params;
 }
@@ -66,9 +57,9 @@ TEST(GemmPlan, RecordsOneThreadForAVariantThatHasNoMore) {
 }
 
 TEST(GemmPlan, SaysWhatAVariantCannotDo) {
-  const auto refusal = [](const Abilities& abilities, const Values& params) -> std::string {
+  const auto refusal = [](const Traits& traits, const Values& params) -> std::string {
     try {
-      plan_with(abilities, params);
+      plan_with(traits, params);
     } catch (const Error& error) {
       return error.kind() == ErrorKind::unsupported ? error.what() : "another kind of error";
     }

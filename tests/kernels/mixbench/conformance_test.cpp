@@ -47,20 +47,8 @@ TEST_P(MixbenchConformance, AWarmBufferIsReadManyTimesAndSetsNoCeiling) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, MixbenchConformance, test::every_place_and_port(),
+INSTANTIATE_TEST_SUITE_P(, MixbenchConformance, test::every_place_and_port(),
                          testing::PrintToStringParamName());
-
-TEST(MixbenchPlan, TheDefaultSweepLeavesOutWhatTheDeviceLacksAndOutgrowsItsCaches) {
-  auto targets = test::find_targets(test::native_cpu);
-  std::erase_if(targets, [](const auto& target) { return target.variants("mixbench").empty(); });
-  const test::WorkerTarget& cpu = targets.at(0);
-  const test::Plan planned = cpu.plan("mixbench", {"tuned"}, {test::CaseRequest{}});
-  ASSERT_EQ(planned.cases.size(), 3 * 35);
-  ASSERT_EQ(planned.unsupported.size(), 1);
-  EXPECT_THAT(planned.unsupported[0].reason(), testing::HasSubstr("fp16"));
-  EXPECT_EQ(planned.cases[0].resolved().params().at("buffer-size"), "auto");
-  EXPECT_GT(planned.cases[0].device_bytes(), 4 * cpu.device().spec().last_level_cache_bytes());
-}
 
 }  // namespace
 }  // namespace benchd::mixbench

@@ -2,28 +2,14 @@
 
 #include <gmock/gmock.h>
 
-#include "kernels/harness/random.h"
 #include "kernels/nbody/body_file.h"
-#include "kernels/nbody/plummer.h"
-#include "tests/kernels/nbody/reference_integrator.h"
+#include "tests/kernels/nbody/helpers.h"
 
 namespace benchd::nbody {
 namespace {
 
 using test::CaseOutcome;
 using test::CaseRequest;
-
-// Masses spread over three decades, and one body with none.
-std::string unequal_bodies(std::size_t count) {
-  Bodies bodies = make_plummer_sphere(count, count);
-  harness::Random random(count);
-  std::string text;
-  for (std::size_t i = 0; i < count; ++i) {
-    bodies[i].mass *= i == 2 ? 0 : std::pow(10, 3 * random.unit() - 2);
-    text += format_body(std::to_string(i), bodies[i]);
-  }
-  return text;
-}
 
 class NbodyConformance : public test::Conformance {
  protected:
@@ -106,40 +92,6 @@ TEST_P(NbodyConformance, ARunIsTracedFromItsStartToItsLastStep) {
 
 INSTANTIATE_TEST_SUITE_P(, NbodyConformance, test::every_place_and_port(),
                          testing::PrintToStringParamName());
-
-test::Plan plan_on_cpu(const CaseRequest& request) {
-  for (const test::WorkerTarget& target : test::find_targets(test::native_cpu)) {
-    if (!target.variants("nbody").empty()) {
-      return target.plan("nbody", {"tuned"}, {request});
-    }
-  }
-  return {};
-}
-
-TEST(NbodyPlan, AnInputFileSetsNAndNeedsNoSeed) {
-  const test::Plan plan = plan_on_cpu({{{"dt", "1e-3"}}, unequal_bodies(5)});
-  ASSERT_EQ(plan.cases.size(), 1);
-  const auto& params = plan.cases[0].resolved().params();
-  EXPECT_EQ(params.at("n"), "5");
-  EXPECT_EQ(params.at("dt"), "0.001");
-  EXPECT_FALSE(params.contains("seed"));
-}
-
-TEST(NbodyPlan, AnNThatContradictsTheFileIsRejected) {
-  EXPECT_THAT(plan_on_cpu({{{"n", "6"}}, unequal_bodies(5)}).rejected,
-              testing::HasSubstr("input.txt has 5 bodies"));
-}
-
-TEST(NbodyPlan, MoreThreadsThanCpusAreUnsupported) {
-  const test::Plan plan = plan_on_cpu({{{"threads", "100000"}}});
-  EXPECT_TRUE(plan.cases.empty());
-  ASSERT_EQ(plan.unsupported.size(), 1);
-  EXPECT_FALSE(plan.unsupported[0].from_default());
-}
-
-TEST(NbodyPlan, AHugeCaseStatesItsMemoryWithoutAllocatingIt) {
-  EXPECT_GT(plan_on_cpu({{{"n", "2e9"}}}).cases.at(0).host_bytes(), 100e9);
-}
 
 }  // namespace
 }  // namespace benchd::nbody

@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "kernels/nbody/workload.h"
-#include "tests/kernels/nbody/reference_integrator.h"
+#include "tests/kernels/fake_run.h"
+#include "tests/kernels/nbody/helpers.h"
 
 namespace benchd::nbody {
 namespace {
@@ -52,24 +53,17 @@ class HalvesTheStep final : public ReferenceIntegrator {
 
 template <typename Kernel>
 v1::Result result_of() {
-  const auto workload = make_workload({{{.name = "test"}, [](harness::Device&, const Setup& setup) {
+  const auto workload = make_workload({{{.name = "fake"}, [](harness::Device&, const Setup& setup) {
                                           return std::make_unique<Kernel>(setup);
                                         }}});
   TickingDevice device;
-  const harness::InputFiles inputs;
-  harness::CaseRun run({.variant = "test",
-                        .params = harness::Parameters({{"n", "100"},
-                                                       {"steps", "3"},
-                                                       {"dt", "0.001"},
-                                                       {"softening", "0"},
-                                                       {"precision", "fp32"},
-                                                       {"seed", "1"},
-                                                       {"save", "false"},
-                                                       {"target-error", "0.01"},
-                                                       {"max-time", "0"}})},
-                       device, inputs, [](const v1::WorkerEvent&) {});
-  workload->run(run);
-  return run.finish();
+  return test::run_on_fake_device(*workload, device,
+                                  {{"n", "100"},
+                                   {"steps", "3"},
+                                   {"dt", "0.001"},
+                                   {"softening", "0"},
+                                   {"precision", "fp32"},
+                                   {"save", "false"}});
 }
 
 template <typename Kernel>

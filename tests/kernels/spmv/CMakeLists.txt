@@ -1,6 +1,6 @@
 find_package(ZLIB REQUIRED)
 
 benchd_kernel_test(spmv_test
-  SOURCES bicgstab_test.cpp conformance_test.cpp matrices_test.cpp matrix_market_test.cpp
+  SOURCES bicgstab_test.cpp conformance_test.cpp file_test.cpp plan_test.cpp problem_test.cpp
+          validation_test.cpp
   LIBRARIES benchd_spmv ZLIB::ZLIB)
-benchd_unity(spmv_test)

@@ -104,12 +104,5 @@ TEST_P(BicgstabConformance, TheBridgeAndFp32AreValidButDoNotConverge) {
 INSTANTIATE_TEST_SUITE_P(, BicgstabConformance, test::every_place(),
                          testing::PrintToStringParamName());
 
-TEST(BicgstabPlan, AMatrixThatIsNotSquareOrARightHandSideOfAnotherLengthIsRejected) {
-  EXPECT_EQ(plan_on_cpu("bicgstab", {{}, banner("array real general") + "1 2\n1\n2\n"}).rejected,
-            "bicgstab needs a square matrix, but input.txt is 1 x 2");
-  EXPECT_EQ(plan_on_cpu("bicgstab", {{{"grid", "2"}}, "", {{"rhs", "1\n2\n"}}}).rejected,
-            "rhs.txt has 2 values, but the matrix has 8 rows");
-}
-
 }  // namespace
 }  // namespace benchd::spmv

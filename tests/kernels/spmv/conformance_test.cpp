@@ -1,99 +1,17 @@
 #include "tests/kernels/conformance.h"
 
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <complex>
 
-#include "kernels/harness/random.h"
 #include "tests/kernels/spmv/helpers.h"
+#include "tests/kernels/spmv/random_file.h"
 
 namespace benchd::spmv {
 namespace {
 
 using test::CaseOutcome;
 using test::CaseRequest;
-using testing::HasSubstr;
-
-struct Expected {
-  double nnz = 0;
-  std::complex<double> y_sum;
-  double y_norm2 = 0;
-  // The sum of |a| x.
-  double magnitude = 0;
-};
-
-// Writes a file of random values and works out its product, without any of the workload's code.
-class RandomFile {
- public:
-  RandomFile(int rows, int columns, bool is_complex = false)
-      : columns_(columns), is_complex_(is_complex), y_(rows) {}
-
-  // A position outside the matrix is left out.
-  void add(int row, int column) {
-    if (row >= std::ssize(y_) || column >= columns_) {
-      return;
-    }
-    const auto draw = [&] { return static_cast<int>(random_.below(199)) - 99; };
-    const int re = draw();
-    const int im = is_complex_ ? draw() : 0;
-    body_ += std::to_string(row + 1) + ' ' + std::to_string(column + 1) + ' ' + std::to_string(re) +
-             (is_complex_ ? "e-2 " + std::to_string(im) : "") + "e-2\n";
-    const auto term = std::complex<double>(re, im) * (1 + column % 7 / 8.0) / 100.0;
-    y_[row] += term;
-    expected_.y_sum += term;
-    expected_.magnitude += std::abs(term);
-    ++expected_.nnz;
-  }
-
-  [[nodiscard]] std::string text() const {
-    return banner(is_complex_ ? "coordinate complex general" : "coordinate real general") +
-           fmt::format("{} {} {}\n", y_.size(), columns_, expected_.nnz) + body_;
-  }
-
-  [[nodiscard]] Expected expected() const {
-    Expected result = expected_;
-    for (const auto& value : y_) {
-      result.y_norm2 = std::hypot(result.y_norm2, std::abs(value));
-    }
-    return result;
-  }
-
- private:
-  int columns_;
-  bool is_complex_;
-  std::vector<std::complex<double>> y_;
-  harness::Random random_{1};
-  std::string body_;
-  Expected expected_;
-};
-
-// Rectangular, with block rows of 0 to 9 blocks, and with its last blocks cut short.
-RandomFile ragged_blocks(int size) {
-  const int block_rows = 4 + 700 / (size * size);
-  RandomFile file(block_rows * size - 1, 19 * size - 1);
-  for (int block_row = 0; block_row < block_rows; ++block_row) {
-    for (int k = 0; k < (9 + block_row) % 10 * size * size; ++k) {
-      const int block = 18 - block_row % 2 - 2 * (k / (size * size));
-      file.add(block_row * size + k / size % size, block * size + k % size);
-    }
-  }
-  return file;
-}
-
-// Rows around the lengths of a run and of a tile, among many empty and short ones.
-RandomFile uneven_rows(bool is_complex) {
-  const std::map<int, int> long_rows{{0, 1025}, {5, 1024}, {9, 31},     {10, 33},
-                                     {11, 700}, {300, 64}, {2999, 5000}};
-  RandomFile file(3000, 5000, is_complex);
-  for (int row = 0; row < 3000; ++row) {
-    const int usual = row < 800 ? row % 9 : 0;
-    for (int k = 0; k < (long_rows.contains(row) ? long_rows.at(row) : usual); ++k) {
-      file.add(row, (row + 7 * k) % 5000);
-    }
-  }
-  return file;
-}
 
 void expect_outputs(const v1::Result& result, const Expected& expected) {
   SCOPED_TRACE(test::label(result));
@@ -217,61 +135,6 @@ TEST_P(SpmvOnCpu, PublicMatricesMatchSciPy) {
 
 INSTANTIATE_TEST_SUITE_P(, SpmvOnCpu, testing::Values(test::native_cpu),
                          testing::PrintToStringParamName());
-
-std::vector<std::string> planned_block_sizes(const CaseRequest& request) {
-  std::vector<std::string> sizes;
-  for (const v1::PlannedCase& planned : plan_on_cpu("spmv", request).cases) {
-    sizes.push_back(planned.resolved().params().at("block-size"));
-  }
-  return sizes;
-}
-
-TEST(SpmvPlan, OnlyTheBandedMatrixSweepsItsBlockSize) {
-  EXPECT_THAT(planned_block_sizes({}), testing::ElementsAre("2", "4", "8", "16", "32"));
-  EXPECT_THAT(planned_block_sizes({{{"matrix", "bridge"}}}), testing::ElementsAre("2"));
-  EXPECT_THAT(planned_block_sizes({{}, ragged_blocks(5).text()}), testing::ElementsAre("5"));
-}
-
-TEST(SpmvPlan, AParameterMayBeMeantForAnotherMatrixOfTheSweep) {
-  const auto targets = test::find_targets(test::native_cpu);
-  const auto has_spmv = [](const auto& target) { return !target.variants("spmv").empty(); };
-  const test::Plan plan = std::ranges::find_if(targets, has_spmv)
-                              ->plan("spmv", {"tuned"},
-                                     {{{{"matrix", "poisson"}, {"rows", "5000"}}},
-                                      {{{"matrix", "power-law"}, {"rows", "5000"}}}});
-  ASSERT_EQ(plan.cases.size(), 2);
-  EXPECT_FALSE(plan.cases[0].resolved().params().contains("rows"));
-  EXPECT_EQ(plan.cases[1].resolved().params().at("rows"), "5000");
-}
-
-TEST(SpmvPlan, TheSolverRefusesValuesWhoseSquaresDoNotFit) {
-  for (const std::string value : {"1e20", "1e-20"}) {
-    const std::string file = "%%MatrixMarket matrix array real general\n1 1\n" + value;
-    EXPECT_THAT(plan_on_cpu("bicgstab", {{{"precision", "fp32"}}, file}).unsupported.at(0).reason(),
-                HasSubstr("use --precision fp64"));
-    EXPECT_EQ(plan_on_cpu("bicgstab", {{}, file}).cases.size(), 1);
-  }
-}
-
-TEST(SpmvPlan, ParametersOfAnotherMatrixAreRejected) {
-  EXPECT_EQ(plan_on_cpu("spmv", {{{"span", "1280"}}}).rejected, "--span needs --matrix bridge");
-  EXPECT_EQ(plan_on_cpu("spmv", {{{"matrix", "poisson"}, {"rows", "5000"}}}).rejected,
-            "--rows needs --matrix power-law");
-  EXPECT_THAT(plan_on_cpu("spmv", {{{"block-rows", "5"}}}).rejected,
-              HasSubstr("more than --block-rows"));
-}
-
-TEST(SpmvPlan, WhatAVariantOrAPrecisionCannotHoldIsUnsupported) {
-  EXPECT_THAT(
-      plan_on_cpu("spmv", {{}, uneven_rows(true).text()}, "bcsr").unsupported.at(0).reason(),
-      HasSubstr("complex"));
-  EXPECT_THAT(plan_on_cpu("spmv", {{}, banner("array real general") + "1 1\n1e60\n"})
-                  .unsupported.at(0)
-                  .reason(),
-              HasSubstr("--precision fp64"));
-  EXPECT_THAT(plan_on_cpu("spmv", {{{"block-rows", "1e6"}}}).unsupported.at(0).reason(),
-              HasSubstr("6144000000 entries"));
-}
 
 }  // namespace
 }  // namespace benchd::spmv

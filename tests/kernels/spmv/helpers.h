@@ -2,10 +2,11 @@
 
 #include <string>
 
-#include "kernels/spmv/matrix_market.h"
-#include "tests/kernels/worker_client.h"
+#include "kernels/spmv/matrix_file.h"
 
 namespace benchd::spmv {
+
+inline constexpr ScalarType real_fp32{.is_fp64 = false, .is_complex = false};
 
 inline std::unique_ptr<CsrMatrix> parse(const std::string& text) {
   return read_matrix_market({.name = "a.mtx", .bytes = text});
@@ -28,16 +29,6 @@ inline Vector dense(const Matrix& matrix) {
 
 inline std::string banner(const std::string& kind) {
   return "%%MatrixMarket matrix " + kind + "\n";
-}
-
-inline test::Plan plan_on_cpu(const std::string& workload, const test::CaseRequest& request,
-                              const std::string& variant = "tuned") {
-  for (const test::WorkerTarget& target : test::find_targets(test::native_cpu)) {
-    if (!target.variants(workload).empty()) {
-      return target.plan(workload, {variant}, {request});
-    }
-  }
-  return {};
 }
 
 }  // namespace benchd::spmv

@@ -1,0 +1,3 @@
+benchd_kernel_test(transfer_test
+  SOURCES conformance_test.cpp validation_test.cpp
+  LIBRARIES benchd_transfer)
