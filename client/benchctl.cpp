@@ -9,24 +9,38 @@
 namespace benchd::client {
 namespace {
 
-std::vector<Command> all_commands() {
-  return {submit_command(), watch_command(),     wait_command(),      cancel_command(),
-          jobs_command(),   show_command(),      results_command(),   compare_command(),
-          export_command(), import_command(),    artifacts_command(), roofline_command(),
-          check_command(),  baseline_command(),  devices_command(),   workloads_command(),
-          nodes_command(),  dashboard_command(), doctor_command(),    backup_command(),
-          token_command(),  invite_command(),    login_command(),     logout_command(),
-          run_command(),    slurm_command(),     drain_command(),     resume_command(),
-          holds_command()};
+struct CommandGroup {
+  // Shell completion and the manual page find the commands under headings that start so.
+  std::string heading;
+  std::vector<Command> commands;
+};
+
+std::vector<CommandGroup> command_groups() {
+  return {
+      {"Commands to measure",
+       {devices_command(), workloads_command(), submit_command(), jobs_command(), watch_command(),
+        wait_command(), cancel_command()}},
+      {"Commands to read results",
+       {results_command(), show_command(), compare_command(), roofline_command(),
+        dashboard_command(), artifacts_command(), export_command(), import_command()}},
+      {"Commands to look after a node",
+       {doctor_command(), check_command(), baseline_command(), drain_command(), resume_command(),
+        holds_command(), backup_command()}},
+      {"Commands to join nodes and people",
+       {invite_command(), nodes_command(), login_command(), logout_command(), token_command()}},
+      {"Commands that need no daemon", {run_command(), slurm_command()}},
+  };
 }
 
 Command find_command(const std::string& name) {
   std::vector<std::string> names;
-  for (Command& command : all_commands()) {
-    if (command.name == name) {
-      return std::move(command);
+  for (CommandGroup& group : command_groups()) {
+    for (Command& command : group.commands) {
+      if (command.name == name) {
+        return std::move(command);
+      }
+      names.push_back(command.name);
     }
-    names.push_back(command.name);
   }
   fail(ErrorKind::invalid_input, "unknown command '{:.80}'; {}", name, suggest(name, names));
 }
@@ -35,13 +49,16 @@ void print_overview(Console& console) {
   console.print({{"Usage: ", Style::bold}, {"benchctl COMMAND [FLAGS]"}});
   console.print({});
   console.print({{"Runs benchmarks through benchd, and reads their results."}});
-  console.print({});
-  console.print({{"Commands", Style::bold}});
-  Table table = definition_table();
-  for (const Command& command : all_commands()) {
-    table.add_row({{command.name, Style::accent}, {command.summary}});
+  console.print({{"To begin: benchctl submit nbody"}});
+  for (const CommandGroup& group : command_groups()) {
+    console.print({});
+    console.print({{group.heading, Style::bold}});
+    Table table = definition_table();
+    for (const Command& command : group.commands) {
+      table.add_row({{command.name, Style::accent}, {command.summary}});
+    }
+    table.print(console);
   }
-  table.print(console);
   print_flags("Global flags", global_flags(), console);
   console.print({});
   console.print({{"'benchctl COMMAND --help' tells more. Any unique start of an id will do."}});

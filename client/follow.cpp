@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
+#include <string_view>
 #include <utility>
 
 #include "client/interrupt.h"
@@ -136,11 +138,36 @@ void say_how_it_ended(Context& context, const v1::Job& job, const Report& report
   }
 }
 
+// The flags whose names do not say what happened, or what to do about it.
+void explain_flags(Context& context, const Report& report) {
+  using Meaning = std::pair<std::string_view, std::string_view>;
+  constexpr std::array meanings{
+      Meaning{"contended",
+              "other work used the device meanwhile; --wait-idle waits until it is free"},
+      Meaning{"noisy",
+              "the time is less certain than --target-error; a longer --max-time may help"},
+      Meaning{"few_samples", "--max-time allowed fewer than ten samples"},
+      Meaning{"throttled", "the device lowered its clock, for heat or a fault"},
+      Meaning{"not_converged",
+              "the residual stayed above --tolerance; the time of an iteration still holds"},
+  };
+  for (const Meaning& meaning : meanings) {
+    if (std::ranges::any_of(report.results, [&](const v1::Result& result) {
+          return std::ranges::count(result.flags(), meaning.first) != 0;
+        })) {
+      context.note(fmt::format("{}: {}", meaning.first, meaning.second));
+    }
+  }
+}
+
 void print_report(Context& context, const Report& report, const Catalogue& catalogue) {
   context.printer().summary(report, catalogue);
   context.out().raw().flush();
   if (context.out().is_terminal() && !report.results.empty()) {
     context.err().print({});
+  }
+  if (context.format() == Format::table) {
+    explain_flags(context, report);
   }
   if (const auto& baseline = report.relative_to;
       baseline && std::ranges::none_of(report.results, [&](const v1::Result& result) {

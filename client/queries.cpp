@@ -1,5 +1,7 @@
 #include "client/queries.h"
 
+#include <algorithm>
+
 #include "client/output/labels.h"
 #include "common/error.h"
 #include "common/suggest.h"
@@ -64,6 +66,23 @@ void explain_listing(Context& context, const std::string& noun, std::uint64_t co
                  Style::caution);
   } else if (count == 0 && context.format() == Format::table) {
     context.note(fmt::format("No {}s", noun));
+  }
+}
+
+void explain_file_filters(Context& context, const v1::ResultFilter& filter) {
+  for (const auto& condition : filter.params()) {
+    const std::string& value = condition.second;
+    const auto takes_file = [&](const v1::Workload& workload) {
+      const v1::Parameter& parameter = find_parameter(workload, condition.first);
+      return parameter.type() == v1::PARAMETER_TYPE_FILE &&
+             std::ranges::count(parameter.choices(), value) == 0;
+    };
+    if (value.find_first_not_of("0123456789abcdef") != std::string::npos &&
+        std::ranges::any_of(context.catalogue().workloads(), takes_file)) {
+      context.note(
+          fmt::format("A file is known by its contents: --param {}=$(sha256sum <{} | cut -c-8)",
+                      condition.first, shell_word(value)));
+    }
   }
 }
 

@@ -22,6 +22,9 @@ Listing<v1::Result> list_results(Client& client, v1::QueryResultsRequest request
 void explain_listing(Context& context, const std::string& noun, std::uint64_t count, bool cut_short,
                      const std::string& workload);
 
+// For a filter that nothing met: listings show a file by its name, but it is found by its hash.
+void explain_file_filters(Context& context, const v1::ResultFilter& filter);
+
 // A job with all its results, or a result with its job.
 Report find_job_or_result(Client& client, const std::string& id, bool include_samples);
 

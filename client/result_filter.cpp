@@ -73,4 +73,11 @@ v1::ResultFilter read_result_filter(const Arguments& arguments) {
   return filter;
 }
 
+void take_workload_operand(const std::string& operand, v1::ResultFilter& filter) {
+  if (!filter.workload().empty()) {
+    fail(ErrorKind::invalid_input, "the workload was given twice");
+  }
+  filter.set_workload(operand);
+}
+
 }  // namespace benchd::client

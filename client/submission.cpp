@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <random>
 
@@ -190,6 +191,34 @@ std::optional<Submission> read_suite_submission(Context& context, const Command&
   return submission;
 }
 
+// `submit spmv A.mtx` and `submit spmv --matrix A.mtx` both mean `--input A.mtx`.
+void reject_misplaced_file(const v1::Workload& workload, const std::vector<Flag>& parameters,
+                           const Arguments& arguments) {
+  const auto file_flag = std::ranges::find_if(parameters, [&](const Flag& flag) {
+    return find_parameter(workload, flag.name).type() == v1::PARAMETER_TYPE_FILE;
+  });
+  if (file_flag == parameters.end() || arguments.has(file_flag->name)) {
+    return;
+  }
+  std::vector<std::string> strays = arguments.operands();
+  std::erase(strays, workload.name());
+  for (const Flag& flag : parameters) {
+    const v1::Parameter& parameter = find_parameter(workload, flag.name);
+    for (const std::string& value : arguments.values(flag.name)) {
+      if (parameter.type() == v1::PARAMETER_TYPE_CHOICE && value.find('.') != std::string::npos &&
+          std::ranges::count(parameter.choices(), value) == 0) {
+        strays.push_back(value);
+      }
+    }
+  }
+  for (const std::string& word : strays) {
+    if (std::error_code error; std::filesystem::is_regular_file(word, error)) {
+      fail(ErrorKind::invalid_input, "to give {} a file, write: --{} {}", workload.name(),
+           file_flag->name, shell_word(word));
+    }
+  }
+}
+
 std::optional<Submission> read_workload_submission(Context& context, const Command& command,
                                                    const v1::Workload& workload,
                                                    const Arguments& own) {
@@ -199,6 +228,8 @@ std::optional<Submission> read_workload_submission(Context& context, const Comma
     return std::nullopt;
   }
   const Arguments arguments = own.with_flags(parameters);
+  arguments.reject_unknown_flags();
+  reject_misplaced_file(workload, parameters, arguments);
   check_usage(command, arguments);
   if (arguments.operands().front() != workload.name()) {
     fail(ErrorKind::invalid_input, "name the workload before its parameters");
@@ -258,6 +289,10 @@ std::optional<Submission> read_submission(Context& context, const Command& comma
   }
   const Catalogue& catalogue = context.catalogue();
   const v1::Workload& known = first_known_workload(catalogue, own);
+  if (const std::string& word = own.operands().front();
+      known.name().empty() && (word == "quick" || word == "standard" || word.ends_with(".toml"))) {
+    fail(ErrorKind::invalid_input, "to run a suite, write: --suite {}", shell_word(word));
+  }
   // One whose definition is faulty declares nothing, and its flags would merely be unknown.
   if (known.parameters().empty() && known.variants_size() == 1 &&
       !known.variants(0).unavailable_reason().empty()) {

@@ -37,12 +37,16 @@ void Arguments::reject_unknown_flags() const {
   if (unknown_flags_.empty()) {
     return;
   }
+  const std::string& unknown = unknown_flags_.front();
+  if (unknown == "--json" || unknown == "--csv") {
+    fail(ErrorKind::invalid_input, "unknown flag {}; did you mean '--format {}'?", unknown,
+         unknown.substr(2));
+  }
   std::vector<std::string> known;
   known.reserve(flags_.size());
   for (const Flag& flag : flags_) {
     known.push_back("--" + flag.name);
   }
-  const std::string& unknown = unknown_flags_.front();
   fail(ErrorKind::invalid_input, "unknown flag {:.80}; {}", unknown, suggest(unknown, known));
 }
 

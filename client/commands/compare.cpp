@@ -20,10 +20,7 @@ v1::CompareRequest read_comparison(const Arguments& arguments) {
   const std::vector<std::string>& operands = arguments.operands();
   const bool has_sides = arguments.has("before") || arguments.has("after");
   if (operands.size() % 2 == 1) {
-    if (!filter.workload().empty()) {
-      fail(ErrorKind::invalid_input, "the workload was given twice");
-    }
-    filter.set_workload(operands.front());
+    take_workload_operand(operands.front(), filter);
   }
   if (operands.size() >= 2 && has_sides) {
     fail(ErrorKind::invalid_input, "give the two sides as arguments or as flags, not both");
@@ -59,6 +56,7 @@ ExitStatus run_compare(Context& context, const Arguments& arguments) {
   }
   if (comparison.rankings().empty() && comparison.differences().empty()) {
     explain_listing(context, "comparable result", 0, false, request.filter().workload());
+    explain_file_filters(context, request.filter());
   }
   return ExitStatus::success;
 }

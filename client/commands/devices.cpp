@@ -1,8 +1,26 @@
+#include "benchd/v1/fleet.pb.h"
 #include "client/commands/command.h"
+#include "client/output/labels.h"
 #include "client/queries.h"
+#include "common/error.h"
 
 namespace benchd::client {
 namespace {
+
+void mention_other_nodes(Context& context) {
+  try {
+    const auto listed = context.client().call<v1::ListNodesResponse>(v1::ListNodesRequest());
+    if (listed.nodes_size() > 1) {
+      context.note("These are the hub's own devices; --node all adds those of " +
+                   count_of(listed.nodes().size() - 1, "other node"));
+    }
+  } catch (const Error& error) {
+    // A daemon that is too old to list nodes has none.
+    if (error.kind() != ErrorKind::unsupported) {
+      throw;
+    }
+  }
+}
 
 ExitStatus run_devices(Context& context, const Arguments& arguments) {
   if (context.is_alone_in_allocation()) {
@@ -11,6 +29,9 @@ ExitStatus run_devices(Context& context, const Arguments& arguments) {
   v1::ListDevicesRequest request;
   read_nodes(arguments, *request.mutable_nodes());
   context.printer().devices(context.client().call<v1::ListDevicesResponse>(request));
+  if (request.nodes().empty() && context.format() == Format::table) {
+    mention_other_nodes(context);
+  }
   return ExitStatus::success;
 }
 

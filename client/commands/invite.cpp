@@ -5,8 +5,10 @@
 
 #include "client/commands/command.h"
 #include "client/commands/token.h"
+#include "client/connection/server.h"
 #include "client/output/csv.h"
 #include "client/output/labels.h"
+#include "common/error.h"
 #include "common/json.h"
 #include "common/remote/address.h"
 #include "common/roles.h"
@@ -25,6 +27,23 @@ void explain_invite(Context& context, const v1::CreateInviteResponse& reply, v1:
   }
 }
 
+// The daemon's own advice, to change its flags, cannot be followed for one that benchctl starts.
+v1::CreateInviteResponse create_invite(Context& context, const v1::CreateInviteRequest& request) {
+  try {
+    return context.client().call<v1::CreateInviteResponse>(request);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported || context.server_address() != user_daemon_address) {
+      throw;
+    }
+    fail(ErrorKind::unsupported,
+         "your per-user daemon serves only you. Others can join the benchd service, or a daemon "
+         "that you keep running:\n"
+         "  benchd --state-dir ~/bench --listen 0.0.0.0:7447 &\n"
+         "  export BENCHD_SERVER=unix:$HOME/bench/benchd.sock\n"
+         "  benchctl invite");
+  }
+}
+
 ExitStatus run_invite(Context& context, const Arguments& arguments) {
   v1::CreateInviteRequest request;
   request.set_name(arguments.text("name").value_or(""));
@@ -33,7 +52,7 @@ ExitStatus run_invite(Context& context, const Arguments& arguments) {
   if (const auto lifetime = arguments.seconds("expires")) {
     request.set_lifetime_s(*lifetime);
   }
-  const auto reply = context.client().call<v1::CreateInviteResponse>(request);
+  const v1::CreateInviteResponse reply = create_invite(context, request);
   switch (context.format()) {
     case Format::table:
       context.out().print({{reply.invite()}});

@@ -49,7 +49,7 @@ Timestamp side_moment(const std::string& flag, const std::string& text, const Ti
   } catch (const Error&) {
     fail(ErrorKind::invalid_input,
          "'{:.80}' is not a job id, a tag (driver=new), a date (2026-03-01), a time (7d, "
-         "2026-03-01T14:30) or a period (14d..7d)",
+         "2026-03-01T14:30) or a period (14d..7d); to compare nodes, use --node A,B",
          text);
   }
 }

@@ -74,7 +74,16 @@ Span verdict_label(const v1::Difference& difference) {
 class ComparisonTables {
  public:
   ComparisonTables(const v1::CompareResponse& comparison, Context& context)
-      : comparison_(comparison), context_(context), out_(context.out()) {}
+      : comparison_(comparison), context_(context), out_(context.out()) {
+    for (const v1::Ranking& ranking : comparison.rankings()) {
+      if (!ranking.contenders().empty()) {
+        learn_file_names(ranking.problem(), ranking.contenders(0));
+      }
+    }
+    for (const v1::Difference& difference : comparison.differences()) {
+      learn_file_names(difference.problem(), difference.after());
+    }
+  }
 
   void print_rankings() {
     bool has_ties = false;
@@ -147,6 +156,22 @@ class ComparisonTables {
   }
 
  private:
+  // A problem has only a file's hash; a result has the name that it was submitted under.
+  void learn_file_names(const v1::Problem& problem, const v1::Contender& contender) {
+    const v1::Workload& workload = context_.catalogue().find(problem.workload());
+    for (const auto& [name, value] : problem.params()) {
+      const v1::Parameter& parameter = find_parameter(workload, name);
+      if (parameter.type() != v1::PARAMETER_TYPE_FILE || file_labels_.contains(value)) {
+        continue;
+      }
+      const v1::Result result = context_.client().get_result(contender.result_id());
+      const std::string hash = parameter_value(parameter, value);
+      file_labels_[value] = result.details().contains(name)
+                                ? fmt::format("{} ({})", result.details().at(name), hash)
+                                : hash;
+    }
+  }
+
   void print_heading(const std::string& title, const std::string& detail) {
     if (!std::exchange(is_first_, false)) {
       out_.print({});
@@ -167,7 +192,11 @@ class ComparisonTables {
     std::vector<std::string> words;
     for (const auto& [name, value] : sorted(problem.params())) {
       if (is_wanted(name)) {
-        words.push_back(name + "=" + parameter_value(find_parameter(workload, name), value));
+        const v1::Parameter& parameter = find_parameter(workload, name);
+        const bool is_named =
+            parameter.type() == v1::PARAMETER_TYPE_FILE && file_labels_.contains(value);
+        words.push_back(name + "=" +
+                        (is_named ? file_labels_.at(value) : parameter_value(parameter, value)));
       }
     }
     return fmt::format("{}", fmt::join(words, " "));
@@ -303,6 +332,7 @@ class ComparisonTables {
   const v1::CompareResponse& comparison_;
   Context& context_;
   Console& out_;
+  std::map<std::string, std::string> file_labels_;  // by hash
   bool is_first_ = true;
 };
 

@@ -87,7 +87,7 @@ Server choose_server(const std::optional<std::string>& flag, const Notify& notif
                             "a system daemon is installed here: start it with 'sudo systemctl "
                             "start benchd', or name another with --server");
   }
-  return {.address = "the per-user daemon's socket",
+  return {.address = user_daemon_address,
           .open_socket = [notify] { return connect_to_user_daemon(notify); },
           .starts_on_demand = true};
 }

@@ -10,6 +10,9 @@
 
 namespace benchd::client {
 
+// Stands for the per-user daemon's address, which is not known until it runs.
+inline constexpr const char* user_daemon_address = "the per-user daemon's socket";
+
 // A daemon to talk to, and the way to reach it.
 struct Server {
   // For messages; and for TCP, the HOST:PORT to dial.

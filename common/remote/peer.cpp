@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
+#include <string_view>
 
 #include "benchd/v1/access.pb.h"
 #include "common/methods.h"
@@ -154,7 +155,11 @@ void Peer::check(const grpc::Status& status) const {
         address_));
   }
   if (kind == ErrorKind::unavailable) {
-    fail(kind, "cannot reach benchd at {}: {}", address_, message);
+    // Before the system's own words, gRPC says three times that it could not connect.
+    constexpr std::string_view preamble = "Failed to connect to remote host: ";
+    const std::size_t at = message.rfind(preamble);
+    fail(kind, "cannot reach benchd at {}: {}", address_,
+         at == std::string::npos ? message : message.substr(at + preamble.size()));
   }
   if (status.error_code() == grpc::UNIMPLEMENTED) {
     fail(kind, "the server at {} lacks this call: it is not benchd, or is an older release",

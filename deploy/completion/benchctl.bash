@@ -4,7 +4,7 @@
 _benchctl() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
   local ask=(timeout 3 "${COMP_WORDS[0]/#\~/$HOME}") word commands command='' workloads='' help words
-  commands=$("${ask[@]}" --help 2>/dev/null | sed -nE '/^Commands$/,/^$/s/^  ([^ ]+).*/\1/p')
+  commands=$("${ask[@]}" --help 2>/dev/null | sed -nE '/^Commands /,/^$/s/^  ([^ ]+).*/\1/p')
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     if [[ -z $command ]] && grep -qxF -e "$word" <<<"$commands"; then command=$word; fi
   done

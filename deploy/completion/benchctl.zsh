@@ -4,7 +4,7 @@
 local -a ask commands workloads offers
 local command workload help
 ask=(timeout 3 ${words[1]/#\~/$HOME})
-commands=(${(f)"$($ask --help 2>/dev/null | sed -nE '/^Commands$/,/^$/s/^  ([^ ]+) +/\1:/p')"})
+commands=(${(f)"$($ask --help 2>/dev/null | sed -nE '/^Commands /,/^$/s/^  ([^ ]+) +/\1:/p')"})
 offers=(${commands%%:*})
 command=${${words[2,CURRENT-1]:*offers}[1]}
 help=$($ask $command --help 2>/dev/null)

@@ -18,7 +18,7 @@ list_under() {
 print_commands() {
   local command help
   echo .SH COMMANDS
-  for command in $("$program" --help | sed -nE '/^Commands$/,/^$/s/^  ([^ ]+).*/\1/p'); do
+  for command in $("$program" --help | sed -nE '/^Commands /,/^$/s/^  ([^ ]+).*/\1/p'); do
     help=$("$program" "$command" --help)
     sed -nE 's/-/\\-/g; 1s/^Usage: (.*)/.SS "\1"/p; 3p' <<<"$help"
     list_under Flags <<<"$help"

@@ -68,8 +68,9 @@ v1::CreateDashboardLinkResponse Site::link(const Caller& caller,
   const std::scoped_lock lock(mutex_);
   if (!server_ && config.http.empty() && !(caller.is_admin() && caller.token_id.empty())) {
     fail(ErrorKind::unsupported,
-         "this daemon serves no dashboard; its administrator can give it --http HOST:PORT, or "
-         "http = \"HOST:PORT\" in its configuration file");
+         "this daemon serves no dashboard yet; 'sudo benchctl dashboard' on its host opens one. To "
+         "serve it always, give the daemon --http HOST:PORT, or http = \"HOST:PORT\" in its "
+         "configuration file");
   }
   listen(config.http.empty() ? "127.0.0.1:0" : config.http);
 

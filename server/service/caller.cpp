@@ -70,8 +70,9 @@ void require_role_for(const google::protobuf::Descriptor& request, const Caller&
         "a token is needed; its administrator makes one with 'benchctl token create', or an invite "
         "for 'benchctl login' with 'benchctl invite'");
   }
-  fail(ErrorKind::denied, "{} needs the {} role, and {} has only the {} role", method.name(),
-       role_word(least), caller.name, role_word(caller.role));
+  fail(ErrorKind::denied, "{} needs the {} role, and {} has only the {} role{}", method.name(),
+       role_word(least), caller.name, role_word(caller.role),
+       least == v1::ROLE_ADMIN ? "; run it with sudo on the daemon's host" : "");
 }
 
 }  // namespace benchd::server

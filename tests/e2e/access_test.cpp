@@ -43,7 +43,15 @@ TEST_F(Access, AMissingWrongExpiredOrRevokedTokenIsRefused) {
 TEST_F(Access, TooLowARoleIsToldWhichItNeeds) {
   EXPECT_TRUE(exited(node.holding(node.token("reader", {}), fake({})), 3, "the submit role"));
   EXPECT_TRUE(exited(node.holding(node.token("user", {"--role", "submit"}), {"token", "list"}), 3,
-                     "the admin role"));
+                     "the admin role, and token:user has only the submit role; run it with sudo"));
+}
+
+TEST_F(Access, AClosedPortIsReportedInTheSystemsWordsAlone) {
+  const std::string address = node.address();
+  node.daemon.stop(SIGTERM);
+  const Outcome outcome = node.visitor({"--server", address, "jobs"});
+  EXPECT_TRUE(exited(outcome, 3, address));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("Failed to connect to remote host")));
 }
 
 TEST_F(Access, OnlyItsOwnerOrAnAdminCancelsAJob) {

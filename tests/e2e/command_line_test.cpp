@@ -41,6 +41,7 @@ TEST_F(CommandLine, JsonHasTheDocumentedShapes) {
 }
 
 TEST_F(CommandLine, MistakesGetASuggestionOrTheRangeAndQueueNothing) {
+  const std::string matrix = write_file(scratch / "A.mtx", "");
   const std::vector<std::pair<Words, std::string>> mistakes{
       {{"sumbit"}, "did you mean 'submit'?"},
       {{"submit", "faek"}, "did you mean 'fake'?"},
@@ -61,6 +62,12 @@ TEST_F(CommandLine, MistakesGetASuggestionOrTheRangeAndQueueNothing) {
       {fake({"--input", scratch / "missing"}), "No such file"},
       {fake({"--input", scratch.path()}), "is a directory"},
       {fake({"stray"}), "unexpected 'stray'"},
+      {fake({matrix}), "write: --input " + matrix},
+      {fake({"--act", matrix}), "write: --input " + matrix},
+      {{"submit", "quick"}, "write: --suite quick"},
+      {{"results", "fake", "--workload", "fake"}, "given twice"},
+      {{"compare", "gpu7", "gpu8"}, "--node A,B"},
+      {{"jobs", "--json"}, "did you mean '--format json'?"},
       {{"jobs", "--format", "jsno"}, "did you mean 'json'?"},
       {{"jobs", "--state", "runing"}, "did you mean 'running'?"},
       {{"jobs", "--server", "nowhere"}, "unix:PATH or HOST:PORT"},
@@ -145,6 +152,8 @@ TEST_F(CommandLine, ResultsAreFiltered) {
   const std::string other = submit({"--variant", "slow", "--act", "invalid"}).jobs.at(0).id();
   const std::vector<std::pair<Words, std::size_t>> filters{
       {{}, 3},
+      {{"fake"}, 3},
+      {{"nbody"}, 0},
       {{"--device", "gpu"}, 1},
       {{"--tag", "rack=7"}, 2},
       {{"--param", "offset=1e-3"}, 1},
@@ -162,6 +171,30 @@ TEST_F(CommandLine, ResultsAreFiltered) {
   }
   EXPECT_THAT(daemon.benchctl({"results", "--workload", "faek"}).err,
               HasSubstr("did you mean 'fake'?"));
+}
+
+TEST_F(CommandLine, AFilterByAFilesNameIsToldToUseItsHash) {
+  submit({"--input", write_file(scratch / "A.mtx", "abc")});
+  for (const char* command : {"results", "compare"}) {
+    EXPECT_TRUE(exited(daemon.benchctl({command, "--param", "input=A.mtx"}), 0,
+                       "--param input=$(sha256sum <A.mtx | cut -c-8)"));
+  }
+  EXPECT_THAT(daemon.ask({"results", "--param", "input=ba7816bf"}).results, SizeIs(1));
+}
+
+TEST_F(CommandLine, CompletionFindsTheCommandsOfEveryGroup) {
+  const std::string script =
+      R"(source "$0"; COMP_WORDS=("$1" ""); COMP_CWORD=1; _benchctl; printf ' %s ' "${COMPREPLY[@]}")";
+  const Launch launch{.words = {"bash", "-c", script, BENCHD_DEPLOY_DIR "/completion/benchctl.bash",
+                                installed("bin/benchctl")}};
+  // It gives benchctl three seconds, which a loaded machine may not keep to.
+  std::string offered;
+  ASSERT_TRUE(eventually([&] {
+    offered = Process(launch).wait().out;
+    return offered.find(" submit ") != std::string::npos;
+  }));
+  EXPECT_THAT(offered, AllOf(HasSubstr(" results "), HasSubstr(" doctor "), HasSubstr(" invite "),
+                             HasSubstr(" slurm "), Not(HasSubstr("--"))));
 }
 
 TEST_F(CommandLine, LimitZeroListsEveryPage) {

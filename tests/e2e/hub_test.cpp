@@ -198,5 +198,11 @@ TEST_F(Hub, TwoNodesOfOneNameGoByTheirIdsAndARemovedNodesResultsStay) {
   EXPECT_TRUE(exited(hub.benchctl({"nodes", "remove", "hub"}), 2, "hub itself"));
 }
 
+TEST_F(Hub, DevicesSaysThatTheOtherNodesAreLeftOut) {
+  EXPECT_TRUE(exited(hub.benchctl({"devices"}), 0, "--node all adds those of 1 other node"));
+  EXPECT_THAT(hub.benchctl({"devices", "--node", "all"}).err, IsEmpty());
+  EXPECT_THAT(alpha.daemon().benchctl({"devices"}).err, IsEmpty());
+}
+
 }  // namespace
 }  // namespace benchd::e2e

@@ -94,5 +94,19 @@ TEST_F(Nbody, ARunContinuesFromItsSavedBodies) {
               submit(sphere + Words{"--steps", "20"}).results.at(0).outputs().at("kinetic"), 1e-12);
 }
 
+TEST_F(Nbody, CompareCallsAnInputByItsNameAndHash) {
+  const Reply reply =
+      submit({"--input", write_file(scratch / "pair.txt", two_bodies), "--steps", "1"});
+  const std::string hash = reply.results.at(0).params().at("input").substr(0, 8);
+  EXPECT_THAT(daemon.benchctl({"compare"}).out, HasSubstr("input=pair.txt (" + hash + ")"));
+}
+
+TEST_F(Nbody, FlagsAreExplainedAfterATableOnly) {
+  const Words hurried{"submit", "nbody", "--device", "cpu", "--n", "64", "--max-time", "0"};
+  const std::string meaning = "few_samples: --max-time allowed";
+  EXPECT_TRUE(exited(daemon.benchctl(hurried), 0, meaning));
+  EXPECT_THAT(daemon.ask(hurried).err, Not(HasSubstr(meaning)));
+}
+
 }  // namespace
 }  // namespace benchd::e2e

@@ -139,5 +139,10 @@ TEST_F(IdleExit, ADaemonFinishesItsJobsAndThenExits) {
   EXPECT_THAT(history(), ElementsAre("start case", "end case"));
 }
 
+TEST_F(UserDaemon, AnInviteSaysHowToStartOneThatOthersCanJoin) {
+  EXPECT_TRUE(
+      exited(finish(start_benchctl({}, "invite")), 2, "benchd --state-dir ~/bench --listen"));
+}
+
 }  // namespace
 }  // namespace benchd::e2e

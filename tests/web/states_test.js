@@ -60,6 +60,16 @@ test("each view of a new daemon says what to run", async () => {
   visit.assertClean();
 });
 
+test("a drained node says so in the fleet", async () => {
+  await daemon.benchctl("drain", "firmware");
+  await visit.go("/fleet");
+  assert.equal(await page.getByTitle("drained by firmware").first().innerText(), "drained");
+  await daemon.benchctl("resume", "firmware");
+  await visit.go("/fleet");
+  assert.equal(await page.getByText("drained").count(), 0);
+  visit.assertClean();
+});
+
 test("a link to nothing says so", async () => {
   for (const view of [
     "/job/0123abcd",

@@ -356,6 +356,29 @@ test("a large fleet is shown compactly, and compared by model", async () => {
   await visit.card("Ranking").locator("li").nth(22).waitFor();
 });
 
+test("the wide interval of a few scattered runs leaves the bar in sight", async () => {
+  const template = labResults({ name: "scattered", id: "e".repeat(32) }).find(
+    (result) => result.workload === "gemm",
+  );
+  await daemon.import(
+    [1e12, 2e13].map((value, index) => ({
+      ...template,
+      id: String(index).padStart(32, "e"),
+      workload: "scattered",
+      problem_key: "e".repeat(16),
+      series_key: "e".repeat(16),
+      metrics: { flops_per_s: value },
+      headline: { ...template.headline, value },
+    })),
+  );
+  await visit.go("/compare?workload=scattered");
+  const [track, bar, interval] = await Promise.all(
+    [".track", ".bar", ".interval.open"].map((part) => page.locator(part).boundingBox()),
+  );
+  assert.ok(bar.width > 0.6 * track.width);
+  assert.ok(interval.x + interval.width <= track.x + track.width + 1);
+});
+
 test("a GPU that vanishes needs attention, even if no suite ever ran on it", async (t) => {
   const node = new Daemon(build, ["--no-auth", "--worker-dir", join(daemon.directory, "workers")]);
   t.after(() => node.remove());

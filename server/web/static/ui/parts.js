@@ -27,6 +27,7 @@ const TONES = {
     outlier: "warn",
     missing: "warn",
     unavailable: "warn",
+    drained: "warn",
     interrupted: "warn",
     warning: "warn",
   },

@@ -34,8 +34,13 @@ export function holdersOf(nodes, verdicts) {
  * @param {Holder} holder
  * @param {HeldDevice} device
  */
-function activityOf(holder, { state = "idle" }) {
-  return word(holder.state ?? "") === "online" && word(state) !== "idle" ? word(state) : "";
+function activityOf(holder, { state = "idle", unavailable_reason: reason }) {
+  if (word(holder.state ?? "") !== "online") {
+    return "";
+  }
+  // A device of a drained node keeps its state, and names the holds as its reason.
+  const idleActivity = reason ? "drained" : "";
+  return word(state) === "idle" ? idleActivity : word(state);
 }
 
 /**
@@ -60,7 +65,7 @@ function nodeCard(holder, verdicts) {
         h("span", {}, device.model),
         h("small", {}, details.filter(Boolean).join(" · ")),
       ),
-      activity && badge(activity),
+      activity && h("span", { title: device.unavailable_reason }, badge(activity)),
       found && h("span", { title: found.reason }, badge(found.verdict)),
     );
   });

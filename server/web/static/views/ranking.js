@@ -6,6 +6,10 @@ import { linkTo } from "../core/route.js";
 import { h } from "../ui/dom.js";
 import { chips, deviceLink, note } from "../ui/parts.js";
 
+// How far past the best value the scale may run. A few scattered runs have an interval so wide that
+// showing all of it would leave no bar to see.
+const MOST_HEADROOM = 1.5;
+
 /**
  * @param {Contender} contender
  * @param {number} fullScale
@@ -23,7 +27,10 @@ function bar({ value, ci95_low: low, ci95_high: high }, fullScale, unit) {
     { role: "img", "aria-label": label, title: label },
     h("div.bar", { "--to": value / fullScale }),
     hasInterval &&
-      h("div.interval", { "--from": Math.max(low, 0) / fullScale, "--to": high / fullScale }),
+      h(high > fullScale ? "div.interval.open" : "div.interval", {
+        "--from": Math.max(low, 0) / fullScale,
+        "--to": Math.min(high / fullScale, 1),
+      }),
   );
 }
 
@@ -46,8 +53,9 @@ function remarks(contender, standing) {
  * @param {boolean} byModel whether to show only the best device of each model
  */
 export function rankedBars({ problem, contenders }, byModel) {
-  const fullScale = Math.max(
-    ...contenders.map(({ value, ci95_high: high }) => Math.max(value, high ?? 0)),
+  const fullScale = Math.min(
+    Math.max(...contenders.map(({ value, ci95_high: high }) => Math.max(value, high ?? 0))),
+    MOST_HEADROOM * Math.max(...contenders.map(({ value }) => value)),
   );
   const groups = groupBy(contenders, ({ device }) => (byModel ? device.model : device.id));
   const rows = Array.from(groups.values(), ([contender, ...alike], place) => {
