@@ -21,6 +21,10 @@ endif()
 set(BENCHD_WORKER_DIR libexec/benchd)
 set(BENCHD_BUNDLED_LIBRARY_DIR lib/benchd)
 
+# Each program carries only the functions that it can reach.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-ffunction-sections;-fdata-sections>")
+add_link_options(LINKER:--gc-sections)
+
 add_library(benchd_options INTERFACE)
 target_include_directories(benchd_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(benchd_options INTERFACE

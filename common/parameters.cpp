@@ -91,12 +91,13 @@ std::string with_range(std::string_view noun, const v1::Parameter& parameter,
 }
 
 std::string describe_type(const v1::Parameter& parameter) {
-  const auto plain = [](double bound) { return fmt::format("{}", bound); };
   switch (parameter.type()) {
     case v1::PARAMETER_TYPE_INTEGER:
-      return with_range("a whole number", parameter, plain);
+      return with_range("a whole number", parameter,
+                        [](double bound) { return fmt::format("{}", bound); });
     case v1::PARAMETER_TYPE_REAL:
-      return with_range("a number", parameter, plain);
+      return with_range("a number", parameter,
+                        [](double bound) { return fmt::format("{:.10g}", bound); });
     case v1::PARAMETER_TYPE_SIZE:
       return with_range("a size (such as 256MiB)", parameter, format_bytes);
     case v1::PARAMETER_TYPE_DURATION:

@@ -74,8 +74,8 @@ TextReader::TextReader(const InputFile& file) : name_(file.name), rest_(file.byt
   }
   constexpr std::size_t inspected = 4096;
   if (rest_.substr(0, inspected).find('\0') != std::string_view::npos) {
-    fail(ErrorKind::invalid_input, "{}: the file is binary or UTF-16; save it as plain UTF-8 text",
-         name_);
+    fail(ErrorKind::invalid_input,
+         "{}: the file is binary or UTF-16; unpack it, or save it as plain UTF-8 text", name_);
   }
 }
 

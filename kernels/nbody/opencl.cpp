@@ -154,7 +154,9 @@ class OpenclIntegrator final : public Integrator {
 Variants opencl_variants() {
   return {{{.name = "classic", .description = "A work-item a body, with tiles in local memory"},
            prepare<OpenclIntegrator, opencl::Device, false>},
-          {{.name = "tuned", .description = "Several bodies a work-item; on a GPU, each pair once"},
+          {{.name = "tuned",
+            .description = "Several bodies a work-item; on a GPU, each pair once",
+            .revision = 2},
            prepare<OpenclIntegrator, opencl::Device, true>}};
 }
 

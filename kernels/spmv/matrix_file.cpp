@@ -94,7 +94,8 @@ class Lines {
     const std::string_view piece = pieces_.next();
     constexpr std::size_t tar_magic_offset = 257;
     if (piece.find('\0') < tar_magic_offset && piece.find("ustar") == tar_magic_offset) {
-      fail(ErrorKind::invalid_input, "{}: this is a tar archive; give the .mtx file inside it",
+      fail(ErrorKind::invalid_input,
+           "{}: this is a tar archive; unpack it with 'tar -xf', and give the .mtx file inside",
            file.name);
     }
     return {.name = file.name, .bytes = piece};

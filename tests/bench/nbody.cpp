@@ -51,6 +51,8 @@ void bench_nbody() {
   }
   if (const auto opencl = Contest::open("nbody", test::opencl_gpu)) {
     race_nbody(*opencl, nbody_case("fp32", "16384", "100"), 1, opencl->on_h100(1500), {});
+    race_nbody(*opencl, nbody_case("fp32", "131072", "20"), 1, {}, {});
+    race_nbody(*opencl, nbody_case("fp64", "16384", "100"), 1, {}, {});
   }
 }
 

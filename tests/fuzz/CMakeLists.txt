@@ -3,6 +3,7 @@
 find_package(OpenSSL REQUIRED)
 find_package(SQLiteCpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(RE2 REQUIRED re2)
 
 add_custom_target(fuzzers)
 add_library(fuzz_entry OBJECT entry.cpp)
@@ -15,9 +16,8 @@ function(benchd_fuzzer name)
   if(BENCHD_SANITIZE MATCHES fuzzer)
     list(TRANSFORM arg_PARSERS PREPEND ${PROJECT_SOURCE_DIR}/)
     add_executable(fuzz-${name} ${name}.cpp ${arg_PARSERS})
-    # What else those sources call need not be linked.
-    target_compile_options(fuzz-${name} PRIVATE -ffunction-sections)
-    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer LINKER:--gc-sections)
+    # What else those sources call need not be linked, once the coverage tables stop holding on to it.
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer LINKER:-z,start-stop-gc)
     set_target_properties(fuzz-${name} PROPERTIES
       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
     add_dependencies(fuzzers fuzz-${name})
@@ -33,10 +33,6 @@ benchd_fuzzer(definition
   PARSERS kernels/command/arguments.cpp kernels/command/definition_file.cpp
           kernels/command/reading.cpp kernels/harness/declarations.cpp
   LIBRARIES benchd_import PkgConfig::TOML ${RE2_LINK_LIBRARIES})
-if(BENCHD_SANITIZE)
-  # Since version 18, clang names one of RE2's templates otherwise than the GCC that built it.
-  target_compile_options(fuzz-definition PRIVATE -fclang-abi-compat=17)
-endif()
 benchd_fuzzer(gmsh
   PARSERS kernels/bem/gmsh_file.cpp kernels/bem/surface.cpp kernels/harness/random.cpp
           ${table_reader})

@@ -171,7 +171,7 @@ TEST_F(StoresTest, ADamagedRecordNamesTheDatabaseAndTheRemedy) {
   });
   const auto names_both = testing::AllOf(HasSubstr("benchd.db"), HasSubstr("--restore"));
   EXPECT_THAT(error_from(ErrorKind::internal, [&] { found(""); }), names_both);
-  EXPECT_THAT(error_from(ErrorKind::internal, [&] { storage.jobs.events("aa", 1, 4); }),
+  EXPECT_THAT(error_from(ErrorKind::internal, [&] { return storage.jobs.events("aa", 1, 4); }),
               names_both);
 }
 
