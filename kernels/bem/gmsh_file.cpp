@@ -1,7 +1,9 @@
 #include "kernels/bem/gmsh_file.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <span>
 
 #include "common/error.h"
 #include "kernels/harness/table_reader.h"

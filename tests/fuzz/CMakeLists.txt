@@ -41,9 +41,9 @@ benchd_fuzzer(http
           server/http/wire.cpp server/text.cpp
   LIBRARIES benchd_service)
 benchd_fuzzer(import
-  PARSERS client/import/mixbench_output.cpp client/import/readers.cpp server/import/admission.cpp
-          server/queue/keys.cpp storage/backup.cpp storage/digest.cpp storage/file_store.cpp
-          storage/state_directory.cpp
+  PARSERS client/import/mixbench_output.cpp client/import/readers.cpp server/devices/catalog.cpp
+          server/import/admission.cpp server/queue/keys.cpp storage/backup.cpp storage/digest.cpp
+          storage/file_store.cpp storage/state_directory.cpp
   LIBRARIES benchd_import benchd_service OpenSSL::Crypto ZLIB::ZLIB)
 benchd_fuzzer(matrix_market
   PARSERS kernels/harness/text_reader.cpp kernels/spmv/assembly.cpp kernels/spmv/matrix.cpp
