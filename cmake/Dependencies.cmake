@@ -28,6 +28,8 @@ if(BENCHD_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)
+  # Machine code is most of the worker's size, and is unpacked before any kernel is timed.
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
   set(BENCHD_HAS_CUDA ON)
 else()
   message(STATUS "The CUDA worker is left out")
