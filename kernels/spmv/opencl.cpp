@@ -195,9 +195,10 @@ Variants opencl_variants() {
               {.name = "bcsr",
                .description = "Column-major blocks, a work-item for each row, built for the size"},
               Storage::blocks, OpenclKernel::by_item),
-          opencl_variant(
-              {.name = "tuned", .description = "Blocks in vectors, or CSR in balanced tiles"},
-              Storage::whichever_is_faster, OpenclKernel::tuned)};
+          opencl_variant({.name = "tuned",
+                          .description = "Blocks in vectors, or CSR in balanced tiles",
+                          .revision = 2},
+                         Storage::whichever_is_faster, OpenclKernel::tuned)};
 }
 
 }  // namespace benchd::spmv

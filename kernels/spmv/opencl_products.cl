@@ -13,6 +13,29 @@
 #define TILES global const int4* restrict tiles, global Scalar* restrict piece_sums
 #define FIXED_GROUP __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 
+// A product reads the matrix once. Saying so, which takes NVIDIA's PTX, leaves the caches to x.
+#ifdef __NV_CL_C_VERSION
+int4 read_words_once(global const void* address, int bytes) {
+  int a = 0, b = 0, c = 0, d = 0;
+  if (bytes == 4) {
+    asm("ld.global.cs.b32 %0, [%1];" : "=r"(a) : "l"(address));
+  } else if (bytes == 8) {
+    asm("ld.global.cs.v2.b32 {%0, %1}, [%2];" : "=r"(a), "=r"(b) : "l"(address));
+  } else {
+    asm("ld.global.cs.v4.b32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+        : "l"(address));
+  }
+  return (int4)(a, b, c, d);
+}
+// clang-format off
+#define READ_ONCE(Type, address) \
+  (union { int4 words; Type value; }){read_words_once(address, sizeof(Type))}.value
+// clang-format on
+#else
+#define READ_ONCE(Type, address) (*(address))
+#endif
+
 Scalar sum_entries(global const Scalar* values, global const int* column, global const Scalar* x,
                    int first, int end, int step) {
   Scalar sum = 0;
@@ -78,10 +101,16 @@ kernel void cpu_tiles(OPERANDS, TILES) {
 
 Scalar sum_between(local const Scalar* products, local const Scalar* runs, int first, int end) {
   Scalar sum = 0;
-  while (first < end) {
-    const bool is_run = first % RUN == 0 && first + RUN <= end;
-    sum += is_run ? runs[first / RUN] : products[first];
-    first += is_run ? RUN : 1;
+  if (end - first >= 2 * RUN) {
+    for (; first % RUN != 0; ++first) {
+      sum += products[first];
+    }
+    for (; first + RUN <= end; first += RUN) {
+      sum += runs[first / RUN];
+    }
+  }
+  for (; first < end; ++first) {
+    sum += products[first];
   }
   return sum;
 }
@@ -93,12 +122,22 @@ kernel FIXED_GROUP void gpu_tiles(OPERANDS, TILES) {
   local Scalar runs[TILE / RUN];
   const int4 tile = tiles[get_group_id(0)];
   const int item = get_local_id(0);
+  // The first row's bounds are fetched along with the entries.
+  int row = tile.x + item;
+  int first = row < tile.y ? row_start[row] : 0;
+  int end = row < tile.y ? row_start[row + 1] : 0;
+  int columns[TILE / GROUP];
   Scalar own[TILE / GROUP];
 #pragma unroll
   for (int k = 0; k < TILE / GROUP; ++k) {
     // Loads past the end repeat the last entry, which keeps them all free of branches.
     const int entry = max(0, min(tile.z + k * GROUP + item, tile.w - 1));
-    own[k] = times(values[entry], x[column[entry]]);
+    columns[k] = READ_ONCE(int, column + entry);
+    own[k] = READ_ONCE(Scalar, values + entry);
+  }
+#pragma unroll
+  for (int k = 0; k < TILE / GROUP; ++k) {
+    own[k] = times(own[k], x[columns[k]]);
   }
 #pragma unroll
   for (int k = 0; k < TILE / GROUP; ++k) {
@@ -116,8 +155,14 @@ kernel FIXED_GROUP void gpu_tiles(OPERANDS, TILES) {
   if (tile.x == tile.y && item == 0) {
     piece_sums[get_group_id(0)] = sum_between(products, runs, 0, tile.w - tile.z);
   }
-  for (int row = tile.x + item; row < tile.y; row += GROUP) {
-    y[row] = sum_between(products, runs, row_start[row] - tile.z, row_start[row + 1] - tile.z);
+  for (; row < tile.y; row += GROUP) {
+    const int from = first - tile.z;
+    const int to = end - tile.z;
+    if (row + GROUP < tile.y) {
+      first = row_start[row + GROUP];
+      end = row_start[row + GROUP + 1];
+    }
+    y[row] = sum_between(products, runs, from, to);
   }
 }
 
@@ -195,12 +240,20 @@ kernel FIXED_GROUP void gpu_blocks(OPERANDS) {
     const int end = has_strip ? row_start[block_row + 1] : 0;
     global const Strip* strips = (global const Strip*)values + strip;
     REAL sum = 0;
+#pragma unroll 1
     for (int first = has_strip ? row_start[block_row] : 0; first < end; first += BLOCKS_AT_ONCE) {
+      int columns[BLOCKS_AT_ONCE];
+      Strip pieces[BLOCKS_AT_ONCE];
       // Loads past the end repeat the last block, which keeps them all free of branches.
 #pragma unroll
       for (int k = 0; k < BLOCKS_AT_ONCE; ++k) {
         const int block = min(first + k, end - 1);
-        const REAL part = dot(strips[block * BLOCK * STRIPS], factors[column[block] * STRIPS]);
+        columns[k] = column[block];
+        pieces[k] = READ_ONCE(Strip, strips + block * BLOCK * STRIPS);
+      }
+#pragma unroll
+      for (int k = 0; k < BLOCKS_AT_ONCE; ++k) {
+        const REAL part = dot(pieces[k], factors[columns[k] * STRIPS]);
         sum += first + k < end ? part : 0;
       }
     }
