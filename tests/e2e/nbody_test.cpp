@@ -102,7 +102,8 @@ TEST_F(Nbody, CompareCallsAnInputByItsNameAndHash) {
 }
 
 TEST_F(Nbody, FlagsAreExplainedAfterATableOnly) {
-  const Words hurried{"submit", "nbody", "--device", "cpu", "--n", "64", "--max-time", "0"};
+  // Ten steps could give ten samples, however little time there is.
+  const Words hurried{"submit", "nbody", "--device=cpu", "--n=64", "--steps=1", "--max-time=0"};
   const std::string meaning = "few_samples: --max-time allowed";
   EXPECT_TRUE(exited(daemon.benchctl(hurried), 0, meaning));
   EXPECT_THAT(daemon.ask(hurried).err, Not(HasSubstr(meaning)));
