@@ -98,14 +98,19 @@ void UnixListener::accept() {
   if (!socket_.is_open()) {
     return;
   }
-  FileDescriptor connection(
-      ::accept4(socket_.native_handle(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-  if (connection) {
-    handler_(std::move(connection));
-  } else if (errno != EAGAIN) {
-    // Out of descriptors, most likely. The socket stays readable, so waiting on it would spin.
-    retry_.set(std::chrono::milliseconds(100), [this] { accept(); });
-    return;
+  // All that wait: a busy loop may take a second to come round again.
+  for (int taken = 0; taken < SOMAXCONN; ++taken) {
+    FileDescriptor connection(
+        ::accept4(socket_.native_handle(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    if (connection) {
+      handler_(std::move(connection));
+    } else if (errno == EAGAIN) {
+      break;
+    } else {
+      // Out of descriptors, most likely. The socket stays readable, so waiting on it would spin.
+      retry_.set(std::chrono::milliseconds(100), [this] { accept(); });
+      return;
+    }
   }
   await_connection();
 }
