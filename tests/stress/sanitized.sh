@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: sanitized.sh BUILD_DIR TEST_PROGRAM [ARGUMENT...]
+# usage: sanitized.sh BUILD_DIR TEST_PROGRAM
 # Runs a test program that was built with sanitizers. It fails if any process reports anything,
 # even a daemon that is already on its way out and whose status no test looks at.
 set -euo pipefail
@@ -10,11 +10,14 @@ trap 'rm -r "$reports"' EXIT
 chmod 1777 "$reports"
 
 common=log_path=$reports/report
-export ASAN_OPTIONS=$common:quarantine_size_mb=8 UBSAN_OPTIONS=$common:print_stacktrace=1
-export TSAN_OPTIONS=$common RC_PARAMS=seed=1
+export UBSAN_OPTIONS=$common:print_stacktrace=1 TSAN_OPTIONS=$common RC_PARAMS=seed=1
 
+# These bound the daemon's memory, so ASan must not hold back what the daemon has freed.
+frugal='*.AWatcherThatDoesNotReadCostsLittle*:*.AStalledWatcherNeitherHoldsUp*'
+program=("$1/libexec/benchd/tests/$2" --gtest_brief=1)
 status=0
-"$1/libexec/benchd/tests/$2" --gtest_brief=1 "${@:3}" || status=$?
+ASAN_OPTIONS=$common:quarantine_size_mb=8 "${program[@]}" --gtest_filter="-$frugal" || status=$?
+ASAN_OPTIONS=$common:quarantine_size_mb=0 "${program[@]}" --gtest_filter="$frugal" || status=$?
 for report in "$reports"/*; do
   [[ ! -f $report ]] || { cat "$report" && status=1; }
 done
