@@ -172,11 +172,11 @@ void Database::read(const Work& work) {
 
 void Database::release_memory() {
   if (const std::unique_lock lock(writer_mutex_, std::try_to_lock); lock) {
-    sqlite3_db_release_memory(writer_->getHandle());
+    writer_->release_memory();
   }
   const std::scoped_lock lock(readers_mutex_);
   for (const auto& reader : idle_readers_) {
-    sqlite3_db_release_memory(reader->getHandle());
+    reader->release_memory();
   }
 }
 

@@ -52,6 +52,12 @@ void Connection::trim_statements() {
   }
 }
 
+// Statements that were prepared at a busy moment lie all over the heap, and pin its pages.
+void Connection::release_memory() {
+  idle_.clear();
+  sqlite3_db_release_memory(getHandle());
+}
+
 Row::Row(Connection& connection, const std::string& sql)
     : Row(connection, sql, connection.idle_[sql]) {}
 

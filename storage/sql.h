@@ -40,6 +40,8 @@ class Connection : public SQLite::Database {
 
   // Bounds what is kept. No Row may be alive.
   void trim_statements();
+  // Drops the statements and cached pages. No Row may be alive.
+  void release_memory();
 
  private:
   friend class Row;

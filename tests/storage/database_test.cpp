@@ -110,6 +110,23 @@ TEST_F(DatabaseTest, ReadersAtOnceNeedNoFurtherDescriptors) {
   EXPECT_EQ(descriptors(), before);
 }
 
+TEST_F(DatabaseTest, ReleasingMemoryDropsTheKeptStatements) {
+  Database database(file, Journal::write_ahead);
+  std::vector<bool> found_statements;
+  const auto work = [&](Connection& connection) {
+    found_statements.push_back(sqlite3_next_stmt(connection.getHandle(), nullptr) != nullptr);
+    execute(connection, "SELECT id FROM this_node WHERE id = ?", {"none"});
+  };
+  for (const auto transact : {&Database::read, &Database::write}) {
+    found_statements.clear();
+    (database.*transact)(work);
+    (database.*transact)(work);
+    database.release_memory();
+    (database.*transact)(work);
+    EXPECT_EQ(found_statements, (std::vector{false, true, false}));
+  }
+}
+
 TEST_F(DatabaseTest, CommitsAreFullySynchronous) {
   open(1).write([](Connection& connection) {
     EXPECT_EQ(connection.execAndGet("PRAGMA synchronous").getInt(), 2);
