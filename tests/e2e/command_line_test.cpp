@@ -185,8 +185,8 @@ TEST_F(CommandLine, AFilterByAFilesNameIsToldToUseItsHash) {
 TEST_F(CommandLine, CompletionFindsTheCommandsOfEveryGroup) {
   const std::string script =
       R"(source "$0"; COMP_WORDS=("$1" ""); COMP_CWORD=1; _benchctl; printf ' %s ' "${COMPREPLY[@]}")";
-  const Launch launch{.words = {"bash", "-c", script, BENCHD_DEPLOY_DIR "/completion/benchctl.bash",
-                                installed("bin/benchctl")}};
+  const std::string completion = BENCHD_DEPLOY_DIR "/completion/benchctl.bash";
+  const Launch launch{.words = {"bash", "-c", script, completion, installed("bin/benchctl")}};
   // It gives benchctl three seconds, which a loaded machine may not keep to.
   std::string offered;
   ASSERT_TRUE(eventually([&] {
