@@ -36,6 +36,8 @@ target_link_options(benchd_options INTERFACE LINKER:--as-needed)
 if(BENCHD_SANITIZE)
   target_compile_options(benchd_options INTERFACE
     -fsanitize=${BENCHD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  # It would give protobuf's maps more members in our code than in the system's library.
+  target_compile_options(benchd_options INTERFACE -U__SANITIZE_THREAD__)
   target_compile_definitions(benchd_options INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(benchd_options INTERFACE -fsanitize=${BENCHD_SANITIZE})
 endif()
