@@ -46,6 +46,15 @@ struct Footprint {
   }
 };
 
+// gRPC grows these two pools with the number of cores, and keeps their threads.
+std::size_t threads_outside_grpc_pools(pid_t pid) {
+  const std::filesystem::directory_iterator tasks(fmt::format("/proc/{}/task", pid));
+  return static_cast<std::size_t>(std::ranges::count_if(tasks, [](const auto& task) {
+    const std::string name = e2e::read_file(task.path() / "comm");
+    return !name.starts_with("default-executo") && !name.starts_with("grpc_global_tim");
+  }));
+}
+
 // Asks about a job ten times a second, on a new connection, and notes how the daemon fares.
 class Bystander {
  public:
@@ -189,10 +198,11 @@ class Load : public testing::Test {
   }
 
   // The daemon gives a silent client two minutes.
-  void expect_return_to(const Footprint& before) {
-    // gRPC and HTTP keep a few idle threads, and the allocator keeps pages that are partly in use.
+  void expect_return_to(const Footprint& before, std::size_t unpooled_threads) {
+    // gRPC keeps a second polling thread, and the allocator keeps pages that are partly in use.
     const auto has_returned = [&](const Footprint& now) {
-      return now.descriptors <= before.descriptors && now.threads <= before.threads + 4 &&
+      return now.descriptors <= before.descriptors &&
+             threads_outside_grpc_pools(daemon.pid()) <= unpooled_threads + 1 &&
              now.megabytes <= before.megabytes + 10;
     };
     const Clock::time_point start = Clock::now();
@@ -222,6 +232,7 @@ TEST_F(Load, TheDaemonKeepsAnsweringAndGivesEverythingBack) {
   ASSERT_EQ(daemon.benchctl({"submit", "fake"}).status, 0);
   const Footprint before = Footprint::of(daemon.pid());
   before.print("after one job");
+  const std::size_t unpooled_threads = threads_outside_grpc_pools(daemon.pid());
   // These stay open to the end: it is for the daemon to give up on them.
   std::list<e2e::HttpConnection> stalled;
   {
@@ -258,7 +269,7 @@ TEST_F(Load, TheDaemonKeepsAnsweringAndGivesEverythingBack) {
     EXPECT_EQ(jobs.size(), queued + 2);
     EXPECT_EQ(std::ranges::count(jobs, v1::JOB_STATE_SUCCEEDED, &v1::Job::state), std::ssize(jobs));
   }
-  expect_return_to(before);
+  expect_return_to(before, unpooled_threads);
 }
 
 }  // namespace
