@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <boost/algorithm/string/trim.hpp>
+#include <cstdlib>
 #include <set>
 #include <sstream>
 
@@ -37,6 +38,18 @@ std::string placeholder_value(const Task& task, const harness::Parameters& param
   return facts.at(name);
 }
 
+// With a loader of its own, the command could take our indices for another device.
+void preload_opencl_loader(Invocation& invocation) {
+  const std::string loader = opencl_loader_path();
+  if (loader.find_first_of(" :") != std::string::npos) {
+    fail(ErrorKind::unsupported, "cannot preload {}; move benchd to a path with no space or colon",
+         loader);
+  }
+  const char* inherited = std::getenv("LD_PRELOAD");
+  invocation.environment.try_emplace("LD_PRELOAD", inherited == nullptr ? "" : inherited)
+      .first->second += " " + loader;
+}
+
 Printed run_in(const Scratch& scratch, Invocation& invocation,
                const std::function<void()>& heartbeat) {
   if (invocation.directory.empty()) {
@@ -59,8 +72,10 @@ std::vector<std::string> lines_printed_by(Invocation invocation) {
 
 Invocation invocation_for(const Task& task, const harness::Parameters& params) {
   const Definition& definition = task.definition;
+  bool uses_opencl_indices = false;
   const auto fill = [&](const std::string& text) {
     return fill_placeholders(text, [&](const std::string& name, const std::string& /*before*/) {
+      uses_opencl_indices = uses_opencl_indices || name.starts_with("opencl.");
       return placeholder_value(task, params, name);
     });
   };
@@ -76,6 +91,9 @@ Invocation invocation_for(const Task& task, const harness::Parameters& params) {
   }
   for (const auto& [name, value] : definition.environment) {
     invocation.environment[name] = fill(value);
+  }
+  if (uses_opencl_indices) {
+    preload_opencl_loader(invocation);
   }
   // A decimal comma would cut a number short.
   invocation.environment.try_emplace("LC_ALL", "C.UTF-8");

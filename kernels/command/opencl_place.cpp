@@ -1,6 +1,7 @@
 #include "kernels/command/opencl_place.h"
 
 #include <CL/cl.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
@@ -40,6 +41,14 @@ OpenclPlace find_opencl_place(const v1::WorkerDevice& device) {
     }
   }
   fail(ErrorKind::not_found, "{} no longer offers {}", device.backend().platform(), device.model());
+}
+
+std::string opencl_loader_path() {
+  Dl_info library{};
+  if (::dladdr(::dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &library) == 0) {
+    fail(ErrorKind::internal, "cannot find the OpenCL loader's file");
+  }
+  return library.dli_fname;
 }
 
 }  // namespace benchd::command

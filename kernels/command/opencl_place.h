@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "benchd/v1/worker.pb.h"
 
@@ -14,5 +15,8 @@ struct OpenclPlace {
 
 // It asks the drivers, since their order changes when one is installed.
 OpenclPlace find_opencl_place(const v1::WorkerDevice& device);
+
+// The library that did the counting. Another, such as CUDA's, puts the platforms in another order.
+std::string opencl_loader_path();
 
 }  // namespace benchd::command

@@ -230,6 +230,21 @@ TEST_F(OwnBenchmarks, TheClpeakExampleMeasuresLatency) {
   EXPECT_THAT(result.platform(), Not(IsEmpty()));
 }
 
+TEST_F(OwnBenchmarks, ACommandThatGetsOpenclIndicesUsesTheLoaderThatCountedThem) {
+  if (!can_run_clpeak()) {
+    GTEST_SKIP() << "clpeak or an OpenCL driver is not installed";
+  }
+  write_file(scratch / "lab/libOpenCL.so.1", "the loader that the command would find for itself");
+  define("placed", R"(
+command = ["sh", "-c", "clpeak --version", "{opencl.platform}", "{opencl.device}"]
+environment.LD_LIBRARY_PATH = "{folder}"
+backend = "opencl"
+check = [{ name = "loaded", pattern = 'clpeak version' }]
+)");
+  const v1::Result result = first_result({"placed", "--max-time", "0"});
+  EXPECT_EQ(result.status(), v1::RESULT_STATUS_OK) << result.error();
+}
+
 TEST_F(OwnBenchmarks, TheClpeakExampleMeasuresArithmetic) {
   if (std::getenv("BENCHD_SLOW_TESTS") == nullptr || !can_run_clpeak()) {
     GTEST_SKIP() << "it needs BENCHD_SLOW_TESTS, clpeak and an OpenCL driver";
