@@ -141,8 +141,9 @@ std::vector<Deviation> matrix_deviations(const v1::Result& result, const Values&
 
 std::vector<Deviation> deviations_from_bempp(const v1::Result& result) {
   const auto& params = result.params();
-  const Values& expected = bempp_values(
-      fmt::format("{} {} {}", params.at("level"), params.at("kind"), params.at("operator")));
+  const std::string key =
+      fmt::format("{} {} {}", params.at("level"), params.at("kind"), params.at("operator"));
+  const Values& expected = bempp_values(key);
   std::vector<Deviation> deviations = params.at("kind") == "potential"
                                           ? field_deviation(result, expected)
                                           : matrix_deviations(result, expected);
