@@ -17,7 +17,7 @@ class JsonTree {
 
   // Throws if there is no such member.
   static const google::protobuf::Value& at(const google::protobuf::Value& object,
-                                           const Words& path) {
+                                           std::initializer_list<std::string> path) {
     const google::protobuf::Value* value = &object;
     for (const std::string& name : path) {
       if (!has(*value, name)) {

@@ -10,7 +10,7 @@ using JsonValue = google::protobuf::Value;
 
 class OpenApi : public HttpNode {
  protected:
-  static const JsonValue& at(const JsonValue& object, const Words& path) {
+  static const JsonValue& at(const JsonValue& object, std::initializer_list<std::string> path) {
     return JsonTree::at(object, path);
   }
 
@@ -46,7 +46,7 @@ class OpenApi : public HttpNode {
     for (const auto& [name, member] : value.struct_value().fields()) {
       const bool is_map = JsonTree::has(schema, "additionalProperties");
       expect_fits(member,
-                  at(schema, is_map ? Words{"additionalProperties"} : Words{"properties", name}),
+                  is_map ? at(schema, {"additionalProperties"}) : at(schema, {"properties", name}),
                   std::string(where).append(".").append(name));
     }
   }
