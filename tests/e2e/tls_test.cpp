@@ -126,7 +126,10 @@ TEST_F(Tls, ASitesCertificateCanBeRenewedWithoutANewInvite) {
   EXPECT_NEAR(days_left(), 30, 0.1);
   restart_with(7);
   EXPECT_NEAR(days_left(), 7, 0.1);
-  restart_with(-1);
+  // OpenSSL 3.5 signs nothing that has already expired.
+  restart_with(0);
+  const std::time_t signed_by = std::time(nullptr);
+  ASSERT_TRUE(eventually([&] { return std::time(nullptr) > signed_by; }));
   EXPECT_THROW(days_left(), remote::Refused);
   EXPECT_TRUE(exited(node.daemon.benchctl({"invite"}), 2, "expired"));
 }
