@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(benchd VERSION 0.1.0 LANGUAGES C CXX)
+project(benchd VERSION 0.2.0 LANGUAGES C CXX)
 
 option(BENCHD_TESTS "Add the tests and benchmarks, which only the target `tests` builds" OFF)
 option(BENCHD_CUDA "Build the CUDA worker if nvcc is found" ON)

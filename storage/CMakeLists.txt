@@ -19,4 +19,7 @@ benchd_embed(benchd_storage
   migrations/006_fleet.sql
   migrations/007_label_set_use.sql
   migrations/008_holds.sql
-  migrations/009_probes_by_node.sql)
+  migrations/009_probes_by_node.sql
+  migrations/010_index.sql
+  migrations/010_upkeep.sql
+  migrations/010_verdicts.sql)

@@ -34,6 +34,11 @@ Migrations released_migrations() {
       std::string_view{
 #include "embedded/storage/migrations/009_probes_by_node.sql.inc"
       },
+      std::string_view{
+#include "embedded/storage/migrations/010_index.sql.inc"
+#include "embedded/storage/migrations/010_upkeep.sql.inc"
+#include "embedded/storage/migrations/010_verdicts.sql.inc"
+      },
   };
   return scripts;
 }

@@ -35,6 +35,12 @@ std::uint16_t traits_of(const v1::Result& result) {
   if (!result.suite().empty()) {
     add(Trait::in_suite);
   }
+  if (result.unofficial()) {
+    add(Trait::unofficial);
+  }
+  if (result.regime() == v1::REGIME_SUSTAINED) {
+    add(Trait::sustained);
+  }
   for (const std::string& flag : result.flags()) {
     add(flags.contains(flag) ? flags.at(flag) : Trait::other_flag);
   }
@@ -60,13 +66,16 @@ Run run_of(std::int64_t seq, const v1::Result& result) {
   const v1::Timing& timing = result.timing();
   Run run{.seq = seq,
           .started_at_us = microseconds(result.started_at()),
+          .order = result.order() != 0 ? result.order() : microseconds(result.started_at()),
           .minimum = result.has_minimum() ? result.minimum() : Run::absent,
           .work_per_j = single_or_zero(telemetry.work_per_j()),
           .time_ci95_low = single_or_zero(timing.ci95_low_s() / timing.median_s()),
           .time_ci95_high = single_or_zero(timing.ci95_high_s() / timing.median_s()),
           .uncorrected_ecc_errors = saturated<std::uint16_t>(telemetry.uncorrected_ecc_errors()),
           .traits = traits_of(result),
-          .status = result.status()};
+          .status = result.status(),
+          .failure_cause = result.failure_cause(),
+          .thermal_share = single_or_zero(telemetry.thermal_share())};
   if (result.status() == v1::RESULT_STATUS_OK && result.has_headline() &&
       std::isfinite(result.headline().value())) {
     run.value = result.headline().value();

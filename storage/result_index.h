@@ -23,7 +23,7 @@ struct [[gnu::packed]] OutlineEntry {
 // A block fills one page of the database.
 inline constexpr std::int64_t entries_per_block = 200;
 
-static_assert(sizeof(OutlineEntry) == 20 && sizeof(Run) == 72 &&
+static_assert(sizeof(OutlineEntry) == 20 && sizeof(Run) == 88 &&
                   std::endian::native == std::endian::little,
               "these are stored, so another layout needs a migration");
 

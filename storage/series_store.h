@@ -21,6 +21,8 @@ enum class Trait : std::uint16_t {
   noisy = 1U << 3U,
   imported = 1U << 4U,
   few_samples = 1U << 9U,
+  unofficial = 1U << 10U,
+  sustained = 1U << 11U,
   other_flag = 1U << 5U,
   // Among the reasons for throttling.
   thermal = 1U << 6U,
@@ -34,6 +36,7 @@ struct Run {
 
   std::int64_t seq = 0;  // its place in the log: see ResultStore::at
   std::int64_t started_at_us = 0;
+  std::int64_t order = 0;   // as in Result
   double value = absent;    // the headline, of a valid result
   double minimum = absent;  // the least value that its suite accepts
   // These three are 0 where unknown. The last two place it in the roofline of the vector units.
@@ -49,6 +52,8 @@ struct Run {
   std::uint16_t uncorrected_ecc_errors = 0;
   std::uint16_t traits = 0;
   v1::ResultStatus status = v1::RESULT_STATUS_UNSPECIFIED;
+  v1::FailureCause failure_cause = v1::FAILURE_CAUSE_UNSPECIFIED;
+  float thermal_share = 0;
 };
 
 inline bool has_trait(const Run& run, Trait trait) {
