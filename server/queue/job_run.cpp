@@ -202,6 +202,7 @@ void JobRun::on_event(const v1::WorkerEvent& event) {
     case v1::WorkerEvent::kRejected:
       fail(ErrorKind::invalid_input, "{}", event.rejected());
     case v1::WorkerEvent::kDescription:
+    case v1::WorkerEvent::kValidationSoFar:
     case v1::WorkerEvent::kPlanned:
     case v1::WorkerEvent::kUnsupported:
     case v1::WorkerEvent::EVENT_NOT_SET:
