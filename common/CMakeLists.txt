@@ -1,5 +1,5 @@
 benchd_library(benchd_common
-  SOURCES csv.cpp csv_records.cpp json.cpp json_writer.cpp methods.cpp moment.cpp parameters.cpp
+  SOURCES csv.cpp csv_records.cpp json.cpp cgroup.cpp methods.cpp moment.cpp parameters.cpp
           statistics.cpp suggest.cpp units.cpp utf8.cpp version.cpp words.cpp
   LIBRARIES benchd_messages fmt::fmt Boost::headers)
 target_compile_definitions(benchd_common PRIVATE BENCHD_VERSION="${PROJECT_VERSION}")

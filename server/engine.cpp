@@ -39,9 +39,7 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
       workers{supervisor, storage.inputs, prepare_sandbox(config), config.workload_dirs},
       activity(loop, config.idle_exit, std::move(on_idle), [this] { give_memory_back(storage); }),
       dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }}, activity) {
-  storage.database.write([this](storage::Connection& connection) {
-    storage::name_node(connection, node.id(), node.name());
-  });
+  storage.fleet.note_name(node.id(), node.name());
 }
 
 Engine::~Engine() {

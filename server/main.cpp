@@ -119,7 +119,10 @@ void run_transient_daemon(const Flags& flags) {
   ::pthread_sigmask(SIG_BLOCK, &termination, nullptr);
   ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   const Config config = configure(flags);
-  const storage::TransientState state(config.state_dir, config.node_name);
+  // A clock is often mended by a reboot, which the usual folder of locks does not outlast.
+  const char* locks = std::getenv("BENCHD_LOCK_DIR");
+  const storage::TransientState state(config.state_dir, config.node_name,
+                                      locks != nullptr && *locks != '\0' ? locks : "/var/tmp");
   run_daemon([&] { return configure(flags); });
 }
 

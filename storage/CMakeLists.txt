@@ -5,9 +5,9 @@ find_package(OpenSSL REQUIRED)
 benchd_library(benchd_storage
   SOURCES database.cpp digest.cpp file_store.cpp import_store.cpp job_store.cpp migrations.cpp
           result_store.cpp roofline_store.cpp sql.cpp state_directory.cpp token_store.cpp
-          label_sets.cpp result_index.cpp result_search.cpp series_store.cpp backup.cpp
-          baseline_store.cpp retention.cpp copy_store.cpp fleet_store.cpp group_commit.cpp
-          log_store.cpp packed_result.cpp hold_store.cpp transient_state.cpp
+          known_nodes.cpp result_index.cpp upgrade.cpp series_store.cpp backup.cpp
+          baseline_store.cpp retention.cpp copy_store.cpp fleet_store.cpp
+          log_store.cpp hold_store.cpp transient_state.cpp
   LIBRARIES benchd_common benchd_service SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto)
 benchd_unity(benchd_storage)
 benchd_embed(benchd_storage

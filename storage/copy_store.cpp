@@ -10,10 +10,9 @@
 #include "benchd/v1/fleet.pb.h"
 #include "common/error.h"
 #include "storage/job_store.h"
-#include "storage/packed_result.h"
 #include "storage/result_store.h"
-#include "storage/series_store.h"
 #include "storage/sql.h"
+#include "storage/upgrade.h"
 
 namespace benchd::storage {
 namespace {
@@ -127,12 +126,16 @@ class RecordCopier {
   RecordCopier(Connection& connection, const std::string& node_id)
       : connection_(connection), node_id_(node_id), name_(present_name(connection, node_id)) {}
 
-  void take(const v1::LogRecord& record, std::optional<PackedResult>& packed) {
+  // Returns whether it is new and of an unknown kind.
+  bool take(const v1::LogRecord& record) {
     if (record.kind() == "result") {
-      take_result(packed);
+      take_result(parse<v1::Result>(record.record()));
     } else if (record.kind() == "job") {
       take_ended_job(record);
+    } else {
+      return keep_for_a_later_release(record);
     }
+    return false;
   }
 
   void take_open_job(const std::string& bytes) {
@@ -147,30 +150,24 @@ class RecordCopier {
   }
 
   void finish() {
-    outline_.flush();
     for (const std::string& id : jobs_with_new_results_) {
       recount_results(connection_, id);
-    }
-    // Its series go by its present name, whatever their last results said.
-    if (saw_former_name_) {
-      name_node(connection_, node_id_, name_);
     }
   }
 
  private:
   [[nodiscard]] v1::Job parse_job(const std::string& bytes) const {
-    v1::Job job;
-    if (bytes.size() > max_copied_bytes || !job.ParseFromString(bytes)) {
-      fail(ErrorKind::invalid_input, "it is malformed");
-    }
-    admit(job);
+    auto job = parse<v1::Job>(bytes);
+    upgrade(job);
     return job;
   }
 
-  // Returns whether it had to change the record.
+  // Fields that this release does not know are kept.
   template <typename Record>
-  bool admit(Record& record) const {
-    if (!is_sound_id(record.id()) || !has_sound_times(record)) {
+  [[nodiscard]] Record parse(const std::string& bytes) const {
+    Record record;
+    if (bytes.size() > max_copied_bytes || !record.ParseFromString(bytes) ||
+        !is_sound_id(record.id()) || !has_sound_times(record)) {
       fail(ErrorKind::invalid_input, "it is malformed");
     }
     if (record.node_id() != node_id_) {
@@ -179,9 +176,8 @@ class RecordCopier {
     // Not refused, for the node may truly have had that name before it joined.
     if (record.node() != name_ && is_name_of_others(connection_, record.node(), node_id_)) {
       record.set_node(name_);
-      return true;
     }
-    return false;
+    return record;
   }
 
   [[nodiscard]] bool is_new(const std::string& id) const {
@@ -199,20 +195,25 @@ class RecordCopier {
     }
   }
 
-  void take_result(std::optional<PackedResult>& packed) {
-    if (!packed) {
-      fail(ErrorKind::invalid_input, "it is malformed");
-    }
-    v1::Result& result = packed->result;
-    if (admit(result)) {
-      packed->record = result.SerializeAsString();
-    }
+  void take_result(v1::Result result) {
     check_job_is_own(result.job_id());
     if (is_new(result.id())) {
       jobs_with_new_results_.insert(result.job_id());
-      saw_former_name_ = saw_former_name_ || result.node() != name_;
-      append_packed(connection_, *packed, outline_);
+      append_result(connection_, std::move(result));
     }
+  }
+
+  // Returns whether it is new.
+  bool keep_for_a_later_release(const v1::LogRecord& record) {
+    const std::string& id = record.place().id();
+    if (!is_sound_id(id)) {
+      fail(ErrorKind::invalid_input, "it is malformed");
+    }
+    if (!is_new(id)) {
+      return false;
+    }
+    append_to_log(connection_, record.kind(), id, node_id_, blob_of(record.record()));
+    return true;
   }
 
   void take_ended_job(const v1::LogRecord& record) {
@@ -231,20 +232,20 @@ class RecordCopier {
   Connection& connection_;
   const std::string& node_id_;
   std::string name_;
-  Outline outline_{connection_};
-  bool saw_former_name_ = false;
   std::set<std::string> jobs_with_new_results_;
 };
 
 CopyProgress load_progress(Connection& connection, const std::string& node_id) {
   CopyProgress progress;
   Row row =
-      query(connection, "SELECT cursor, refused, last_refusal FROM copy_progress WHERE node_id = ?",
+      query(connection,
+            "SELECT cursor, refused, last_refusal, unknown FROM copy_progress WHERE node_id = ?",
             {node_id});
   if (row.executeStep()) {
     merge_column(row, 0, progress.cursor);
     progress.refused = static_cast<std::uint64_t>(row.getColumn(1).getInt64());
     progress.last_refusal = row.getColumn(2).getString();
+    progress.unknown = row.getColumn(3).getInt64();
   }
   return progress;
 }
@@ -255,23 +256,13 @@ struct UnstorableRecord : std::exception {
   const v1::LogRecord* record;
 };
 
-// One for each record, unless that is malformed or no result.
-using PackedResults = std::vector<std::optional<PackedResult>>;
-
-PackedResults pack_batch(const v1::ReadLogResponse& batch) {
-  PackedResults packed;
-  packed.reserve(static_cast<std::size_t>(batch.records_size()));
-  for (const v1::LogRecord& record : batch.records()) {
-    const bool fits = record.kind() == "result" && record.record().size() <= max_copied_bytes;
-    packed.push_back(fits ? pack_serialised_result(record.record()) : std::nullopt);
-  }
-  return packed;
-}
-
 CopyProgress copy_batch(Connection& connection, const std::string& node_id,
-                        const v1::ReadLogResponse& batch, PackedResults& packed,
+                        const v1::ReadLogResponse& batch,
                         const std::set<const v1::LogRecord*>& unstorable) {
-  CopyProgress progress = batch.starts_over() ? CopyProgress{} : load_progress(connection, node_id);
+  CopyProgress progress = load_progress(connection, node_id);
+  if (batch.starts_over()) {
+    progress = {.unknown = progress.unknown};
+  }
   const auto unless_refused = [&](const std::string& what, const auto& take) {
     try {
       take();
@@ -284,14 +275,13 @@ CopyProgress copy_batch(Connection& connection, const std::string& node_id,
     }
   };
   RecordCopier copier(connection, node_id);
-  for (std::size_t i = 0; i < packed.size(); ++i) {
-    const v1::LogRecord& record = batch.records(static_cast<int>(i));
+  for (const v1::LogRecord& record : batch.records()) {
     try {
       unless_refused(fmt::format("record {}", record.place().sequence()), [&] {
         if (unstorable.contains(&record)) {
           fail(ErrorKind::invalid_input, "it cannot be stored");
         }
-        copier.take(record, packed[i]);
+        progress.unknown += copier.take(record) ? 1 : 0;
       });
     } catch (const SQLite::Exception& error) {
       if (error.getErrorCode() != SQLITE_CONSTRAINT) {
@@ -306,10 +296,10 @@ CopyProgress copy_batch(Connection& connection, const std::string& node_id,
   }
   copier.finish();
   execute(connection,
-          "REPLACE INTO copy_progress (node_id, cursor, copied_at_s, refused, last_refusal) "
-          "VALUES (?, ?, strftime('%s'), ?, ?)",
+          "REPLACE INTO copy_progress (node_id, cursor, copied_at_s, refused, last_refusal, "
+          "unknown) VALUES (?, ?, strftime('%s'), ?, ?, ?)",
           {node_id, &progress.cursor, static_cast<std::int64_t>(progress.refused),
-           progress.last_refusal});
+           progress.last_refusal, progress.unknown});
   return progress;
 }
 
@@ -322,14 +312,12 @@ CopyProgress CopyStore::progress(const std::string& node_id) const {
 }
 
 CopyProgress CopyStore::copy(const std::string& node_id, const v1::ReadLogResponse& batch) {
-  const GroupCommit::Seat seat(commits_);
-  PackedResults packed = pack_batch(batch);
   std::set<const v1::LogRecord*> unstorable;
   while (true) {
     try {
       CopyProgress progress;
-      commits_.write([&](Connection& connection) {
-        progress = copy_batch(connection, node_id, batch, packed, unstorable);
+      database_.write([&](Connection& connection) {
+        progress = copy_batch(connection, node_id, batch, unstorable);
       });
       return progress;
     } catch (const UnstorableRecord& failure) {

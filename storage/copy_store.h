@@ -7,7 +7,6 @@
 
 #include "benchd/v1/fleet.pb.h"
 #include "storage/database.h"
-#include "storage/group_commit.h"
 
 namespace benchd::storage {
 
@@ -16,6 +15,8 @@ struct CopyProgress {
   // Records that were malformed, or not the node's to give.
   std::uint64_t refused = 0;
   std::string last_refusal;
+  // Records of kinds that only a later release knows. They are kept in the log.
+  std::int64_t unknown = 0;
 };
 
 // A hub's copies of its nodes' results and jobs. They are read through the ordinary stores.
@@ -35,7 +36,6 @@ class CopyStore {
 
  private:
   Database& database_;
-  GroupCommit commits_{database_};
 };
 
 }  // namespace benchd::storage

@@ -59,7 +59,8 @@ void refuse_newer(Connection& connection, const std::filesystem::path& file, std
 
 }  // namespace
 
-Database::Database(std::filesystem::path file, Journal journal, Migrations migrations)
+Database::Database(std::filesystem::path file, Journal journal, Migrations migrations,
+                   const Work& after_migrating)
     : file_(std::move(file)), journal_(journal) {
   try {
     writer_ = connect(file_, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
@@ -74,7 +75,7 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
         "PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 16000; "
         "PRAGMA journal_size_limit = 100000000");
     keep_before_migrating(migrations.size());
-    migrate(migrations);
+    migrate(migrations, after_migrating);
     for (int i = 0; journal == Journal::write_ahead && i < reader_count; ++i) {
       idle_readers_.push_back(connect(file_, SQLite::OPEN_READONLY));
       // The first read opens the log, which could fail later, when clients hold every descriptor.
@@ -124,11 +125,15 @@ void Database::keep_before_migrating(std::size_t known) {
 }
 
 // All in one transaction, so that a failed upgrade leaves a file that the old release can open.
-void Database::migrate(Migrations migrations) {
+void Database::migrate(Migrations migrations, const Work& afterwards) {
   write([&](Connection& connection) {
-    for (std::size_t done = schema_version(connection); done < migrations.size(); ++done) {
+    const std::size_t found = schema_version(connection);
+    for (std::size_t done = found; done < migrations.size(); ++done) {
       connection.exec(std::string(migrations[done]));
       connection.exec(fmt::format("PRAGMA user_version = {}", done + 1));
+    }
+    if (afterwards && found < migrations.size()) {
+      afterwards(connection);
     }
   });
 }

@@ -29,7 +29,7 @@ class Database {
   // Creates the file, or copies it to FILE.schema-VERSION and brings it up to date. One from a
   // newer release is refused untouched.
   Database(std::filesystem::path file, Journal journal,
-           Migrations migrations = released_migrations());
+           Migrations migrations = released_migrations(), const Work& after_migrating = {});
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
@@ -52,7 +52,7 @@ class Database {
  private:
   void transact(Connection& connection, const Work& work) const;
   void keep_before_migrating(std::size_t known);
-  void migrate(Migrations migrations);
+  void migrate(Migrations migrations, const Work& afterwards);
 
   std::filesystem::path file_;
   Journal journal_;

@@ -1,6 +1,8 @@
 #include "storage/fleet_store.h"
 
-#include "storage/series_store.h"
+#include <algorithm>
+
+#include "storage/known_nodes.h"
 #include "storage/sql.h"
 
 namespace benchd::storage {
@@ -36,6 +38,32 @@ std::map<std::string, std::uint32_t> count_jobs(Connection& connection, v1::JobS
     counts[row.getColumn(0).getString()] = row.getColumn(1).getUInt();
   }
   return counts;
+}
+
+// As its results show them. Of two devices that had one name, the later is taken.
+void add_measured_devices(Connection& connection, const std::string& node_id, v1::FleetNode& node) {
+  Row row = query(connection,
+                  "SELECT device_id, device_name, device_model, max(newest_seq) FROM series "
+                  "WHERE node_id = ? GROUP BY device_name",
+                  {node_id});
+  while (row.executeStep()) {
+    const v1::Result newest = load_result(connection, row.getColumn(3).getInt64(), false);
+    if (newest.started_at().seconds() > node.last_contact().seconds()) {
+      *node.mutable_last_contact() = newest.started_at();
+      const auto version = newest.environment().find("benchd_version");
+      node.set_version(version == newest.environment().end() ? "" : version->second);
+    }
+    const std::string name = row.getColumn(1).getString();
+    if (std::ranges::count(node.devices(), name, &v1::Device::name) == 0) {
+      v1::Device& device = *node.add_devices();
+      device.set_id(row.getColumn(0).getString());
+      device.set_name(name);
+      device.set_model(row.getColumn(2).getString());
+      device.set_kind(name == "cpu" ? v1::DEVICE_KIND_CPU : v1::DEVICE_KIND_GPU);
+      device.set_node(node.name());
+      device.set_node_id(node_id);
+    }
+  }
 }
 
 }  // namespace
@@ -81,6 +109,39 @@ void FleetStore::remove(const std::string& node_id) {
     execute(connection, "DELETE FROM node_labels WHERE node_id = ?", {node_id});
     execute(connection, "DELETE FROM seen_devices WHERE node_id = ?", {node_id});
   });
+}
+
+void FleetStore::retire(const std::string& node_id) {
+  database_.write([&](Connection& connection) {
+    for (const auto& [id, node] : known_nodes(connection)) {
+      if (node.machine == node_id) {
+        execute(connection, "UPDATE known_nodes SET is_removed = 1 WHERE id = ?", {id});
+      }
+    }
+  });
+}
+
+std::vector<v1::FleetNode> FleetStore::pushed_nodes() const {
+  std::map<std::string, v1::FleetNode> by_name;
+  database_.read([&](Connection& connection) {
+    const KnownNodes nodes = known_nodes(connection);
+    for (const auto& [id, known] : nodes) {
+      if (!nodes.at(known.machine).is_listed && !known.is_foreign && !known.is_removed) {
+        v1::FleetNode& node = by_name[known.name];
+        node.set_id(known.machine);
+        node.set_name(known.name);
+        node.set_state(v1::NODE_STATE_PUSHED);
+        add_measured_devices(connection, id, node);
+      }
+    }
+  });
+  std::vector<v1::FleetNode> found;
+  for (auto& [name, node] : by_name) {
+    if (!node.devices().empty()) {
+      found.push_back(std::move(node));
+    }
+  }
+  return found;
 }
 
 FleetStore::Labels FleetStore::labels(const std::string& node_id) const {

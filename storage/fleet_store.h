@@ -30,6 +30,10 @@ class FleetStore {
   void save(const StoredNode& stored);
   // What was copied from it stays.
   void remove(const std::string& node_id);
+  // Stops every id of its machine from being judged, until that is added again or sends a result.
+  void retire(const std::string& node_id);
+  // The machines that have results here, and no link: by name.
+  [[nodiscard]] std::vector<v1::FleetNode> pushed_nodes() const;
 
   [[nodiscard]] Labels labels(const std::string& node_id) const;
   void set_labels(const std::string& node_id, const Labels& labels);

@@ -5,12 +5,12 @@
 
 namespace benchd::storage {
 
-std::uint32_t ImportStore::add_new(std::vector<v1::Result> results) {
+std::uint32_t ImportStore::add_new(std::vector<v1::Result> results, Arrival arrival) {
   std::uint32_t added = 0;
   database_.write([&](Connection& connection) {
     for (v1::Result& result : results) {
       if (!is_logged(connection, result.id())) {
-        append_result(connection, std::move(result));
+        append_result(connection, std::move(result), arrival);
         ++added;
       }
     }

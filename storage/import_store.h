@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "benchd/v1/result.pb.h"
-#include "storage/database.h"
+#include "storage/result_store.h"
 
 namespace benchd::storage {
 
@@ -15,7 +15,7 @@ class ImportStore {
   explicit ImportStore(Database& database) : database_(database) {}
 
   // Stores those whose ids are new, in one transaction, and returns how many they were.
-  std::uint32_t add_new(std::vector<v1::Result> results);
+  std::uint32_t add_new(std::vector<v1::Result> results, Arrival arrival);
 
   // Every name that the node has had here.
   [[nodiscard]] std::vector<std::string> names_of_node(const std::string& node_id) const;

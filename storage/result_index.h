@@ -1,60 +1,49 @@
 #pragma once
 
-// The layout of the index, and its writing. Nothing outside storage/ includes this.
+// The tables by which results are found. Nothing outside storage/ includes this.
 
-#include <bit>
 #include <cstdint>
-#include <cstring>
-#include <type_traits>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "storage/series_store.h"
+#include "storage/result_store.h"
 #include "storage/sql.h"
 
 namespace benchd::storage {
 
-struct [[gnu::packed]] OutlineEntry {
-  std::int64_t started_at_us;
-  std::uint32_t series;
-  std::uint32_t setup;
-  std::uint32_t occasion;
-};
+// Fills in the result's row of `results`, and adds it to its series.
+void index_result(Connection& connection, std::int64_t seq, const v1::Result& result);
 
-// A block fills one page of the database.
-inline constexpr std::int64_t entries_per_block = 200;
-
-static_assert(sizeof(OutlineEntry) == 20 && sizeof(Run) == 88 &&
-                  std::endian::native == std::endian::little,
-              "these are stored, so another layout needs a migration");
-
-template <typename Item>
-void read_array(const Row& row, int column, std::vector<Item>& items) {
-  static_assert(std::is_trivially_copyable_v<Item>);
-  const SQLite::Column blob = row.getColumn(column);
-  items.resize(static_cast<std::size_t>(blob.getBytes()) / sizeof(Item));
-  std::memcpy(items.data(), blob.getBlob(), items.size() * sizeof(Item));
-}
-
-std::int64_t microseconds(const google::protobuf::Timestamp& time);
-
-// Gathers entries of log_outline, so that a transaction rewrites each block once.
-class Outline {
+// A ResultFilter as SQL.
+class ResultSearch {
  public:
-  explicit Outline(Connection& connection) : connection_(connection) {}
+  ResultSearch(Connection& connection, const v1::ResultFilter& filter, const Spellings& spellings);
 
-  void add(std::int64_t seq, const OutlineEntry& entry);
-  // Due before the transaction ends, and before anything else adds to the outline.
-  void flush();
+  // The places in the log of the first matches, from `from` on.
+  [[nodiscard]] std::vector<std::int64_t> page(std::optional<std::int64_t> from, bool ascending,
+                                               std::size_t count) const;
+
+  // A result matches if its row of `series` meets the one, and its row of `runs` the other.
+  [[nodiscard]] const Conditions& on_series() const { return on_series_; }
+  [[nodiscard]] const Conditions& on_runs() const { return on_runs_; }
 
  private:
-  Connection& connection_;
-  std::int64_t first_seq_ = 0;
-  // For each place from there on, within one block.
-  std::vector<OutlineEntry> entries_;
-};
+  // A condition on `results` that one index serves.
+  struct Term {
+    std::string index;
+    Conditions condition;
+  };
 
-// Results must be indexed in the order of the log.
-void index_result(Connection& connection, std::int64_t seq, const v1::Result& result,
-                  Outline& outline);
+  void add_term(const std::string& index, const std::string& sql, const Values& values);
+  void add_submission(const std::string& column, const std::string& index, const std::string& id);
+  [[nodiscard]] const Term* narrowest_term() const;
+
+  Connection& connection_;
+  std::vector<Term> terms_;
+  Conditions period_;
+  Conditions on_series_;
+  Conditions on_runs_;
+};
 
 }  // namespace benchd::storage

@@ -2,70 +2,26 @@
 
 #include <utility>
 
-#include "common/error.h"
-#include "storage/packed_result.h"
+#include "storage/known_nodes.h"
 #include "storage/result_index.h"
-#include "storage/result_records.h"
-#include "storage/result_search.h"
-#include "storage/sql.h"
+#include "storage/upgrade.h"
 
 namespace benchd::storage {
-namespace {
 
-// Returns whether there may be more. Batches keep the journal small, and a restart carries on.
-bool index_older_results(Connection& connection) {
-  constexpr std::int64_t batch = 5000;
-  Row row = query(connection,
-                  "SELECT seq FROM results WHERE seq > (SELECT ifnull(max(newest_seq), 0) FROM "
-                  "series) ORDER BY seq LIMIT ?",
-                  {batch});
-  std::vector<std::int64_t> seqs;
-  while (row.executeStep()) {
-    seqs.push_back(row.getColumn(0).getInt64());
+std::int64_t append_result(Connection& connection, v1::Result result, Arrival arrival) {
+  upgrade(connection, result);
+  place_among_its_node(connection, result, arrival);
+  result.clear_roofline();
+  v1::Result samples;
+  samples.set_allocated_samples(result.release_samples());
+  samples.set_allocated_trace(result.release_trace());
+  samples.set_allocated_timeline(result.release_timeline());
+  const std::int64_t seq =
+      append_to_log(connection, "result", result.id(), result.node_id(), result);
+  index_result(connection, seq, result);
+  if (samples.ByteSizeLong() > 0) {
+    execute(connection, "INSERT INTO result_samples (seq, record) VALUES (?, ?)", {seq, &samples});
   }
-  Outline outline(connection);
-  for (const std::int64_t seq : seqs) {
-    const v1::Result result = load_result(connection, seq, false);
-    execute(connection, "UPDATE results SET request_id = ? WHERE seq = ?",
-            {result.request_id(), seq});
-    index_result(connection, seq, result, outline);
-  }
-  outline.flush();
-  return !seqs.empty();
-}
-
-// Each column is a part of the Result.
-Row select_result(Connection& connection, std::int64_t seq, bool with_samples) {
-  static const std::string select = "SELECT record FROM log WHERE seq = ?";
-  static const std::string select_with_samples =
-      "SELECT l.record, s.record FROM log l LEFT JOIN result_samples s USING (seq) WHERE seq = ?";
-  Row row = query(connection, with_samples ? select_with_samples : select, {seq});
-  row.executeStep();
-  return row;
-}
-
-void merge_result(Connection& connection, std::int64_t seq, bool with_samples, v1::Result& result) {
-  const Row row = select_result(connection, seq, with_samples);
-  for (int column = 0; column < row.getColumnCount(); ++column) {
-    merge_column(row, column, result);
-  }
-}
-
-std::string read_record(Connection& connection, std::int64_t seq, bool with_samples) {
-  const Row row = select_result(connection, seq, with_samples);
-  std::string record = row.getColumn(0).getString();
-  if (with_samples) {
-    record += row.getColumn(1).getString();
-  }
-  return record;
-}
-
-}  // namespace
-
-std::int64_t append_result(Connection& connection, v1::Result result) {
-  Outline outline(connection);
-  const std::int64_t seq = append_packed(connection, pack_result(std::move(result)), outline);
-  outline.flush();
   return seq;
 }
 
@@ -74,15 +30,17 @@ bool is_logged(Connection& connection, const std::string& id) {
 }
 
 v1::Result load_result(Connection& connection, std::int64_t seq, bool with_samples) {
+  Row row = query(connection,
+                  with_samples ? "SELECT l.record, s.record FROM log l LEFT JOIN result_samples s "
+                                 "USING (seq) WHERE seq = ?"
+                               : "SELECT record FROM log WHERE seq = ?",
+                  {seq});
+  row.executeStep();
   v1::Result result;
-  merge_result(connection, seq, with_samples, result);
-  return result;
-}
-
-ResultStore::ResultStore(Database& database) : database_(database) {
-  for (bool more = true; more;) {
-    database_.write([&](Connection& connection) { more = index_older_results(connection); });
+  for (int column = 0; column < row.getColumnCount(); ++column) {
+    merge_column(row, column, result);
   }
+  return result;
 }
 
 v1::Result ResultStore::get(const std::string& id_or_prefix) const {
@@ -92,14 +50,14 @@ v1::Result ResultStore::get(const std::string& id_or_prefix) const {
                                           "result", id_or_prefix);
     Row row = query(connection, "SELECT seq FROM log WHERE id = ?", {id});
     row.executeStep();
-    merge_result(connection, row.getColumn(0).getInt64(), true, result);
+    result = load_result(connection, row.getColumn(0).getInt64(), true);
   });
   return result;
 }
 
 v1::Result ResultStore::at(std::int64_t seq) const {
   v1::Result result;
-  database_.read([&](Connection& connection) { merge_result(connection, seq, false, result); });
+  database_.read([&](Connection& connection) { result = load_result(connection, seq, false); });
   return result;
 }
 
@@ -116,51 +74,28 @@ std::string ResultStore::resolve_job(const std::string& id_or_prefix) const {
 
 v1::QueryResultsResponse ResultStore::find(const v1::QueryResultsRequest& request,
                                            const Spellings& spellings) const {
-  const RecordPage page = find_records(database_, request, spellings);
-  v1::QueryResultsResponse response;
-  response.set_next_page_token(page.next_page_token);
-  for (const std::string& record : page.records) {
-    *response.add_results() = decode_record(record);
-  }
-  return response;
-}
-
-RecordPage find_records(Database& database, const v1::QueryResultsRequest& request,
-                        const Spellings& spellings) {
   const std::size_t size = page_size(request.page_size());
   const std::optional<std::int64_t> from = parse_page_token(request.page_token());
-  RecordPage page;
-  database.read([&](Connection& connection) {
+  v1::QueryResultsResponse response;
+  database_.read([&](Connection& connection) {
     const ResultSearch search(connection, request.filter(), spellings);
     std::size_t bytes = 0;
     for (const std::int64_t seq : search.page(from, request.oldest_first(), size + 1)) {
-      if (page.records.size() == size || bytes >= page_bytes) {
-        page.next_page_token = std::to_string(seq);
+      if (std::cmp_equal(response.results_size(), size) || bytes >= page_bytes) {
+        response.set_next_page_token(std::to_string(seq));
         return;
       }
-      page.records.push_back(read_record(connection, seq, request.include_samples()));
-      bytes += page.records.back().size();
+      v1::Result& result = *response.add_results();
+      result = load_result(connection, seq, request.include_samples());
+      bytes += result.ByteSizeLong();
     }
   });
-  return page;
+  return response;
 }
 
-v1::Result decode_record(const std::string& record) {
-  v1::Result result;
-  if (!result.ParseFromString(record)) {
-    fail_on_damaged_record();
-  }
-  return result;
-}
-
-void fail_on_damaged_record() {
-  fail(ErrorKind::internal, "the database benchd.db holds a damaged result; {}", damage_remedy);
-}
-
-bool has_stored_parameter(Database& database, const std::string& workload,
-                          const std::string& name) {
+bool ResultStore::has_parameter(const std::string& workload, const std::string& name) const {
   bool found = false;
-  database.read([&](Connection& connection) {
+  database_.read([&](Connection& connection) {
     found = query(connection,
                   "SELECT 1 FROM labels p WHERE kind = 'param' AND name = ?1 AND (?2 = '' OR "
                   "EXISTS (SELECT 1 FROM labels WHERE kind = 'field' AND name = 'workload' AND "

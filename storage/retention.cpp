@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "storage/result_search.h"
+#include "storage/result_index.h"
 #include "storage/sql.h"
 #include "storage/storage.h"
 

@@ -15,10 +15,12 @@
 
 namespace benchd::storage {
 
-// Another node may list the same device id, or claim to.
+// What has a roofline.
 struct DeviceOnNode {
-  std::string node_id;  // as in Series
+  // As in Series. Another node may list the same device id, or claim to.
+  std::string node_id;
   std::string device_id;
+  v1::Regime regime = v1::REGIME_BURST;
 
   std::strong_ordering operator<=>(const DeviceOnNode&) const = default;
 };
@@ -30,31 +32,34 @@ inline const std::string& node_identity(const v1::Result& result) {
 
 // Nothing unless the result is timed and says what work it did.
 std::optional<v1::RooflinePoint> roofline_point(const v1::Result& result);
-// The same with only its two figures and its unit.
-std::optional<v1::RooflinePoint> roofline_figures(const v1::Work& work, const v1::Timing& timing);
+// Whether it is a probe that nothing disturbed.
+bool may_set_ceilings(const v1::Result& result);
 
-// Makes it its series' probe, if it is one and can be trusted, inside the caller's transaction.
-void index_ceiling_probe(Connection& connection, const v1::Result& result);
+// The newest undisturbed probe of one series.
+struct Probe {
+  v1::RooflinePoint point;
+  // The device has since been probed for 30 days, or ten times, without this series.
+  bool is_stale = false;
+};
 
 class RooflineStore {
  public:
   explicit RooflineStore(Database& database) : database_(database) {}
 
-  // The newest of each series.
-  [[nodiscard]] std::vector<v1::RooflinePoint> probes(const DeviceOnNode& device) const;
-  // The same of the workloads that are not probes, newest first.
+  [[nodiscard]] std::vector<Probe> probes(const DeviceOnNode& device) const;
+  // The newest valid result of each series of the workloads that are not probes, newest first.
   [[nodiscard]] std::vector<v1::RooflinePoint> other_points(const DeviceOnNode& device,
                                                             std::size_t limit) const;
 
   // What `find` makes of the device's probes. It is remembered until they change.
-  using FindCeilings = v1::Roofline (*)(std::span<const v1::RooflinePoint>);
+  using FindCeilings = v1::Roofline (*)(std::span<const Probe>);
   [[nodiscard]] v1::Roofline ceilings(const DeviceOnNode& device, FindCeilings find) const;
 
  private:
   struct KnownCeilings {
     // The database's, when the probes were last looked at.
     std::uint64_t write_count = 0;
-    std::string newest_probe;
+    std::int64_t probe_seq = 0;
     v1::Roofline roofline;
   };
 

@@ -3,140 +3,152 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <span>
 
 #include "common/halves.h"
-#include "storage/result_search.h"
-#include "storage/sql.h"
+#include "storage/known_nodes.h"
+#include "storage/result_index.h"
 
 namespace benchd::storage {
 namespace {
 
-constexpr std::string_view series_columns =
-    "id, series_key, problem_key, node, node_id, device_id, device_name, device_model, workload, "
-    "backend, platform, variant, precision, params_id, variant_revision, harness_revision, metric, "
-    "unit, direction, run_count, newest_seq, newest_result_id";
-
-Series read_series(const Row& row) {
-  int column = 0;
-  const auto next = [&] { return row.getColumn(column++); };
-  return {.id = next().getInt64(),
-          .series_key = next().getText(),
-          .problem_key = next().getText(),
-          .node = next().getText(),
-          .node_id = next().getText(),
-          .device_id = next().getText(),
-          .device_name = next().getText(),
-          .device_model = next().getText(),
-          .workload = next().getText(),
-          .backend = next().getText(),
-          .platform = next().getText(),
-          .variant = next().getText(),
-          .precision = next().getText(),
-          .params_id = next().getUInt(),
-          .variant_revision = next().getUInt(),
-          .harness_revision = next().getUInt(),
-          .metric = next().getText(),
-          .unit = next().getText(),
-          .direction = static_cast<v1::Direction>(next().getInt()),
-          .run_count = next().getInt64(),
-          .newest_seq = next().getInt64(),
-          .newest_result_id = next().getText()};
-}
-
-struct SeriesSpan {
-  std::int64_t id = 0;
-  SeqRange matches;
-};
-
-// In order of id. The log is only appended to, so later transactions find the same in these spans.
-std::vector<SeriesSpan> find_spans(Database& database, const HistoryQuery& wanted) {
-  std::size_t log_end = 0;
-  database.read([&](Connection& connection) {
-    log_end =
-        static_cast<std::size_t>(connection.execAndGet("SELECT max(seq) FROM log").getInt64()) + 1;
-  });
-  std::vector<std::optional<SeqRange>> earlier;
-  std::vector<std::optional<SeqRange>> later;
-  in_halves(log_end, [&](std::size_t begin, std::size_t end) {
-    database.read([&](Connection& connection) {
-      (end == log_end ? later : earlier) =
-          ResultSearch(connection, wanted.filter, wanted.spellings)
-              .ranges_by_series({.first = static_cast<std::int64_t>(begin),
-                                 .last = static_cast<std::int64_t>(end) - 1});
-    });
-  });
-  earlier.resize(std::max(earlier.size(), later.size()));
-  later.resize(earlier.size());
-  std::vector<SeriesSpan> spans;
-  for (std::size_t id = 0; id < earlier.size(); ++id) {
-    const std::optional<SeqRange>& first = earlier[id] ? earlier[id] : later[id];
-    const std::optional<SeqRange>& last = later[id] ? later[id] : earlier[id];
-    if (first && last) {
-      spans.push_back({.id = static_cast<std::int64_t>(id),
-                       .matches = {.first = first->first, .last = last->last}});
-    }
-  }
-  return spans;
-}
-
-// Oldest first.
-std::vector<Run> load_runs(const ResultSearch& search, const SeriesSpan& span,
-                           const HistoryQuery& wanted, std::vector<Run>& scratch) {
-  scratch.clear();
-  std::size_t counted = 0;
-  const auto take = [&](const Run& run) {
-    if (!wanted.suite_runs_only || has_trait(run, Trait::in_suite)) {
-      scratch.push_back(run);
-      counted += has_trait(run, Trait::contended) ? 0 : 1;
-    }
-    return counted < wanted.most_runs;
-  };
-  search.walk_history(span.id, span.matches, std::ref(take));
-  return {scratch.rbegin(), scratch.rend()};
-}
-
-// Fills in one history for each span.
-void load_histories(Connection& connection, const HistoryQuery& wanted,
-                    std::span<const SeriesSpan> spans, std::span<History> histories) {
-  const ResultSearch search(connection, wanted.filter, wanted.spellings);
-  std::vector<std::int64_t> ids(spans.size());
-  std::ranges::transform(spans, ids.begin(), &SeriesSpan::id);
-  // One statement for all, since each run of it allocates a buffer for every column.
+// In order of id.
+std::vector<History> find_series(Connection& connection, const ResultSearch& search) {
+  const KnownNodes nodes = known_nodes(connection);
   Row row = query(connection,
-                  fmt::format("SELECT {} FROM series WHERE id IN (SELECT value FROM json_each(?)) "
-                              "ORDER BY id",
-                              series_columns),
-                  {fmt::format("[{}]", fmt::join(ids, ","))});
-  std::vector<Run> scratch;
-  for (std::size_t i = 0; i < spans.size() && row.executeStep(); ++i) {
-    histories[i] = {.series = read_series(row),
-                    .runs = load_runs(search, spans[i], wanted, scratch)};
+                  "SELECT id, series_key, problem_key, node_id, device_id, device_name, "
+                  "device_model, workload, backend, platform, variant, precision, params_id, "
+                  "variant_revision, harness_revision, metric, unit, direction, newest_seq, "
+                  "newest_result_id FROM series WHERE series_key != '' AND " +
+                      search.on_series().sql() + " ORDER BY id",
+                  search.on_series().values());
+  std::vector<History> found;
+  while (row.executeStep()) {
+    int column = 0;
+    const auto next = [&] { return row.getColumn(column++); };
+    Series series{.id = next().getInt64(),
+                  .series_key = next().getText(),
+                  .problem_key = next().getText(),
+                  .node_id = next().getString(),
+                  .device_id = next().getText(),
+                  .device_name = next().getText(),
+                  .device_model = next().getText(),
+                  .workload = next().getText(),
+                  .backend = next().getText(),
+                  .platform = next().getText(),
+                  .variant = next().getText(),
+                  .precision = next().getText(),
+                  .params_id = next().getUInt(),
+                  .variant_revision = next().getUInt(),
+                  .harness_revision = next().getUInt(),
+                  .metric = next().getText(),
+                  .unit = next().getText(),
+                  .direction = static_cast<v1::Direction>(next().getInt()),
+                  .newest_seq = next().getInt64(),
+                  .newest_result_id = next().getText()};
+    if (const auto node = nodes.find(series.node_id); node != nodes.end()) {
+      series.node = node->second.name;
+      series.machine = node->second.machine;
+      series.is_removed = node->second.is_removed;
+    }
+    found.push_back({.series = std::move(series)});
+  }
+  return found;
+}
+
+constexpr std::string_view run_columns =
+    "series, seq, started_at_us, place, value, minimum, ecc_total, ecc_errors, traits, status, "
+    "failure_cause, thermal_share, setup";
+constexpr std::string_view figure_columns =
+    ", work_per_j, flops_per_s, flops_per_byte, time_ci95_low, time_ci95_high";
+
+Run read_run(const Row& row, bool with_figures) {
+  int column = 1;
+  const auto next = [&] { return row.getColumn(column++); };
+  const auto real = [&] {
+    const SQLite::Column cell = next();
+    return cell.isNull() ? Run::absent : cell.getDouble();
+  };
+  const auto single = [&] { return static_cast<float>(next().getDouble()); };
+  Run run{.seq = next().getInt64(),
+          .started_at_us = next().getInt64(),
+          .order = next().getInt64(),
+          .value = real(),
+          .minimum = real(),
+          .uncorrected_ecc_errors_total = next().getInt(),
+          .uncorrected_ecc_errors = static_cast<std::uint16_t>(next().getInt()),
+          .traits = static_cast<std::uint16_t>(next().getInt()),
+          .status = static_cast<v1::ResultStatus>(next().getInt()),
+          .failure_cause = static_cast<v1::FailureCause>(next().getInt()),
+          .thermal_share = single()};
+  run.setup = next().getUInt();
+  if (with_figures) {
+    run.work_per_j = single();
+    run.flops_per_s = single();
+    run.flops_per_byte = single();
+    run.time_ci95_low = single();
+    run.time_ci95_high = single();
+  }
+  return run;
+}
+
+// The runs of these series: each series' together, the newest first.
+Row select_runs(Connection& connection, const HistoryQuery& wanted,
+                std::span<const History> histories) {
+  Conditions matches = ResultSearch(connection, wanted.filter, wanted.spellings).on_runs();
+  if (wanted.suite_runs_only) {
+    matches.add(fmt::format("traits & {}", static_cast<int>(Trait::in_suite)), {});
+  }
+  std::vector<std::int64_t> ids;
+  for (const History& history : histories) {
+    ids.push_back(history.series.id);
+  }
+  Conditions all;
+  all.add("s.id IN (SELECT value FROM json_each(?))", {fmt::format("[{}]", fmt::join(ids, ","))});
+  all.add(matches);
+  if (wanted.most_runs != HistoryQuery::all_runs) {
+    all.add(fmt::format("place >= ifnull((SELECT place FROM runs WHERE series = s.id AND {} AND "
+                        "NOT traits & {} ORDER BY place DESC LIMIT 1 OFFSET {}), -9e18)",
+                        matches.sql(), static_cast<int>(Trait::contended), wanted.most_runs - 1),
+            matches.values());
+  }
+  return query(connection,
+               fmt::format("SELECT {}{} FROM series s CROSS JOIN runs ON series = s.id WHERE {} "
+                           "ORDER BY s.id, place DESC, seq DESC",
+                           run_columns, wanted.with_figures ? figure_columns : "", all.sql()),
+               all.values());
+}
+
+void load_runs(Connection& connection, const HistoryQuery& wanted, std::span<History> histories) {
+  Row row = select_runs(connection, wanted, histories);
+  bool has_row = row.executeStep();
+  std::vector<Run> newest_first;
+  for (History& history : histories) {
+    newest_first.clear();
+    for (std::size_t counted = 0; has_row && row.getColumn(0).getInt64() == history.series.id;
+         has_row = row.executeStep()) {
+      if (counted < wanted.most_runs) {
+        newest_first.push_back(read_run(row, wanted.with_figures));
+        counted += has_trait(newest_first.back(), Trait::contended) ? 0 : 1;
+      }
+    }
+    history.runs.assign(newest_first.rbegin(), newest_first.rend());
   }
 }
 
 }  // namespace
 
-void name_node(Connection& connection, const std::string& node_id, const std::string& name) {
-  execute(connection, "INSERT OR IGNORE INTO node_names (name, node_id) VALUES (?, ?)",
-          {name, node_id});
-  execute(connection, "UPDATE series SET node = ?1 WHERE node_id = ?2 AND node != ?1",
-          {name, node_id});
-}
-
 std::vector<History> SeriesStore::histories(const HistoryQuery& wanted) const {
-  const std::vector<SeriesSpan> spans = find_spans(database_, wanted);
-  std::vector<History> found(spans.size());
-  in_halves(spans.size(), [&](std::size_t begin, std::size_t end) {
+  std::vector<History> found;
+  database_.read([&](Connection& connection) {
+    found = find_series(connection, ResultSearch(connection, wanted.filter, wanted.spellings));
+  });
+  in_halves(found.size(), [&](std::size_t begin, std::size_t end) {
     database_.read([&](Connection& connection) {
-      load_histories(connection, wanted, std::span(spans).subspan(begin, end - begin),
-                     std::span(found).subspan(begin, end - begin));
+      load_runs(connection, wanted, std::span(found).subspan(begin, end - begin));
     });
   });
-  std::erase_if(found, [](const History& history) {
-    return history.runs.empty() || history.series.series_key.empty();
-  });
+  std::erase_if(found, [](const History& history) { return history.runs.empty(); });
   return found;
 }
 

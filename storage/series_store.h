@@ -23,6 +23,7 @@ enum class Trait : std::uint16_t {
   few_samples = 1U << 9U,
   unofficial = 1U << 10U,
   sustained = 1U << 11U,
+  sets_ceilings = 1U << 12U,
   other_flag = 1U << 5U,
   // Among the reasons for throttling.
   thermal = 1U << 6U,
@@ -30,7 +31,7 @@ enum class Trait : std::uint16_t {
   power_brake = 1U << 8U,
 };
 
-// What analyses need to know of one result. It is stored as it lies in memory.
+// What analyses need to know of one result.
 struct Run {
   static constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 
@@ -46,8 +47,8 @@ struct Run {
   // The interval of its median time, over that time; 0 where there is none.
   float time_ci95_low = 0;
   float time_ci95_high = 0;
-  std::uint32_t setup = 0;  // these two are label sets
-  std::uint32_t occasion = 0;
+  // Equal where the code, the parameters, the suite and the status are.
+  std::uint32_t setup = 0;
   std::int32_t uncorrected_ecc_errors_total = -1;  // -1 where unknown
   std::uint16_t uncorrected_ecc_errors = 0;
   std::uint16_t traits = 0;
@@ -68,6 +69,9 @@ struct Series {
   std::string problem_key;
   std::string node;  // names are the newest known
   std::string node_id;
+  // A node id that is the same for all the ids that one machine has had: the listed one, if any.
+  std::string machine;
+  bool is_removed = false;  // its node, from the hub
   std::string device_id;
   std::string device_name;
   std::string device_model;
@@ -76,7 +80,7 @@ struct Series {
   std::string platform;
   std::string variant;
   std::string precision;
-  // Equal where the first runs had equal parameters, of every role.
+  // Run::setup of its first run.
   std::uint32_t params_id = 0;
   std::uint32_t variant_revision = 0;
   std::uint32_t harness_revision = 0;
@@ -84,28 +88,28 @@ struct Series {
   std::string metric;
   std::string unit;
   v1::Direction direction = v1::DIRECTION_UNSPECIFIED;
-  // Of all its runs, whatever the query.
-  std::int64_t run_count = 0;
+  // Of the run that was stored last, whatever the query.
   std::int64_t newest_seq = 0;
   std::string newest_result_id;
 };
 
 struct History {
   Series series;
-  // Never empty. Oldest first, in the order of storing, which a wrong clock cannot upset.
+  // Never empty. Oldest first, by Run::order.
   std::vector<Run> runs;
 };
 
 struct HistoryQuery {
+  static constexpr std::size_t all_runs = std::numeric_limits<std::size_t>::max();
+
   v1::ResultFilter filter;  // its job_id must be whole
   Spellings spellings = literal_spelling;
   bool suite_runs_only = false;
   // Each series gives its newest runs, up to this many. Contended ones come on top of it.
   std::size_t most_runs = 30;
+  // The five figures of a Run from work_per_j on, which are otherwise left at 0.
+  bool with_figures = true;
 };
-
-// Makes results of this node answer to this name too, inside the caller's transaction.
-void name_node(Connection& connection, const std::string& node_id, const std::string& name);
 
 class SeriesStore {
  public:

@@ -115,6 +115,11 @@ void merge_column(const Row& row, int column, Message& message) {
   }
 }
 
+std::int64_t microseconds(const google::protobuf::Timestamp& time) {
+  constexpr std::int64_t far_s = 1'000'000'000'000;  // keeps the product in range
+  return std::clamp(time.seconds(), -far_s, far_s) * 1'000'000 + time.nanos() / 1000;
+}
+
 std::int64_t append_to_log(Connection& connection, std::string_view kind, const std::string& id,
                            const std::string& node_id, const Message& record) {
   return append_to_log(connection, kind, id, node_id, blob_of(record.SerializeAsString()));

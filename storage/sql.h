@@ -6,6 +6,7 @@
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <google/protobuf/message_lite.h>
+#include <google/protobuf/timestamp.pb.h>
 
 #include <cstdint>
 #include <functional>
@@ -72,6 +73,8 @@ void execute(Connection& connection, const std::string& sql, const Values& value
 // Adds the fields stored in a column to `message`.
 void merge_column(const Row& row, int column, Message& message);
 
+std::int64_t microseconds(const google::protobuf::Timestamp& time);
+
 // Returns the record's sequence number.
 std::int64_t append_to_log(Connection& connection, std::string_view kind, const std::string& id,
                            const std::string& node_id, const Message& record);
@@ -86,6 +89,7 @@ std::string resolve_prefix(Connection& connection, const std::string& select_ids
 class Conditions {
  public:
   void add(std::string_view sql, const Values& values);
+  void add(const Conditions& others) { add(others.sql_, others.values_); }
   // An empty value does not filter.
   void add_equal(std::string_view column, const std::string& value);
   void add_prefix(std::string_view column, const std::string& prefix);

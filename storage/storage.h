@@ -16,6 +16,7 @@
 #include "storage/series_store.h"
 #include "storage/state_directory.h"
 #include "storage/token_store.h"
+#include "storage/upgrade.h"
 
 namespace benchd::storage {
 
@@ -26,7 +27,8 @@ struct Storage {
 
   StateDirectory directory;
   Database database{directory.path() / "benchd.db",
-                    directory.is_on_nfs() ? Journal::rollback : Journal::write_ahead};
+                    directory.is_on_nfs() ? Journal::rollback : Journal::write_ahead,
+                    released_migrations(), finish_migration};
   JobStore jobs{database};
   LogStore log{database};
   FleetStore fleet{database};

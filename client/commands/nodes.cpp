@@ -26,6 +26,10 @@ Span node_state_label(const v1::FleetNode& node) {
       return {"unreachable", Style::bad};
     case v1::NODE_STATE_REFUSED:
       return {"refused", Style::bad};
+    case v1::NODE_STATE_CATCHING_UP:
+      return {"catching up", Style::caution};
+    case v1::NODE_STATE_PUSHED:
+      return {"pushed"};
     default:
       return {"unknown"};
   }
@@ -49,6 +53,9 @@ std::string devices_in_brief(const v1::FleetNode& node) {
 }
 
 std::string queue_in_brief(const v1::FleetNode& node) {
+  if (node.state() == v1::NODE_STATE_PUSHED) {
+    return "";
+  }
   return node.running_jobs() + node.queued_jobs() == 0
              ? "idle"
              : fmt::format("{} running, {} queued", node.running_jobs(), node.queued_jobs());
@@ -96,7 +103,8 @@ void print_node_table(const v1::ListNodesResponse& listed, Console& console) {
                {"version", left, 3},
                {"labels", wrapped}});
   for (const v1::FleetNode& node : listed.nodes()) {
-    const bool online = node.state() == v1::NODE_STATE_ONLINE;
+    const bool online =
+        node.state() == v1::NODE_STATE_ONLINE || node.state() == v1::NODE_STATE_CATCHING_UP;
     table.add_row({{node.name(), Style::bold},
                    {short_id(node.id())},
                    {node.local() ? "(this server)" : node.address(), Style::faint},
@@ -192,9 +200,11 @@ void remove_named_node(Context& context, const Arguments& arguments) {
   if (context.format() != Format::table) {
     print_one_node(context, node);
   }
-  context.note(fmt::format(
-      "Removed {}; its results stay. The hub's token holds there until 'benchctl token revoke'",
-      node.name()));
+  context.note(fmt::format("Removed {}; its results stay, and are no longer judged. {}",
+                           node.name(),
+                           node.state() == v1::NODE_STATE_PUSHED
+                               ? "It comes back if it pushes another"
+                               : "The hub's token holds there until 'benchctl token revoke'"));
 }
 
 ExitStatus run_nodes(Context& context, const Arguments& arguments) {

@@ -43,13 +43,15 @@ void print_ceilings_as_csv(const std::vector<v1::Roofline>& rooflines, Console& 
 
 void explain_missing_roofline(const v1::Roofline& roofline, Context& context) {
   const bool is_elsewhere = roofline.node() != context.client().node().name();
+  const bool is_sustained = roofline.regime() == v1::REGIME_SUSTAINED;
   const std::string& name = roofline.device().name();
   context.note(fmt::format(
-      "{}{} has no roofline yet{}; measure it with: {}{} --device {}", name,
-      is_elsewhere ? " on " + roofline.node() : "",
-      roofline.curve().empty() ? "" : ", as its sweep does not reach both sides of the ridge",
+      "{}{} has no {}roofline yet, as {}; measure it with: {}{} --device {}{}", name,
+      is_elsewhere ? " on " + roofline.node() : "", is_sustained ? "sustained " : "",
+      roofline.curve().empty() ? "nothing has probed the whole of it undisturbed"
+                               : "its sweep does not reach both sides of the ridge",
       context.command_line("submit mixbench", {}), is_elsewhere ? " --node " + roofline.node() : "",
-      name));
+      name, is_sustained ? " --iterations 0,1024 --duration 30s" : ""));
 }
 
 void write_svg(const std::string& path, const std::vector<v1::Roofline>& rooflines,
@@ -101,6 +103,7 @@ ExitStatus run_roofline(Context& context, const Arguments& arguments) {
   for (const std::string& device : arguments.list("device")) {
     request.add_devices(device);
   }
+  request.set_regime(arguments.is_on("sustained") ? v1::REGIME_SUSTAINED : v1::REGIME_BURST);
   read_nodes(arguments, *request.mutable_nodes());
   v1::GetRooflineResponse response = context.client().get_roofline(request);
 
@@ -130,6 +133,7 @@ Command roofline_command() {
           .flags = {{"device", "LIST", "cpu, gpu, gpu:N, an id or all (the default)"},
                     nodes_flag(),
                     {"workload", "LIST", "Plot only these workloads' results"},
+                    {"sustained", "", "The roofline of soaks, not that of short runs"},
                     {"svg", "FILE", "Write the chart to this file; - is standard output"}},
           .run = run_roofline};
 }

@@ -61,6 +61,7 @@ bool push_results(Context& context, const Server& target) {
       });
       v1::ImportResultsRequest end;
       end.set_last(true);
+      end.set_just_measured(true);
       send(end);
     });
     context.note(fmt::format("Pushed {} to {} as {}", count_of(reply.added(), "result"),

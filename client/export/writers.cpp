@@ -13,7 +13,7 @@
 #include "client/output/labels.h"
 #include "client/output/text.h"
 #include "common/error.h"
-#include "common/json_writer.h"
+#include "common/json.h"
 #include "common/units.h"
 #include "common/version.h"
 
@@ -146,9 +146,7 @@ std::string markdown_text(const std::string& text) {
 void write_json_lines(Listing<v1::Result>& results, Console& console) {
   results.for_each([&](v1::Result result) {
     result.clear_roofline();  // it is not stored, and depends on what else the server holds
-    std::string line;
-    append_json(line, result);
-    write_exported(console, line + '\n');
+    write_exported(console, to_json_line(result));
   });
 }
 

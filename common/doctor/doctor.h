@@ -30,7 +30,7 @@ struct Host {
 // As this process sees it.
 Host this_host();
 
-// The CPU's governor, and the GPUs' drivers, device files and OpenCL entries.
+// The CPU's governor and quota, and the GPUs' drivers, device files and OpenCL entries.
 void examine_host(const Host& host, Report& report);
 // It cannot tell benchd's own load from that of others.
 void examine_load(const Host& host, Report& report);

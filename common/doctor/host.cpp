@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "common/cgroup.h"
 #include "common/doctor/parts.h"
 #include "common/units.h"
 
@@ -39,6 +40,17 @@ void examine_governor(const Host& host, Report& report) {
                                fmt::join(governors, " and ")),
                    "echo performance | sudo tee /sys/devices/system/cpu/cpu*/cpufreq/"
                    "scaling_governor");
+  }
+}
+
+void examine_quota(const Host& host, Report& report) {
+  if (const auto quota = cpu_quota(host.root)) {
+    report.problem("quota",
+                   fmt::format("A cgroup allows {:g} CPUs' worth of time, so CPU cases use fewer "
+                               "threads or are throttled, and set no ceilings",
+                               quota->cpus),
+                   "Give it whole cores instead: --cpuset-cpus for --cpus, AllowedCPUs= for "
+                   "CPUQuota=, or no CPU limit in Kubernetes");
   }
 }
 
@@ -92,6 +104,7 @@ Host this_host() {
 
 void examine_host(const Host& host, Report& report) {
   examine_governor(host, report);
+  examine_quota(host, report);
   examine_gpus(host, report);
 }
 

@@ -42,6 +42,8 @@ v1::Telemetry to_telemetry(const sensors::Observation& seen) {
   set_count(&v1::Telemetry::set_uncorrected_ecc_errors, seen.uncorrected_errors);
   set_count(&v1::Telemetry::set_uncorrected_ecc_errors_total,
             seen.settings.lifetime_uncorrected_errors);
+  set(&v1::Telemetry::set_thermal_share, seen.thermal_share);
+  set_count(&v1::Telemetry::set_quota_throttled_periods, seen.quota_throttled_periods);
   set_count(&v1::Telemetry::set_other_processes, seen.other_processes);
   for (const std::string& reason : seen.gauges.throttle_reasons) {
     telemetry.add_throttle_reasons(reason);
@@ -119,6 +121,7 @@ void Circumstances::open_window(const Parameters& params) {
   }
   if (cpu_usage_) {
     cpu_usage_->begin(cpus_of(params));
+    busy_cpus_ = static_cast<double>(cpus_of(params).size());
   }
   monitor_ = std::make_unique<sensors::Monitor>(*sensors_, clocks_.wall_s);
 }
@@ -126,6 +129,10 @@ void Circumstances::open_window(const Parameters& params) {
 void Circumstances::close_window() {
   if (const auto monitor = std::exchange(monitor_, nullptr)) {
     observation_ = monitor->finish();
+    // A short case fits into one period's ration, at a rate that it could not keep.
+    if (observation_->settings.quota_cpus.value_or(busy_cpus_) < busy_cpus_) {
+      observation_->gauges.throttle_reasons.insert(sensors::throttle::cpu_quota);
+    }
     contention_ = cpu_usage_ ? cpu_usage_->end() : std::nullopt;
   }
 }

@@ -46,6 +46,7 @@ class Circumstances {
   sensors::ProcessClocks clocks_;
   std::optional<sensors::CpuUsage> cpu_usage_;
   std::vector<unsigned> cpus_;
+  double busy_cpus_ = 0;
 
   std::unique_ptr<sensors::Monitor> monitor_;
   std::optional<sensors::Observation> observation_;

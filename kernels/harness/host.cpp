@@ -9,8 +9,8 @@
 #include <fstream>
 #include <memory>
 
+#include "common/cgroup.h"
 #include "common/error.h"
-#include "kernels/harness/memory_limit.h"
 
 namespace benchd::harness {
 namespace {
@@ -105,6 +105,10 @@ std::map<std::string, std::string> host_environment(const Host& host) {
   environment["governor"] = governor;
   if (double load = 0; getloadavg(&load, 1) == 1) {
     environment["load"] = fmt::format("{:.2f}", load);
+  }
+  if (const auto quota = cpu_quota();
+      quota && quota->cpus < static_cast<double>(host.logical_cpus.size())) {
+    environment["cpu_quota"] = fmt::format("{:g}", quota->cpus);
   }
   return environment;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/cgroup.h"
 #include "kernels/sensors/sensors.h"
 #include "kernels/sensors/system_files.h"
 
@@ -70,7 +71,8 @@ std::optional<std::uint64_t> total_of(const std::vector<path>& folders, const ch
 class CpuSensors final : public Sensors {
  public:
   CpuSensors(unsigned cpu, const path& sys)
-      : cpu_(sys / fmt::format("devices/system/cpu/cpu{}", cpu)),
+      : root_(sys.parent_path()),
+        cpu_(sys / fmt::format("devices/system/cpu/cpu{}", cpu)),
         thermometers_(package_thermometers(sys)),
         memory_controllers_(entries_of(sys / "devices/system/edac/mc", "mc")) {
     for (const path& zone : entries_of(sys / "class/powercap", "intel-rapl:")) {
@@ -101,9 +103,15 @@ class CpuSensors final : public Sensors {
     for (EnergyZone& zone : zones_) {
       accumulate(now.energy_j, zone.joules());
     }
-    now.throttle_events[throttle::thermal] =
-        total_of(throttle_folders_, "package_throttle_count").value_or(0) +
-        total_of(throttle_folders_, "core_throttle_count").value_or(0);
+    // The counts beside these rise for spikes too, which cost nothing and which the kernel ignores.
+    if (const auto milliseconds =
+            std::max(total_of(throttle_folders_, "package_throttle_total_time_ms"),
+                     total_of(throttle_folders_, "core_throttle_total_time_ms"))) {
+      now.thermal_s = 1e-3 * static_cast<double>(*milliseconds);
+    }
+    if (const auto quota = cpu_quota(root_)) {
+      now.quota_throttled_periods = quota->throttled_periods;
+    }
     now.throttle_events[throttle::power_cap] =
         total_of(throttle_folders_, "package_power_limit_count").value_or(0);
     return now;
@@ -114,6 +122,9 @@ class CpuSensors final : public Sensors {
                  .lifetime_uncorrected_errors = total_of(memory_controllers_, "ue_count")};
     for (const EnergyZone& zone : zones_) {
       accumulate(now.power_limit_w, zone.limit_w());
+    }
+    if (const auto quota = cpu_quota(root_)) {
+      now.quota_cpus = quota->cpus;
     }
     if (const auto boost = number_in(cpu_.parent_path() / "cpufreq/boost")) {
       now.texts["boost"] = *boost != 0 ? "on" : "off";
@@ -130,6 +141,7 @@ class CpuSensors final : public Sensors {
   [[nodiscard]] double shortest_energy_window_s() const override { return 0.1; }
 
  private:
+  std::string root_;
   path cpu_;
   std::vector<path> thermometers_;
   std::vector<path> memory_controllers_;

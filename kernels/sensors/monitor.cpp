@@ -49,6 +49,18 @@ Observation Monitor::finish() {
       seen_.gauges.throttle_reasons.insert(reason);
     }
   }
+  seen_.quota_throttled_periods =
+      growth(first_.quota_throttled_periods, last_.quota_throttled_periods);
+  if (seen_.quota_throttled_periods.value_or(0) > 0) {
+    seen_.gauges.throttle_reasons.insert(throttle::cpu_quota);
+  }
+  if (const double thermal_s = growth(first_.thermal_s, last_.thermal_s).value_or(0);
+      thermal_s > 0) {
+    seen_.gauges.throttle_reasons.insert(throttle::thermal);
+    seen_.thermal_share = std::min(1.0, thermal_s / seen_.window_s);
+  } else if (seen_.gauges.throttle_reasons.contains(throttle::thermal)) {
+    seen_.thermal_share = thermal_share_.value();
+  }
   const double energy_j = growth(first_.energy_j, last_.energy_j).value_or(0);
   if (energy_j > 0 && seen_.window_s >= sensors_.shortest_energy_window_s()) {
     seen_.energy_j = energy_j;
@@ -76,6 +88,7 @@ void Monitor::read_gauges() {
   clock_hz_.add(now.clock_hz);
   memory_clock_hz_.add(now.memory_clock_hz);
   power_w_.add(now.power_w);
+  thermal_share_.add(now.throttle_reasons.contains(throttle::thermal) ? 1 : 0);
   seen_.gauges.temperature_c = std::max(seen_.gauges.temperature_c, now.temperature_c);
   seen_.gauges.throttle_reasons.merge(now.throttle_reasons);
   if (!now.power_w) {

@@ -32,10 +32,13 @@ struct Observation {
   double window_s = 0;
   // Means, but the highest temperature and every reason.
   Gauges gauges;
-  // These three arose within it.
+  // These four arose within it.
   std::optional<double> energy_j;
   std::optional<std::uint64_t> corrected_errors;
   std::optional<std::uint64_t> uncorrected_errors;
+  std::optional<std::uint64_t> quota_throttled_periods;
+  // Of the window: how long heat held the clock down.
+  std::optional<double> thermal_share;
   // The most at one time.
   std::optional<unsigned> other_processes;
   // At its end.
@@ -73,6 +76,7 @@ class Monitor {
   Mean clock_hz_;
   Mean memory_clock_hz_;
   Mean power_w_;
+  Mean thermal_share_;
   Observation seen_;
 
   mutable std::mutex latest_mutex_;

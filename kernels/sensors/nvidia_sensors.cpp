@@ -26,7 +26,8 @@ std::set<std::string> reasons_in(std::uint64_t bits) {
   for (const auto& [mask, reason] :
        {std::pair(nvml::power_cap_bit, throttle::power_cap),
         std::pair(nvml::hardware_slowdown_bit, throttle::hardware_slowdown),
-        std::pair(nvml::thermal_bits, throttle::thermal),
+        std::pair(nvml::thermal_regulation_bit, throttle::thermal_regulation),
+        std::pair(nvml::thermal_bit, throttle::thermal),
         std::pair(nvml::power_brake_bit, throttle::power_brake)}) {
     if ((bits & mask) != 0) {
       reasons.insert(reason);

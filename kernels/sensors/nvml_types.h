@@ -17,7 +17,8 @@ inline constexpr int over_lifetime = 1;
 // Reasons for a lowered clock. The other bits, such as idleness, are no fault.
 inline constexpr std::uint64_t power_cap_bit = 0x4;
 inline constexpr std::uint64_t hardware_slowdown_bit = 0x8;
-inline constexpr std::uint64_t thermal_bits = 0x20 | 0x40;
+inline constexpr std::uint64_t thermal_regulation_bit = 0x20;
+inline constexpr std::uint64_t thermal_bit = 0x40;
 inline constexpr std::uint64_t power_brake_bit = 0x80;
 
 inline constexpr unsigned instant_power_field = 186;

@@ -17,7 +17,10 @@ namespace benchd::sensors {
 namespace throttle {
 inline constexpr const char* power_cap = "power_cap";
 inline constexpr const char* hardware_slowdown = "hardware_slowdown";
+// The driver holds a GPU at its target temperature, as it does at its power cap.
+inline constexpr const char* thermal_regulation = "thermal_regulation";
 inline constexpr const char* thermal = "thermal";
+inline constexpr const char* cpu_quota = "cpu_quota";
 inline constexpr const char* power_brake = "power_brake";
 }  // namespace throttle
 
@@ -35,6 +38,9 @@ struct Counters {
   std::optional<double> energy_j;
   std::optional<std::uint64_t> corrected_errors;
   std::optional<std::uint64_t> uncorrected_errors;
+  // For how long heat has held the clock down.
+  std::optional<double> thermal_s;
+  std::optional<std::uint64_t> quota_throttled_periods;
   // By reason.
   std::map<std::string, std::uint64_t> throttle_events;
 };
@@ -47,6 +53,7 @@ struct Settings {
   std::optional<double> application_clock_hz;
   std::optional<std::uint64_t> lifetime_uncorrected_errors;
   std::optional<PcieLink> link;
+  std::optional<double> quota_cpus;
   // By their names in a result's environment.
   std::map<std::string, std::string> texts;
 };

@@ -71,9 +71,7 @@ void add_peaks(const v1::DeviceSpec& spec, v1::Roofline& roofline) {
   }
 }
 
-}  // namespace
-
-v1::Roofline find_ceilings(std::span<const v1::RooflinePoint> probes) {
+v1::Roofline ceilings_shown_by(std::span<const v1::RooflinePoint> probes) {
   double bandwidth = 0;
   std::map<std::string, double> best_rates;
   for (const v1::RooflinePoint& probe : probes) {
@@ -98,8 +96,12 @@ v1::Roofline find_ceilings(std::span<const v1::RooflinePoint> probes) {
     return roofline;
   }
   roofline.set_bytes_per_s(bandwidth);
+  v1::BandwidthCeiling& memory = *roofline.add_bandwidths();
+  memory.set_level(v1::MEMORY_LEVEL_MAIN);
+  memory.set_bytes_per_s(bandwidth);
   for (const auto& [precision, rate] : shown_rates) {
     v1::ComputeCeiling& ceiling = *roofline.add_ceilings();
+    ceiling.set_unit(v1::COMPUTE_UNIT_VECTOR);
     ceiling.set_precision(precision);
     ceiling.set_flops_per_s(rate);
     ceiling.set_ridge_flops_per_byte(rate / bandwidth);
@@ -111,10 +113,31 @@ v1::Roofline find_ceilings(std::span<const v1::RooflinePoint> probes) {
   return roofline;
 }
 
-v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store) {
-  const storage::DeviceOnNode key{device.node_id(), device.id()};
-  const std::vector<v1::RooflinePoint> probes = store.probes(key);
-  v1::Roofline roofline = find_ceilings(probes);
+// Stale probes go once the others give a roofline without them.
+std::vector<v1::RooflinePoint> probes_in_force(std::span<const storage::Probe> probes) {
+  std::vector<v1::RooflinePoint> all;
+  std::vector<v1::RooflinePoint> fresh;
+  for (const storage::Probe& probe : probes) {
+    all.push_back(probe.point);
+    if (!probe.is_stale) {
+      fresh.push_back(probe.point);
+    }
+  }
+  return ceilings_shown_by(fresh).ceilings().empty() ? all : fresh;
+}
+
+v1::Roofline find_ceilings(std::span<const storage::Probe> probes) {
+  return ceilings_shown_by(probes_in_force(probes));
+}
+
+}  // namespace
+
+v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store,
+                               v1::Regime regime) {
+  const storage::DeviceOnNode key{device.node_id(), device.id(), regime};
+  const std::vector<v1::RooflinePoint> probes = probes_in_force(store.probes(key));
+  v1::Roofline roofline = ceilings_shown_by(probes);
+  roofline.set_regime(regime);
   roofline.mutable_device()->set_id(device.id());
   roofline.mutable_device()->set_name(device.name());
   roofline.mutable_device()->set_model(device.model());
@@ -163,7 +186,10 @@ void Placer::place(v1::Result& result) {
   if (!point) {
     return;
   }
-  if (auto placement = place({storage::node_identity(result), result.device().id()}, *point)) {
+  const v1::Regime regime =
+      result.regime() == v1::REGIME_SUSTAINED ? v1::REGIME_SUSTAINED : v1::REGIME_BURST;
+  if (auto placement =
+          place({storage::node_identity(result), result.device().id(), regime}, *point)) {
     *result.mutable_roofline() = *std::move(placement);
   }
 }

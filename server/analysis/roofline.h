@@ -12,10 +12,8 @@
 // docs/roofline.md gives the rules.
 namespace benchd::server {
 
-// The bandwidth and the compute ceilings that these probes establish, and nothing else.
-v1::Roofline find_ceilings(std::span<const v1::RooflinePoint> probes);
-
-v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store);
+v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store,
+                               v1::Regime regime = v1::REGIME_BURST);
 
 // Adds the flag "above_peak" to a result that claims more than the hardware can do.
 void flag_impossible_rates(const v1::DeviceSpec& spec, v1::Result& result);

@@ -108,7 +108,7 @@ std::vector<Route> routes(const NodeDevice& device, const std::string& workload,
               return route.variant->name() == variant.name() &&
                      route.access.platform() == access.platform();
             })) {
-          found.push_back({access, &offered, &variant});
+          found.push_back({access, &offered, &variant, device.uuid});
         }
       }
     }

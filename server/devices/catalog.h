@@ -32,6 +32,8 @@ struct NodeDevice {
   // The same for every daemon on the host, and for a GPU and its MIG slices.
   std::string lock_name;
   std::vector<Access> accesses;
+  // A GPU's, if it has one. Only NVIDIA's is its id.
+  std::string uuid;
 };
 
 // The way to run one variant on one device. It points into its catalog.
@@ -40,6 +42,7 @@ struct Route {
   // As that worker declares it.
   const v1::Workload* workload;
   const v1::Variant* variant;
+  std::string device_uuid;
 };
 
 // What a node's workers offer, merged. It never changes: probing again would make another.

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "storage/digest.h"
+#include "storage/upgrade.h"
 
 namespace benchd::server {
 namespace {
@@ -80,15 +81,16 @@ NodeDevice to_node_device(const v1::Node& node, const Sighting& sighting) {
   const std::string origin =
       fmt::format("{}\n{}\n{}", node.id(), device_address(sighting), merged.model());
   v1::Device device;
-  device.set_id(is_cpu || merged.uuid().empty() ? storage::sha256(origin).substr(0, 32)
-                                                : boost::to_lower_copy(merged.uuid()));
+  const std::string uuid = is_cpu ? "" : boost::to_lower_copy(merged.uuid());
+  device.set_id(uuid.empty() ? storage::sha256(origin).substr(0, 32)
+                             : storage::fleet_wide_id(uuid, merged.model(), node.id()));
   device.set_model(merged.model());
   device.set_kind(is_cpu ? v1::DEVICE_KIND_CPU : v1::DEVICE_KIND_GPU);
   device.set_node(node.name());
   device.set_node_id(node.id());
   *device.mutable_spec() = merged.spec();
   device.set_pci_address(merged.pci_address());
-  device.set_parent_id(merged.parent_uuid());
+  device.set_parent_id(storage::fleet_wide_id(merged.parent_uuid(), merged.model(), node.id()));
   for (const Access& access : sighting.accesses) {
     const std::string& backend = access.worker->description.backend();
     if (std::ranges::none_of(device.backends(), [&](const v1::DeviceBackend& listed) {
@@ -99,7 +101,7 @@ NodeDevice to_node_device(const v1::Node& node, const Sighting& sighting) {
       added.set_name(backend);
     }
   }
-  return {device, device_lock_name(sighting), sighting.accesses};
+  return {device, device_lock_name(sighting), sighting.accesses, uuid};
 }
 
 void add_if_absent(RepeatedPtrField<std::string>& list, const std::string& value) {

@@ -162,6 +162,9 @@ Member Fleet::add(const storage::StoredNode& stored) {
         (old.name() == node.name() && old.state() == v1::NODE_STATE_REFUSED)) {
       spdlog::info("node {:.8} is replaced by {:.8}", old.id(), node.id());
       labels.merge(storage_.fleet.labels(old.id()));
+      if (old.name() != node.name()) {
+        retire(old.id());
+      }
       forget(old.id(), "its node was reinstalled");
     }
   }
@@ -174,11 +177,21 @@ Member Fleet::add(const storage::StoredNode& stored) {
   return {.id = node.id(), .name = node.name(), .link = added};
 }
 
-void Fleet::remove(const Member& member) {
-  if (!member.link) {
+Member Fleet::find_removable(const std::string& name) const {
+  std::vector<Member> all = members();
+  for (const v1::FleetNode& node : storage_.fleet.pushed_nodes()) {
+    all.push_back({.id = node.id(), .name = node.name()});
+  }
+  const Member& member = find_member(all, name);
+  if (member.id == self_.id()) {
     fail(ErrorKind::invalid_input, "{} is the hub itself, which cannot be removed", member.name);
   }
+  return member;
+}
+
+void Fleet::remove(const Member& member) {
   const std::scoped_lock lock(change_mutex_);
+  retire(member.id);
   forget(member.id, "its node was removed from the hub, and may have gone on with it");
 }
 
@@ -217,6 +230,12 @@ void Fleet::disconnect(const std::string& node_id) const {
   if (const auto old = link(node_id)) {
     old->close();
   }
+}
+
+// A result that was still being copied would bring it back.
+void Fleet::retire(const std::string& node_id) const {
+  disconnect(node_id);
+  storage_.fleet.retire(node_id);
 }
 
 void Fleet::forget(const std::string& node_id, const std::string& fate_of_jobs) {

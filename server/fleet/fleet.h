@@ -56,6 +56,8 @@ class Fleet {
 
   // It takes the place, and the labels, of any entry with its id or its address.
   Member add(const storage::StoredNode& stored);
+  // As `find`, among the other nodes and those that only push their results, which have no link.
+  [[nodiscard]] Member find_removable(const std::string& name) const;
   void remove(const Member& member);
   void label(const Member& member, const NodeLabels& labels, const NodeNames& removed);
 
@@ -64,6 +66,7 @@ class Fleet {
 
  private:
   void disconnect(const std::string& node_id) const;
+  void retire(const std::string& node_id) const;
   void forget(const std::string& node_id, const std::string& fate_of_jobs);
 
   storage::Storage& storage_;

@@ -38,6 +38,7 @@ void claim_devices(const v1::FleetNode& node, v1::ListDevicesResponse& listed) {
   for (v1::Device& device : *listed.mutable_devices()) {
     device.set_node(node.name());
     device.set_node_id(node.id());
+    storage::upgrade(device);
   }
   for (v1::UnavailableBackend& backend : *listed.mutable_unavailable_backends()) {
     backend.set_node(node.name());
@@ -88,6 +89,11 @@ v1::FleetNode NodeLink::describe() const {
   if (progress_.refused > 0) {
     node.add_warnings(fmt::format("{} of its records could not be copied; the last was {}",
                                   progress_.refused, progress_.last_refusal));
+  }
+  if (progress_.unknown > 0) {
+    node.add_warnings(fmt::format(
+        "{} of its records are of a newer kind; they are kept, and count once the hub is upgraded",
+        progress_.unknown));
   }
   return node;
 }
@@ -223,7 +229,7 @@ void NodeLink::take_greeting(Session& session, const v1::ReadLogResponse& messag
     lock.lock();
   }
   seen_.node.set_version(node.version());
-  seen_.node.set_state(v1::NODE_STATE_ONLINE);
+  seen_.node.set_state(v1::NODE_STATE_CATCHING_UP);
   seen_.node.clear_error();
   claim_devices(seen_.node, seen_.devices);
   if (session.certificate_expiry) {
@@ -277,6 +283,7 @@ void NodeLink::take_records(Session& session, const v1::ReadLogResponse& message
     }
     progress_ = *std::move(progress);
   }
+  seen_.node.set_state(message.caught_up() ? v1::NODE_STATE_ONLINE : v1::NODE_STATE_CATCHING_UP);
   ++batches_;
   changed_.notify_all();
 }

@@ -237,7 +237,8 @@ Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> wo
   TaskFinder finder(storage.results, workloads, tasks_);
   SoakFinder soaks(storage.results);
   storage::HistoryQuery query{.suite_runs_only = true,
-                              .most_runs = std::numeric_limits<std::size_t>::max()};
+                              .most_runs = std::numeric_limits<std::size_t>::max(),
+                              .with_figures = false};
   query.filter.set_suite(evidence.suite);
   for (storage::History& history : storage.series.histories(query)) {
     if (evidence.ignores_minimums) {

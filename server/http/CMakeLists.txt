@@ -3,7 +3,7 @@ find_package(OpenSSL REQUIRED)
 # Each list is compiled as one unit. Only the second reads Asio and Beast.
 set(api
   api.cpp csv_replies.cpp events.cpp exchange.cpp exposition.cpp metrics.cpp openapi.cpp pages.cpp
-  filter_checks.cpp parameters.cpp result_pages.cpp routes.cpp target.cpp)
+  filter_checks.cpp parameters.cpp routes.cpp target.cpp)
 set(transport connection.cpp server.cpp site.cpp wire.cpp)
 
 benchd_library(benchd_http

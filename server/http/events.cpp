@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/error.h"
+#include "common/json.h"
 
 namespace benchd::server::http {
 namespace {
@@ -17,7 +18,7 @@ std::string event_text(const v1::JobEvent& event) {
   const auto* field = v1::JobEvent::descriptor()->FindFieldByNumber(event.event_case());
   return fmt::format("{}event: {}\ndata: {}\n",
                      event.sequence() == 0 ? "" : fmt::format("id: {}\n", event.sequence()),
-                     field == nullptr ? "unknown" : field->name(), json_line(event));
+                     field == nullptr ? "unknown" : field->name(), to_json_line(event));
 }
 
 // It begins the response as late as it can, so that a refusal gets its own status.

@@ -1,8 +1,9 @@
 #include "server/http/exchange.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/wrappers.pb.h>
 
-#include "common/json_writer.h"
+#include "common/json.h"
 #include "server/text.h"
 
 namespace benchd::server::http {
@@ -13,15 +14,10 @@ std::string Request::header(const std::string& name) const {
 }
 
 std::string json_string(std::string_view text) {
-  std::string json;
-  append_json_string(json, valid_utf8(text));
-  return json;
-}
-
-std::string json_line(const google::protobuf::Message& message) {
-  std::string json;
-  append_json(json, message);
-  json += '\n';
+  google::protobuf::StringValue value;
+  value.set_value(valid_utf8(text));
+  std::string json = to_json_line(value);
+  json.pop_back();
   return json;
 }
 

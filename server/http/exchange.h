@@ -72,7 +72,6 @@ inline constexpr const char* json_type = "application/json";
 
 // With its quotes. Bytes that are not UTF-8 are replaced.
 std::string json_string(std::string_view text);
-std::string json_line(const google::protobuf::Message& message);
 Response json_response(std::string json);
 // {"error": message}
 Response error_response(Status status, std::string_view message);

@@ -4,7 +4,6 @@
 
 #include "common/error.h"
 #include "server/planning/sweep.h"
-#include "storage/result_records.h"
 #include "storage/storage.h"
 
 namespace benchd::server::http {
@@ -77,7 +76,7 @@ void check_filter(const Call& call, const v1::ResultFilter& filter, std::string_
   using Declared = google::protobuf::RepeatedPtrField<v1::Parameter>;
   for (const auto& [given, value] : filter.params()) {
     const std::string name = parameter_name(given);
-    if (!storage::has_stored_parameter(call.storage.database, workload, name) &&
+    if (!call.storage.results.has_parameter(workload, name) &&
         !is_declared<Declared>(call, workload, &v1::Workload::parameters, name)) {
       fail(ErrorKind::invalid_input, "unknown filter '{}param.{:.80}'; {} parameter", prefix, given,
            nothing_has(workload));

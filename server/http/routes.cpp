@@ -2,13 +2,13 @@
 
 #include <google/protobuf/empty.pb.h>
 
+#include "common/json.h"
 #include "common/methods.h"
 #include "server/http/csv_replies.h"
 #include "server/http/events.h"
 #include "server/http/filter_checks.h"
 #include "server/http/metrics.h"
 #include "server/http/openapi.h"
-#include "server/http/result_pages.h"
 
 namespace benchd::server::http {
 namespace {
@@ -37,6 +37,7 @@ Parameters filter_parameters(const std::string& prefix = "", const std::string& 
       {"series_key", "series_key", "Of this series"},
       {"param.", "params", "With this value of the parameter NAME"},
       {"tag.", "tags", "With this value of the tag NAME"},
+      {"environment.", "environment", "With this value of NAME in its environment"},
       {"since", "since", "Started then or later: 2h, 7d, 2026-03-01 (UTC) or an RFC 3339 time"},
       {"until", "until", "Started before then"},
   };
@@ -70,7 +71,7 @@ Route unary(Route route, Ask ask) {
   route.operation = route.method->name();
   route.input = &Input::default_instance();
   route.serve = [ask](const Call& call) {
-    std::string json = json_line(ask(call, call.input_as<Input>()));
+    std::string json = to_json_line(ask(call, call.input_as<Input>()));
     call.responder.send(json_response(std::move(json)));
   };
   return route;
@@ -140,18 +141,16 @@ std::vector<Route> job_routes() {
 
 std::vector<Route> result_routes() {
   return {
-      {.path = "/api/v1/results",
-       .operation = "QueryResults",
-       .summary = "The results that meet every filter, the most recently stored first",
-       .method = &method_taking(*v1::QueryResultsRequest::descriptor()),
-       .input = &v1::QueryResultsRequest::default_instance(),
-       .parameters = filter_parameters() + page_parameters() +
-                     Parameters{{"oldest_first", "oldest_first", "Begins with the oldest"},
-                                {"include_samples", "include_samples",
-                                 "Adds the samples, the trace and the timeline"}},
-       .serve = send_results_json,
-       .serve_csv = send_results_csv,
-       .check = check_results_query},
+      unary<v1::QueryResultsRequest>(
+          {.path = "/api/v1/results",
+           .summary = "The results that meet every filter, the most recently stored first",
+           .parameters = filter_parameters() + page_parameters() +
+                         Parameters{{"oldest_first", "oldest_first", "Begins with the oldest"},
+                                    {"include_samples", "include_samples",
+                                     "Adds the samples, the trace and the timeline"}},
+           .serve_csv = send_results_csv,
+           .check = check_results_query},
+          [](const Call& call, const auto& input) { return call.service.query_results(input); }),
       unary<v1::GetResultRequest>(
           {.path = "/api/v1/results/{id}",
            .summary = "One result, with its samples",

@@ -129,6 +129,17 @@ void check_measurements(const v1::Result& result) {
   if (result.headline().value() < 0) {
     fail(ErrorKind::invalid_input, "headline.value is negative");
   }
+  if (const v1::Headline& headline = result.headline(); result.has_headline()) {
+    const auto metric = result.metrics().find(headline.metric());
+    if (metric == result.metrics().end()) {
+      fail(ErrorKind::invalid_input, "headline.metric is '{:.80}', which is not among its metrics",
+           headline.metric());
+    }
+    if (metric->second != headline.value()) {
+      fail(ErrorKind::invalid_input, "headline.value is {}, but its metric {:.80} is {}",
+           headline.value(), headline.metric(), metric->second);
+    }
+  }
   using google::protobuf::util::TimeUtil;
   const google::protobuf::Timestamp& time = result.started_at();
   if (time.seconds() < 0 || time.seconds() > TimeUtil::kTimestampMaxSeconds || time.nanos() < 0 ||
@@ -147,7 +158,8 @@ void check_status(const v1::Result& result) {
     fail(ErrorKind::invalid_input, "a result that is invalid or failed has no timing and no rates");
   }
   if (result.status() == v1::RESULT_STATUS_OK &&
-      !std::ranges::all_of(result.validation().checks(), &v1::Check::passed)) {
+      (!std::ranges::all_of(result.validation().checks(), &v1::Check::passed) ||
+       result.validation().launches().wrong() > 0)) {
     fail(ErrorKind::invalid_input, "its status is OK, but it failed a check");
   }
 }

@@ -6,6 +6,7 @@
 
 #include "server/devices/catalog.h"
 #include "storage/digest.h"
+#include "storage/upgrade.h"
 
 namespace benchd::server {
 namespace {
@@ -27,7 +28,7 @@ std::string key_of(std::vector<std::string> fields, const KeyParameters& paramet
 
 }  // namespace
 
-void set_keys(const v1::Workload& workload, v1::Result& result) {
+void set_keys(const v1::Workload& workload, v1::Result& result, const std::string& device_uuid) {
   KeyParameters problem;
   KeyParameters execution;
   for (const auto& [name, value] : result.params()) {
@@ -40,11 +41,17 @@ void set_keys(const v1::Workload& workload, v1::Result& result) {
   }
   result.set_problem_key(
       key_of({result.workload(), std::to_string(result.problem_version())}, problem));
+  const auto quota = result.environment().find("cpu_quota");
+  if (quota != result.environment().end() && result.device().name() == "cpu") {
+    execution[quota->first] = quota->second;
+  }
+  const std::string& device = device_uuid.empty() ? result.device().id() : device_uuid;
+  const std::string key =
+      key_of({result.problem_key(), device, result.backend(), result.platform(), result.variant(),
+              std::to_string(result.variant_revision()), std::to_string(result.harness_revision())},
+             execution);
   result.set_series_key(
-      key_of({result.problem_key(), result.device().id(), result.backend(), result.platform(),
-              result.variant(), std::to_string(result.variant_revision()),
-              std::to_string(result.harness_revision())},
-             execution));
+      device == result.device().id() ? key : storage::fleet_wide_series_key(key, result.node_id()));
 }
 
 }  // namespace benchd::server

@@ -9,6 +9,7 @@ namespace benchd::server {
 // parameter's role; one that it does not declare counts as part of the problem.
 //
 // Stored results are compared by these keys for ever, so the encoding must never change.
-void set_keys(const v1::Workload& workload, v1::Result& result);
+void set_keys(const v1::Workload& workload, v1::Result& result,
+              const std::string& device_uuid = "");
 
 }  // namespace benchd::server

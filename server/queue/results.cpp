@@ -1,5 +1,6 @@
 #include "server/queue/results.h"
 
+#include <fmt/core.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
@@ -21,6 +22,7 @@ using Numbers = google::protobuf::Map<std::string, double>;
 constexpr std::size_t max_error_bytes = 4000;
 constexpr std::size_t max_stage_bytes = 200;
 constexpr int max_throttle_reasons = 16;
+constexpr int max_wrong_values = 64;
 constexpr std::size_t max_reason_bytes = 64;
 
 void copy_finite(const Numbers& from, Numbers& to) {
@@ -55,6 +57,22 @@ void accept_validation(const v1::Result& reported, v1::Result& result) {
       result.set_error(excerpt("it failed the check " + check.name(), max_error_bytes));
     }
     *result.mutable_validation()->add_checks() = std::move(check);
+  }
+  const v1::Validation& found = reported.validation();
+  if (found.has_launches()) {
+    v1::LaunchChecks& launches = *result.mutable_validation()->mutable_launches();
+    launches = found.launches();
+    clear_non_finite(launches);
+  }
+  for (int i = 0; i < std::min(found.wrong_values_size(), max_wrong_values); ++i) {
+    *result.mutable_validation()->add_wrong_values() = found.wrong_values(i);
+  }
+  if (found.has_wrong_value_count()) {
+    result.mutable_validation()->set_wrong_value_count(found.wrong_value_count());
+  }
+  if (found.launches().wrong() > 0 && result.status() == v1::RESULT_STATUS_OK) {
+    result.set_status(v1::RESULT_STATUS_INVALID);
+    result.set_error(fmt::format("{} of its launches were wrong", found.launches().wrong()));
   }
 }
 
@@ -149,6 +167,12 @@ v1::Result accept_result(const v1::Result& reported) {
     result.set_error(reported.error().empty() ? "the worker gave no reason"
                                               : excerpt(reported.error(), max_error_bytes));
   }
+  if (result.status() == v1::RESULT_STATUS_FAILED) {
+    result.set_failure_cause(reported.failure_cause() == v1::FAILURE_CAUSE_UNSPECIFIED
+                                 ? v1::FAILURE_CAUSE_DEVICE
+                                 : reported.failure_cause());
+  }
+  result.set_regime(reported.regime());
   accept_validation(reported, result);
   if (result.status() == v1::RESULT_STATUS_OK) {
     accept_measurements(reported, result);
@@ -228,6 +252,11 @@ void identify_result(const v1::Job& job, const std::string& backend, const v1::C
   result.set_submitted_by(job.submitted_by());
   *result.mutable_tags() = job.spec().tags();
   result.set_request_id(job.request_id());
+  result.set_unofficial(job.unofficial());
+  if (result.regime() == v1::REGIME_UNSPECIFIED) {
+    result.set_regime(resolved.params().contains("duration") ? v1::REGIME_SUSTAINED
+                                                             : v1::REGIME_BURST);
+  }
   place_in_suite(job, result);
   add_circumstances(route, result);
   if (route != nullptr) {
@@ -239,7 +268,7 @@ void identify_result(const v1::Job& job, const std::string& backend, const v1::C
       result.set_variant_revision(route->variant->revision());
       result.set_harness_revision(route->access.worker->description.harness_revision());
     }
-    set_keys(*route->workload, result);
+    set_keys(*route->workload, result, route->device_uuid);
   }
 }
 

@@ -71,6 +71,9 @@ v1::ListNodesResponse Service::list_nodes(const v1::ListNodesRequest& /*request*
     *response.add_nodes() =
         member.link ? member.link->describe() : describe_own_node(engine_, list_devices({}));
   }
+  for (v1::FleetNode& node : engine_.storage.fleet.pushed_nodes()) {
+    *response.add_nodes() = std::move(node);
+  }
   engine_.storage.fleet.complete(response);
   add_warnings(response, timestamp_now());
   return response;
@@ -97,7 +100,7 @@ v1::LabelNodeResponse Service::label_node(const v1::LabelNodeRequest& request) {
 }
 
 v1::RemoveNodeResponse Service::remove_node(const v1::RemoveNodeRequest& request) {
-  const Member member = engine_.fleet.find(request.node());
+  const Member member = engine_.fleet.find_removable(request.node());
   v1::RemoveNodeResponse response;
   *response.mutable_node() = listed_node(*this, member);
   engine_.fleet.remove(member);

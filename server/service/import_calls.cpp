@@ -25,10 +25,12 @@ v1::Result admit_result(v1::Result result, const Caller& caller, ImportAuthority
   return result;
 }
 
-void receive_import(const Service::ImportSource& next, const Caller& caller,
-                    ImportAuthority& authority, std::uint64_t limit_bytes, ResultSpool& spool) {
+storage::Arrival receive_import(const Service::ImportSource& next, const Caller& caller,
+                                ImportAuthority& authority, std::uint64_t limit_bytes,
+                                ResultSpool& spool) {
   std::uint64_t count = 0;
-  for (v1::ImportResultsRequest part; !part.last();) {
+  v1::ImportResultsRequest part;
+  while (!part.last()) {
     if (!next(part)) {
       fail(ErrorKind::invalid_input, "the import ended before a message marked as the last");
     }
@@ -47,6 +49,7 @@ void receive_import(const Service::ImportSource& next, const Caller& caller,
       }
     }
   }
+  return part.just_measured() ? storage::Arrival::in_order : storage::Arrival::any_order;
 }
 
 }  // namespace
@@ -54,7 +57,8 @@ void receive_import(const Service::ImportSource& next, const Caller& caller,
 v1::ImportResultsResponse Service::import_results(const Caller& caller, const ImportSource& next) {
   ImportAuthority authority(caller, engine_.storage.imports, list_nodes({}));
   ResultSpool spool(engine_.storage.directory.path());
-  receive_import(next, caller, authority, engine_.config.limits.upload_bytes, spool);
+  const storage::Arrival arrival =
+      receive_import(next, caller, authority, engine_.config.limits.upload_bytes, spool);
 
   v1::ImportResultsResponse response;
   for (auto batch = spool.take_batch(); !batch.empty(); batch = spool.take_batch()) {
@@ -62,7 +66,7 @@ v1::ImportResultsResponse Service::import_results(const Caller& caller, const Im
       fail(ErrorKind::unavailable, "the daemon is stopping; importing again adds the rest");
     }
     const auto count = static_cast<std::uint32_t>(batch.size());
-    const std::uint32_t added = engine_.storage.imports.add_new(std::move(batch));
+    const std::uint32_t added = engine_.storage.imports.add_new(std::move(batch), arrival);
     response.set_added(response.added() + added);
     response.set_already_known(response.already_known() + count - added);
     engine_.feed.publish_queue_moved();  // wakes a hub that reads the log

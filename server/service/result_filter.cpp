@@ -11,7 +11,7 @@ namespace benchd::server {
 
 v1::ResultFilter resolve_filter(const storage::ResultStore& results, v1::ResultFilter filter) {
   constexpr std::size_t max_filters = 128;
-  if (filter.params().size() + filter.tags().size() > max_filters) {
+  if (filter.params().size() + filter.tags().size() + filter.environment().size() > max_filters) {
     fail(ErrorKind::over_limit, "a query can filter on at most {} parameters and tags",
          max_filters);
   }

@@ -73,14 +73,16 @@ v1::GetRooflineResponse Service::get_roofline(const v1::GetRooflineRequest& requ
     }
     fail(ErrorKind::not_found, "those nodes have no device '{:.80}'", name);
   }
+  const v1::Regime regime =
+      request.regime() == v1::REGIME_SUSTAINED ? v1::REGIME_SUSTAINED : v1::REGIME_BURST;
   v1::GetRooflineResponse response;
   for (const v1::Device& device : everywhere.devices()) {
     if (named.contains({device.node_id(), device.id()})) {
-      *response.add_rooflines() = describe_roofline(device, engine_.storage.rooflines);
+      *response.add_rooflines() = describe_roofline(device, engine_.storage.rooflines, regime);
     }
   }
   for (const v1::Device& device : unlisted) {
-    *response.add_rooflines() = describe_roofline(device, engine_.storage.rooflines);
+    *response.add_rooflines() = describe_roofline(device, engine_.storage.rooflines, regime);
   }
   return response;
 }

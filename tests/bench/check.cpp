@@ -57,7 +57,7 @@ void time_check(const e2e::Daemon& daemon, const std::string& what, const e2e::W
     slowest_s = std::max(
         slowest_s, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
-  print_at_most(what + ", slowest of 5", slowest_s, 2, "s");
+  print_at_most(what + ", slowest of 5", slowest_s, 1, "s");
 }
 
 template <typename Trial>

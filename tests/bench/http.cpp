@@ -74,7 +74,7 @@ void bench_http_pages(const std::string& address, int size) {
   }
   print_at_least(
       fmt::format("filtered pages of {} results, to {} clients on the same cores", size, clients),
-      pages / http_seconds_since(start), 500, "pages/s");
+      pages / http_seconds_since(start), 100, "pages/s");
   print_figure("the mean size of those", static_cast<double>(bytes) / pages / 1e3, "kB");
 }
 

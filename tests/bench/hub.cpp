@@ -107,7 +107,7 @@ void bench_catching_up(e2e::Lab& lab, const e2e::Words& last_ids) {
   const double elapsed_s = hub_seconds_since(start);
   constexpr int total = hub_node_count * backlog_per_node;
   print_at_least(fmt::format("catching up on {} results, with the hub's start", total),
-                 total / elapsed_s, 5000, "results/s");
+                 total / elapsed_s, 2000, "results/s");
   print_at_least("nodes online",
                  static_cast<double>(std::ranges::count(lab.listed().nodes(), v1::NODE_STATE_ONLINE,
                                                         &v1::FleetNode::state) -

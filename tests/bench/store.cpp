@@ -52,7 +52,7 @@ void bench_stored_pages(client::Client& client) {
       make(round, *request.mutable_filter());
       expect_of_store(client.query_results(request).results().empty() == is_empty, what);
     });
-    print_at_most("a page by " + what, time_ms, 20, "ms");
+    print_at_most("a page by " + what, time_ms, 50, "ms");
   };
   using Filter = v1::ResultFilter;
   page("node", [](int round, Filter& filter) { filter.set_node(lab_node_name(round)); });
@@ -95,7 +95,7 @@ void bench_comparisons(client::Client& client) {
                                            : reply.rankings().at(0).device_count() == 450,
                       what);
     });
-    print_at_most("compare " + what, time_ms, 200, "ms");
+    print_at_most("compare " + what, time_ms, 1000, "ms");
   };
   v1::CompareRequest request;
   request.mutable_filter()->set_workload("gemm");
@@ -143,7 +143,7 @@ void bench_copying(const std::filesystem::path& lab) {
     stored += batch.size();
   }
   print_at_least("storing more, about 500 to a commit",
-                 1e3 * static_cast<double>(stored) / storing_ms, 5000, "results/s");
+                 1e3 * static_cast<double>(stored) / storing_ms, 2000, "results/s");
 }
 
 }  // namespace

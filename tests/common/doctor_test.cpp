@@ -128,5 +128,11 @@ TEST_F(Doctor, ObjectsToStateOnNfsAndToLocksOutOfReach) {
   EXPECT_THAT(complaints(report), ElementsAre(HasSubstr("is on NFS"), HasSubstr("chmod 1777")));
 }
 
+TEST_F(Doctor, AQuotaOfCpuTimeIsTold) {
+  write("proc/self/cgroup", "0::/");
+  write("sys/fs/cgroup/cpu.max", "50000 100000");
+  EXPECT_THAT(complaints(), ElementsAre(HasSubstr("quota: A cgroup allows 0.5 CPUs")));
+}
+
 }  // namespace
 }  // namespace benchd::doctor

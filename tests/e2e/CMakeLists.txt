@@ -11,8 +11,12 @@ benchd_test_program(benchd-worker-fake SOURCES fake_worker.cpp LIBRARIES benchd_
 set_target_properties(benchd-worker-fake PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${BENCHD_TEST_DIR}/fake-workers)
 
+add_library(clock_ahead MODULE clock_ahead.cpp)
+set_target_properties(clock_ahead PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${BENCHD_TEST_DIR})
+
 benchd_test(e2e_test
-  SOURCES hub_faults_test.cpp hub_test.cpp dashboard_link_test.cpp http_test.cpp openapi_test.cpp
+  SOURCES fleet_record_test.cpp hub_faults_test.cpp hub_test.cpp dashboard_link_test.cpp http_test.cpp openapi_test.cpp
           prometheus_test.cpp api_test.cpp command_line_test.cpp fake_node.cpp files_test.cpp
           nbody_test.cpp restart_test.cpp roofline_test.cpp scheduling_test.cpp user_daemon_test.cpp
           watch_test.cpp worker_faults_test.cpp export_test.cpp import_test.cpp python_test.cpp
@@ -22,7 +26,7 @@ benchd_test(e2e_test
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
 target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_DIR}/deploy")
-add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-fake)
+add_dependencies(e2e_test benchctl benchd benchd-supervisor benchd-worker-fake clock_ahead)
 # ./dev stress lends the release build's real workers to a sanitized daemon.
 if(NOT BENCHD_SANITIZE)
   add_dependencies(e2e_test benchd-worker-command benchd-worker-cpu benchd-worker-opencl)

@@ -120,7 +120,7 @@ TEST_F(CommandLine, HelpAndListingsComeFromTheDaemon) {
               ContainsRegex("--size N +KiB of memory.*from 1 to 1000000000; default: 1"));
   EXPECT_THAT(daemon.benchctl({"workloads"}).out,
               ContainsRegex("absent +unavailable +libabsent is missing"));
-  EXPECT_THAT(daemon.benchctl({"devices"}).out, ContainsRegex("gpu:1 +bbbbbbbb +Fake GPU"));
+  EXPECT_THAT(daemon.benchctl({"devices"}).out, ContainsRegex("gpu:1 +[0-9a-f]{8} +Fake GPU"));
 }
 
 TEST_F(CommandLine, DevicesSaysWhyABackEndIsUnavailable) {

@@ -43,15 +43,15 @@ benchd_fuzzer(http
 benchd_fuzzer(import
   PARSERS client/import/mixbench_output.cpp client/import/readers.cpp server/devices/catalog.cpp
           server/import/admission.cpp server/queue/keys.cpp storage/backup.cpp storage/digest.cpp
-          storage/file_store.cpp storage/state_directory.cpp
-  LIBRARIES benchd_import benchd_service OpenSSL::Crypto ZLIB::ZLIB)
+          storage/file_store.cpp storage/state_directory.cpp storage/upgrade.cpp
+  LIBRARIES benchd_import benchd_service SQLiteCpp OpenSSL::Crypto ZLIB::ZLIB)
 benchd_fuzzer(matrix_market
   PARSERS kernels/harness/text_reader.cpp kernels/spmv/assembly.cpp kernels/spmv/matrix.cpp
           kernels/spmv/matrix_file.cpp kernels/spmv/text_pieces.cpp
   LIBRARIES ZLIB::ZLIB)
 benchd_fuzzer(messages
   PARSERS server/queue/results.cpp server/text.cpp server/workers/event_reader.cpp
-          storage/digest.cpp storage/packed_result.cpp
+          storage/digest.cpp
   LIBRARIES benchd_service SQLiteCpp)
 benchd_fuzzer(settings
   PARSERS client/catalogue.cpp client/output/text.cpp client/suites/suite_file.cpp server/config.cpp
@@ -61,6 +61,6 @@ target_include_directories(fuzz-settings SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/ge
 target_compile_definitions(fuzz-settings PRIVATE BENCHD_WORKER_DIR="")
 benchd_fuzzer(tables PARSERS kernels/bem/point_file.cpp kernels/nbody/body_file.cpp ${table_reader})
 benchd_fuzzer(values
-  PARSERS kernels/harness/memory_limit.cpp kernels/sensors/cpu_usage.cpp kernels/sensors/pcie.cpp
+  PARSERS common/cgroup.cpp kernels/sensors/cpu_usage.cpp kernels/sensors/pcie.cpp
           kernels/sensors/system_files.cpp
   LIBRARIES benchd_remote)

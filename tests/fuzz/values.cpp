@@ -7,12 +7,12 @@
 #include <cmath>
 
 #include "benchd/v1/workload.pb.h"
+#include "common/cgroup.h"
 #include "common/moment.h"
 #include "common/parameters.h"
 #include "common/remote/address.h"
 #include "common/remote/invite.h"
 #include "common/units.h"
-#include "kernels/harness/memory_limit.h"
 #include "kernels/sensors/cpu_usage.h"
 #include "kernels/sensors/pcie.h"
 #include "tests/fuzz/target.h"
@@ -73,7 +73,8 @@ void try_system_files(std::string_view text) {
                           {[&] { return ++now_s; }, [] { return 0.0; }, [](double) {}});
   usage.begin(std::array{0U});
   usage.end();
-  harness::allowed_memory_bytes(root);
+  allowed_memory_bytes(root);
+  cpu_quota(root);
   if (const auto link = sensors::read_pcie_link(root / "gpu")) {
     require(link->possible.generation >= 1 && link->possible.width >= 1);
   }

@@ -128,7 +128,7 @@ TEST_F(HttpApi, APageIsTheServicesReplyWithThePresentRoofline) {
       v1::QueryResultsRequest request;
       request.set_include_samples(samples);
       const std::string body = get(fmt::format("/api/v1/results?include_samples={}", samples)).body;
-      EXPECT_EQ(body, json_line(service.query_results(request)));
+      EXPECT_EQ(body, to_json_line(service.query_results(request)));
       EXPECT_THAT(body, HasSubstr(fmt::format("\"attainable_flops_per_s\":{},", ceiling)));
     }
   }

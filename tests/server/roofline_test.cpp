@@ -78,9 +78,9 @@ TEST_F(RooflineTest, ASweepGivesCeilingsAndRidgesBesideThePeaks) {
   EXPECT_EQ(found.bytes_per_s(), 100);
   EXPECT_EQ(found.peak_bytes_per_s(), 110);
   ASSERT_EQ(found.ceilings_size(), 2);
-  EXPECT_EQ(
-      found.ceilings(0).ShortDebugString(),
-      "precision: \"fp32\" flops_per_s: 1000 ridge_flops_per_byte: 10 peak_flops_per_s: 1100");
+  EXPECT_EQ(found.ceilings(0).ShortDebugString(),
+            "precision: \"fp32\" flops_per_s: 1000 ridge_flops_per_byte: 10 peak_flops_per_s: 1100 "
+            "unit: COMPUTE_UNIT_VECTOR");
   EXPECT_EQ(found.ceilings(1).ridge_flops_per_byte(), 4);
   EXPECT_FALSE(found.ceilings(1).has_peak_flops_per_s());
   ASSERT_EQ(found.curve_size(), 5);
@@ -111,6 +111,63 @@ TEST_F(RooflineTest, ANewerSweepReplacesItsOwnSeriesButNoOtherNorADoubtfulOneAny
   impossible.add_flags("above_peak");
   store(impossible);
   EXPECT_EQ(roofline().bytes_per_s(), 50);
+}
+
+TEST_F(RooflineTest, ADisturbedOrRationedProbeSetsNoCeiling) {
+  const auto spoiled_sweeps = [&] {
+    for (const double intensity : {1, 64}) {
+      for (const char* how : {"flags: 'contended'", "flags: 'throttled'",
+                              "device { name: 'cpu' } environment { key: 'cpu_quota' }"}) {
+        v1::Result result = probe("fp32", intensity, 4);
+        result.MergeFrom(message<v1::Result>(how));
+        store(result);
+      }
+    }
+  };
+  spoiled_sweeps();
+  EXPECT_FALSE(placed(timed("fp32", 64, 500)).has_roofline());
+  sweep("fp32", {1, 64});
+  spoiled_sweeps();
+  EXPECT_EQ(placed(timed("fp32", 64, 500)).roofline().share(), 0.5);
+}
+
+TEST_F(RooflineTest, ACeilingGoesOnceOtherProbesHaveRunTenTimesWithoutIt) {
+  sweep("fp32", {2, 128});
+  for (int night = 0; night < 10; ++night) {
+    sweep("fp32", {1, 64}, 2);
+    EXPECT_EQ(roofline().bytes_per_s(), 100);
+  }
+  sweep("fp32", {1, 64}, 2);
+  EXPECT_EQ(roofline().bytes_per_s(), 50);
+  EXPECT_EQ(placed(timed("fp32", 64, 250)).roofline().share(), 0.5);
+}
+
+TEST_F(RooflineTest, ACeilingGoesOnceThereIsARooflineThatIs30DaysNewer) {
+  sweep("fp32", {2, 128});
+  for (const double intensity : {1, 64}) {
+    EXPECT_EQ(roofline().bytes_per_s(), 100);
+    v1::Result later = probe("fp32", intensity, 2);
+    later.mutable_started_at()->set_seconds(31 * 86'400);
+    store(later);
+  }
+  EXPECT_EQ(roofline().bytes_per_s(), 50);
+}
+
+TEST_F(RooflineTest, SoaksHaveARooflineOfTheirOwn) {
+  const auto soaked = [](v1::Result result) {
+    result.set_regime(v1::REGIME_SUSTAINED);
+    return result;
+  };
+  sweep("fp32", {1, 64});
+  const v1::Result soak = soaked(timed("fp32", 64, 400));
+  store(soak);
+  EXPECT_FALSE(placed(soak).has_roofline());
+  store(soaked(probe("fp32", 1, 2)));
+  store(soaked(probe("fp32", 64, 2)));
+  EXPECT_EQ(placed(soak).roofline().share(), 0.8);
+  EXPECT_EQ(placed(timed("fp32", 64, 400)).roofline().share(), 0.4);
+  EXPECT_TRUE(roofline().points().empty());
+  EXPECT_EQ(describe_roofline(device, rooflines, v1::REGIME_SUSTAINED).points_size(), 1);
 }
 
 TEST_F(RooflineTest, AResultIsHeldAgainstTheRoofAboveIt) {

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "storage/sql.h"
 #include "storage/storage.h"
 #include "tests/storage/fixtures.h"
 
@@ -49,6 +50,7 @@ class Copying : public testing::Test {
                          const std::string& kind = "result") {
     v1::LogRecord& record = *batch.add_records();
     record.mutable_place()->set_sequence(static_cast<std::uint64_t>(batch.records_size()));
+    record.mutable_place()->set_id(kind);
     record.set_kind(kind);
     record.set_record(bytes);
   }
@@ -62,6 +64,8 @@ class Copying : public testing::Test {
 TEST_F(Copying, ARecordArrivesOnceWithItsSamplesAndTheFieldsOfANewerRelease) {
   const v1::Job job = queue("j1");
   v1::Result newer = result("r1");
+  newer.set_order(5);
+  newer.set_regime(v1::REGIME_BURST);
   v1::Result::GetReflection()->MutableUnknownFields(&newer)->AddVarint(999, 7);
   node.jobs.record_result(newer);
   end(job);
@@ -73,6 +77,18 @@ TEST_F(Copying, ARecordArrivesOnceWithItsSamplesAndTheFieldsOfANewerRelease) {
   EXPECT_EQ(hub.jobs.get("j1").last_sequence, node.jobs.get("j1").last_sequence);
   EXPECT_EQ(hub.jobs.get("j1").job.result_count(), 1);
   EXPECT_TRUE(news().records().empty());
+}
+
+TEST_F(Copying, ARecordOfAnUnknownKindIsKeptForALaterRelease) {
+  v1::ReadLogResponse batch;
+  add_record(batch, "its bytes", "hologram");
+  hub.copies.copy(node_id, batch);
+  batch.set_starts_over(true);
+  EXPECT_EQ(hub.copies.copy(node_id, batch).unknown, 1);
+  hub.database.read([](Connection& connection) {
+    EXPECT_EQ(connection.execAndGet("SELECT record FROM log WHERE kind = 'hologram'").getString(),
+              "its bytes");
+  });
 }
 
 TEST_F(Copying, CopiedJobsAreNoPartOfTheHubsQueue) {

@@ -55,11 +55,32 @@ TEST_F(SeriesTest, AHistoryIsInTheOrderOfStoringWhateverTheClockSaid) {
   ASSERT_EQ(histories.size(), 1U);
   const auto& [series, runs] = histories[0];
   EXPECT_EQ(series.unit, "B/s");
-  EXPECT_EQ(series.run_count, 40);
   ASSERT_EQ(runs.size(), 20U);
   EXPECT_EQ(runs.front().value, 20);
   EXPECT_EQ(runs.back().value, 39);
   EXPECT_EQ(storage.results.at(runs.back().seq).id(), series.newest_result_id);
+}
+
+TEST_F(SeriesTest, ImportedRunsTakeThePlacesThatTheirNodeGaveThem) {
+  storage.database.write([&](Connection& connection) {
+    for (const int order : {30, 10, 40, 20}) {
+      append_result(connection,
+                    message<v1::Result>(fmt::format("id: '{0}' series_key: 's' order: {0}", order)),
+                    Arrival::any_order);
+    }
+  });
+  const std::vector<storage::Run> runs = storage.series.histories({.most_runs = 2}).at(0).runs;
+  ASSERT_EQ(runs.size(), 2U);
+  EXPECT_EQ(runs[0].order, 30);
+  EXPECT_EQ(runs[1].order, 40);
+}
+
+TEST_F(SeriesTest, ResultsAreFoundByEnvironmentAndRegime) {
+  append("environment { key: 'driver_version' value: '550' }");
+  append("environment { key: 'driver_version' value: '560' } regime: REGIME_SUSTAINED");
+  EXPECT_EQ(joined_ids("environment { key: 'driver_version' value: '550' }"), "0001");
+  EXPECT_EQ(joined_ids("regime: REGIME_SUSTAINED"), "0002");
+  EXPECT_EQ(joined_ids("regime: REGIME_BURST"), "0001");
 }
 
 TEST_F(SeriesTest, ARunKeepsItsTraitsAndAFailedOneItsPlace) {
@@ -162,6 +183,56 @@ TEST_F(SeriesTest, ATagIsFoundHoweverLongAgoItWasLastUsed) {
   append("tags { key: 't' value: 'twice' }");
   EXPECT_EQ(joined_ids("tags { key: 't' value: 'once' }"), "0001");
   EXPECT_EQ(joined_ids("tags { key: 't' value: 'twice' }"), "0002 0451");
+}
+
+TEST(SeriesUpgradeTest, WhatSchema9LeftUnsaidIsWorkedOut) {
+  const TemporaryDirectory directory;
+  const std::string uuid = "86805690-0800-0000-0300-000000000000";
+  Database(directory / "benchd.db", Journal::write_ahead, released_migrations().first(9))
+      .write([&](Connection& connection) {
+        const auto add = [&](const std::string& id, const std::string& node,
+                             const std::string& model, const std::string& rest) {
+          const auto result = message<v1::Result>(
+              fmt::format("id: '{}' job_id: '{}' node: '{}' node_id: '{}' series_key: 's' "
+                          "device {{ id: '{}' model: '{}' }} {}",
+                          id, node, node, node, uuid, model, rest));
+          execute(connection, "INSERT INTO results (seq, job_id) VALUES (?, ?)",
+                  {append_to_log(connection, "result", id, node, result), node});
+        };
+        const auto job = message<v1::Job>(
+            fmt::format("id: 'a' node_id: 'a' device {{ id: '{}' model: 'Intel Arc' }}", uuid));
+        execute(connection,
+                "INSERT INTO jobs (id, node_id, state, workload, submitted_by, request_id, record) "
+                "VALUES ('a', 'a', 0, '', '', '', ?)",
+                {&job});
+        connection.exec("INSERT INTO baselines VALUES ('s', 'a', 1, 1, 0, 0, 'ann', '')");
+        add("1", "a", "Intel Arc",
+            "started_at { seconds: 9000 } params { key: 'duration' value: '5' }");
+        add("2", "a", "Intel Arc",
+            "started_at { seconds: 10 } status: RESULT_STATUS_FAILED error: 'out of memory'");
+        add("3", "b", "Intel Arc",
+            "params { key: 'threads' value: '1' } params { key: 'isa' value: 'sse4' } "
+            "work { probes_ceilings: true }");
+        add("4", "c", "NVIDIA H100", "");
+      });
+  const Storage storage(directory.path());
+  const v1::Result first = storage.results.get("1");
+  const v1::Result second = storage.results.get("2");
+  const v1::Result twin = storage.results.get("3");
+  EXPECT_GT(second.order(), first.order());
+  EXPECT_EQ(first.regime(), v1::REGIME_SUSTAINED);
+  EXPECT_EQ(second.regime(), v1::REGIME_BURST);
+  EXPECT_EQ(second.failure_cause(), v1::FAILURE_CAUSE_OUT_OF_MEMORY);
+  EXPECT_FALSE(twin.work().probes_ceilings());
+  EXPECT_NE(twin.device().id(), first.device().id());
+  EXPECT_NE(twin.series_key(), first.series_key());
+  EXPECT_EQ(storage.results.get("4").device().id(), uuid);
+  EXPECT_EQ(storage.jobs.get("a").job.device().id(), first.device().id());
+  EXPECT_TRUE(storage.baselines.all().contains({first.series_key(), "a"}));
+  const std::vector<History> histories = storage.series.histories({});
+  ASSERT_EQ(histories.size(), 3U);
+  EXPECT_TRUE(histories[0].series.is_removed);
+  EXPECT_FALSE(histories[1].series.is_removed);
 }
 
 TEST(SeriesUpgradeTest, TheResultsOfAnEarlierReleaseAreIndexed) {

@@ -102,7 +102,7 @@ TEST_F(StoresTest, TheLogHoldsResultsAndFinishedJobsInOrder) {
 }
 
 TEST_F(StoresTest, AFieldFromANewerReleaseSurvives) {
-  auto result = message<v1::Result>("id: '01' job_id: 'aa'");
+  auto result = message<v1::Result>("id: '01' job_id: 'aa' order: 1 regime: REGIME_BURST");
   v1::Result::GetReflection()->MutableUnknownFields(&result)->AddVarint(999, 7);
   storage.jobs.record_result(result);
   EXPECT_EQ(storage.results.get("01").SerializeAsString(), result.SerializeAsString());

@@ -172,16 +172,6 @@ TEST(ReleasedSchemas, EachOpensWithItsData) {
   }
 }
 
-TEST(ReleasedSchemas, ProbesThatKnewNoNodeGoToTheirResults) {
-  const TemporaryDirectory directory;
-  SQLite::Database((directory / "benchd.db").native(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)
-      .exec(file_content(BENCHD_SCHEMAS "/007.sql") +
-            "INSERT INTO ceiling_probes SELECT 'd', 's', id, 'w', 'b', 'v', 'fp32', 2, 3 "
-            "FROM log WHERE kind = 'result' LIMIT 1");
-  Storage storage(directory.path());
-  EXPECT_EQ(storage.rooflines.probes({storage.database.node_id(), "d"}).at(0).flops_per_s(), 3);
-}
-
 TEST(ReleasedSchemas, IncludeThePresentOne) {
   EXPECT_TRUE(std::filesystem::exists(
       fmt::format("{}/{:03}.sql", BENCHD_SCHEMAS, released_migrations().size())))

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "common/cgroup.h"
 #include "common/error.h"
 #include "kernels/backends/cpu/device.h"
 #include "kernels/backends/cpu/instruction_set.h"
@@ -65,7 +66,8 @@ std::vector<v1::Parameter> Backend::parameters() const {
   return {
       harness::parameter(
           {.name = "threads",
-           .description = "Pinned threads; by default one on each allowed physical core",
+           .description =
+               "Pinned threads; by default one on each physical core that the cgroup allows",
            .type = v1::PARAMETER_TYPE_INTEGER,
            .role = v1::PARAMETER_ROLE_EXECUTION,
            .minimum = 1}),
@@ -79,7 +81,9 @@ std::vector<v1::Parameter> Backend::parameters() const {
 
 void Backend::resolve(const v1::WorkerDevice& device, harness::Parameters& params) const {
   if (!params.has("threads")) {
-    params.set("threads", device.spec().compute_units());
+    const double cores = device.spec().compute_units();
+    const double rationed = cpu_quota().value_or(CpuQuota{.cpus = cores}).cpus;
+    params.set("threads", static_cast<std::uint64_t>(std::min(cores, std::max(rationed, 1.0))));
   }
   const auto allowed = static_cast<std::uint64_t>(omp_get_num_procs());
   if (params.count("threads") > allowed) {

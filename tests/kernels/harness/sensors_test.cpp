@@ -217,14 +217,36 @@ TEST_F(WatchedDevice, WaitingEndsWhenTheGpuIsNeitherOpenNorBusy) {
 }
 
 TEST_F(WatchedDevice, ThrottlingThatIsOverByTheEndIsStillSeen) {
-  fake_gpu->reasons = 0x20;
+  fake_gpu->reasons = 0x40;
   const auto sensors = nvidia();
   Monitor monitor(*sensors, harness::steady_seconds, std::chrono::milliseconds(1));
   while (!monitor.latest().temperature_c) {
     std::this_thread::yield();
   }
   fake_gpu->reasons = 0;
-  EXPECT_THAT(monitor.finish().gauges.throttle_reasons, ElementsAre("thermal"));
+  const Observation seen = monitor.finish();
+  EXPECT_THAT(seen.gauges.throttle_reasons, ElementsAre("thermal"));
+  EXPECT_GT(seen.thermal_share, 0);
+  EXPECT_LT(seen.thermal_share, 1);
+}
+
+TEST_F(WatchedDevice, OrdinaryRegulationIsToldFromHalvedClocks) {
+  fake_gpu->reasons = 0x20;
+  const v1::Telemetry seen = watch(nvidia(), 1).telemetry();
+  EXPECT_THAT(seen.throttle_reasons(), ElementsAre("thermal_regulation"));
+  EXPECT_FALSE(seen.has_thermal_share());
+}
+
+TEST_F(WatchedDevice, APeriodInWhichTheCpuQuotaRanOutIsFlagged) {
+  put("proc/self/cgroup", "0::/");
+  put("sys/fs/cgroup/cpu.max", "200000 100000");
+  put("sys/fs/cgroup/cpu.stat", "nr_throttled 5");
+  EXPECT_THAT(watch(cpu_sensors(0, roots), 1).flags(), IsEmpty());
+  const v1::Result result =
+      watch(cpu_sensors(0, roots), 1, [&] { put("sys/fs/cgroup/cpu.stat", "nr_throttled 7"); });
+  EXPECT_THAT(result.flags(), ElementsAre("throttled"));
+  EXPECT_THAT(result.telemetry().throttle_reasons(), ElementsAre("cpu_quota"));
+  EXPECT_EQ(result.telemetry().quota_throttled_periods(), 2U);
 }
 
 TEST_F(WatchedDevice, ACpuSumsItsPackagesAcrossAWrapOfTheirCounters) {
@@ -243,14 +265,17 @@ TEST_F(WatchedDevice, ACpuSumsItsPackagesAcrossAWrapOfTheirCounters) {
   put(cpu + "cpufreq/scaling_cur_freq", "3100000");
   put(cpu + "topology/physical_package_id", "0");
   put(cpu + "thermal_throttle/package_throttle_count", "40");
-  EXPECT_THAT(watch(cpu_sensors(2, roots), 1).flags(), IsEmpty());
+  put(cpu + "thermal_throttle/package_throttle_total_time_ms", "900");
+  const auto spike = [&] { put(cpu + "thermal_throttle/package_throttle_count", "41"); };
+  EXPECT_THAT(watch(cpu_sensors(2, roots), 1, spike).flags(), IsEmpty());
 
   const v1::Result result = watch(cpu_sensors(2, roots), 0.5, [&] {
     put(zone + "0/energy_uj", "20000000");
     put(zone + "1/energy_uj", "95000000");
     put(zone + "0:0/energy_uj", "99000000");
-    put(cpu + "thermal_throttle/package_throttle_count", "41");
+    put(cpu + "thermal_throttle/package_throttle_total_time_ms", "1000");
   });
+  EXPECT_NEAR(result.telemetry().thermal_share(), 0.2, 1e-9);
   EXPECT_NEAR(result.telemetry().energy_j(), 35, 1e-9);
   EXPECT_NEAR(result.telemetry().power_w(), 70, 1e-9);
   EXPECT_DOUBLE_EQ(result.telemetry().power_limit_w(), 250);

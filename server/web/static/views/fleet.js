@@ -59,7 +59,7 @@ function concernsOf(nodes, verdicts) {
     .filter(({ device }) => isUnreported(device));
   return [
     ...nodes
-      .filter((node) => !online.includes(node))
+      .filter((node) => !online.includes(node) && word(node.state) !== "pushed")
       .map((node) => ({
         state: node.state,
         subject: node.name,
