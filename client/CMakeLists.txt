@@ -21,17 +21,16 @@ benchd_library(benchd_client
     commands/compare.cpp compare/csv.cpp compare/sides.cpp compare/tables.cpp result_filter.cpp
     commands/dashboard.cpp commands/roofline.cpp output/device_spec.cpp
     roofline/chart.cpp roofline/svg.cpp roofline/tables.cpp roofline/terminal_curve.cpp
-    submission.cpp suites/suite_file.cpp suites/suite_summary.cpp
+    submission.cpp suites/suite_summary.cpp
     commands/export.cpp commands/import.cpp
     import/mixbench_output.cpp import/readers.cpp export/writers.cpp
     commands/drain.cpp commands/run.cpp commands/slurm.cpp check/drain_reason.cpp
     connection/spawn_daemon.cpp connection/transient_daemon.cpp import/send_files.cpp
     run/result_file.cpp slurm/batch_job.cpp slurm/job_folder.cpp
-  LIBRARIES PkgConfig::TOML benchd_common benchd_doctor benchd_import benchd_remote CLI11::CLI11)
+  LIBRARIES PkgConfig::TOML benchd_common benchd_doctor benchd_import benchd_remote benchd_suites
+            CLI11::CLI11)
 target_link_libraries(benchd_client PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 benchd_unity(benchd_client)
-benchd_embed(benchd_client suites/quick.toml suites/standard.toml)
-install(FILES suites/quick.toml suites/standard.toml DESTINATION share/benchd/suites)
 # benchctl spends its time waiting, so more optimisation would only lengthen the build.
 target_compile_options(benchd_client PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(command_line/split_words.cpp PROPERTIES

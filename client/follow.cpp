@@ -64,7 +64,7 @@ void collect_events(Context& context, WhileRunning mode, const ResultWitness& wi
 
   std::map<std::string, std::vector<v1::Result>> results_by_job;
   watch_through_hub(context, ids, [&](const v1::JobEvent& event) {
-    if (witness && event.has_result()) {
+    if (event.has_result()) {
       witness(event.result());
     }
     if (display) {
@@ -209,10 +209,43 @@ std::vector<v1::Job> get_jobs(Client& client, const std::vector<std::string>& id
   return jobs;
 }
 
+ExitStatus graver(ExitStatus one, ExitStatus other) {
+  return one == ExitStatus::success || other == ExitStatus::success ? std::max(one, other)
+                                                                    : std::min(one, other);
+}
+
+void report_unmet_entry(Context& context, const std::string& entry) {
+  context.note(fmt::format("Failed: the entry '{}' has a minimum, and runs nowhere", entry),
+               Style::bad);
+}
+
+ExitStatus report_remarks(Context& context, const v1::SubmitJobsResponse& reply) {
+  for (const std::string& note : reply.notes()) {
+    context.note("Note: " + note, Style::caution);
+  }
+  if (!context.is_transient() && std::ranges::any_of(reply.jobs(), &v1::Job::unofficial)) {
+    context.note(
+        "Note: this suite is unofficial, since no admin installed or submitted it as it is. Only "
+        "'benchctl check --suite NAME' judges it, and only if no official one has its name",
+        Style::caution);
+  }
+  for (const std::string& entry : reply.unmet_entries()) {
+    report_unmet_entry(context, entry);
+  }
+  return reply.unmet_entries().empty() ? ExitStatus::success : ExitStatus::job_failed;
+}
+
 ExitStatus follow_jobs(Context& context, Report report, WhileRunning mode,
                        const ResultWitness& witness) {
   const Catalogue& catalogue = context.catalogue();
-  collect_events(context, mode, witness, report);
+  std::size_t low = 0;
+  const ResultWitness count_low = [&](const v1::Result& result) {
+    low += is_under_minimum(result) ? 1 : 0;
+    if (witness) {
+      witness(result);
+    }
+  };
+  collect_events(context, mode, count_low, report);
   if (mode != WhileRunning::print_events) {
     print_report(context, report, catalogue);
   }
@@ -227,10 +260,16 @@ ExitStatus follow_jobs(Context& context, Report report, WhileRunning mode,
   if (is_suite) {
     context.note(fmt::format("{} of {} succeeded", succeeded, count_of(report.jobs.size(), "job")));
   }
+  if (low > 0) {
+    context.note(count_of(low, "result") + " fell short of the suite's minimum", Style::bad);
+  }
   if (!std::ranges::all_of(report.jobs, [](const v1::Job& job) { return has_ended(job); })) {
     return ExitStatus::no_access;
   }
-  return succeeded == report.jobs.size() ? ExitStatus::success : ExitStatus::job_failed;
+  if (succeeded < report.jobs.size()) {
+    return ExitStatus::job_failed;
+  }
+  return low > 0 ? ExitStatus::finding : ExitStatus::success;
 }
 
 ExitStatus follow_named_jobs(Context& context, const Arguments& arguments, WhileRunning mode) {

@@ -24,6 +24,13 @@ std::optional<Baseline> read_relative_to(const Arguments& arguments, const v1::W
 // Each job once, however many of the ids name it.
 std::vector<v1::Job> get_jobs(Client& client, const std::vector<std::string>& ids);
 
+// Of two statuses, the one to exit with: the lower, unless that is success.
+ExitStatus graver(ExitStatus one, ExitStatus other);
+
+// Says what the daemon remarked on a submission. It fails if an entry with a minimum will not run.
+ExitStatus report_remarks(Context& context, const v1::SubmitJobsResponse& reply);
+void report_unmet_entry(Context& context, const std::string& entry);
+
 // Sees each result whole, as it arrives.
 using ResultWitness = std::function<void(const v1::Result&)>;
 

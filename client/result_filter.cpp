@@ -3,8 +3,8 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "client/command_line/moment.h"
-#include "client/suites/suite_file.h"
 #include "common/error.h"
+#include "common/suites/suite_file.h"
 
 namespace benchd::client {
 namespace {
@@ -30,6 +30,7 @@ std::vector<Flag> result_filter_flags(const std::vector<Flag>& more) {
       {"platform", "NAME", "From the OpenCL platform with this whole name"},
       {"variant", "NAME", "Of this variant"},
       {"status", "STATUS", "ok, invalid or failed"},
+      {"regime", "REGIME", "burst, or sustained for soaks"},
       {"param", "NAME=VALUE", "With this parameter value; may be repeated"},
       {"tag", "KEY=VALUE", "With this tag; may be repeated"},
       {"suite", "NAME", "Run as part of this suite, by its name or its file"},
@@ -60,6 +61,10 @@ v1::ResultFilter read_result_filter(const Arguments& arguments) {
   if (arguments.has("status")) {
     filter.set_status(static_cast<v1::ResultStatus>(
         v1::RESULT_STATUS_OK + choose("status", text("status"), {"ok", "invalid", "failed"})));
+  }
+  if (arguments.has("regime")) {
+    filter.set_regime(static_cast<v1::Regime>(
+        v1::REGIME_BURST + choose("regime", text("regime"), {"burst", "sustained"})));
   }
   read_conditions(arguments, "param", *filter.mutable_params());
   read_conditions(arguments, "tag", *filter.mutable_tags());

@@ -8,10 +8,10 @@
 #include <random>
 
 #include "client/follow.h"
-#include "client/suites/suite_file.h"
 #include "client/upload.h"
 #include "client/workload_flags.h"
 #include "common/error.h"
+#include "common/suites/suite_file.h"
 
 namespace benchd::client {
 namespace {
@@ -170,7 +170,7 @@ v1::Workload shared_parameters(const v1::Suite& suite, const Catalogue& catalogu
 
 std::optional<Submission> read_suite_submission(Context& context, const Command& command,
                                                 const Arguments& own) {
-  v1::Suite suite = read_suite(own.text("suite").value_or(""), context.catalogue());
+  v1::Suite suite = read_suite(own.text("suite").value_or(""), context.catalogue().workloads());
   const v1::Workload shared = shared_parameters(suite, context.catalogue());
   const std::vector<Flag> parameters = workload_flags(shared, own);
   if (own.has("help")) {
@@ -290,7 +290,7 @@ std::optional<Submission> read_submission(Context& context, const Command& comma
   const Catalogue& catalogue = context.catalogue();
   const v1::Workload& known = first_known_workload(catalogue, own);
   if (const std::string& word = own.operands().front();
-      known.name().empty() && (word == "quick" || word == "standard" || word.ends_with(".toml"))) {
+      known.name().empty() && (is_built_in_suite(word) || word.ends_with(".toml"))) {
     fail(ErrorKind::invalid_input, "to run a suite, write: --suite {}", shell_word(word));
   }
   // One whose definition is faulty declares nothing, and its flags would merely be unknown.

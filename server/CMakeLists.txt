@@ -11,16 +11,17 @@ set(fleet
 set(planning
   devices/catalog.cpp devices/host_locks.cpp devices/merge.cpp devices/sharing.cpp
   planning/planner.cpp planning/platform_choice.cpp planning/selection.cpp planning/suite.cpp
-  planning/sweep.cpp)
+  planning/sweep.cpp planning/minimums.cpp planning/rights.cpp)
 set(records
-  analysis/compare_differences.cpp analysis/compare_ranking.cpp analysis/compare_reinstalls.cpp
+  analysis/compare_differences.cpp analysis/compare_ranking.cpp analysis/compare_histories.cpp
   analysis/compare_reply.cpp analysis/compare_samples.cpp analysis/roofline.cpp import/admission.cpp
   import/authority.cpp import/spool.cpp queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp
   queue/results.cpp queue/scheduler.cpp service/caller.cpp service/result_filter.cpp
   service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
 set(health
   health/check.cpp health/circumstances.cpp health/device_verdict.cpp health/judgement.cpp
-  health/peers.cpp health/robust.cpp health/roster.cpp health/steps.cpp health/survey.cpp)
+  health/peers.cpp health/robust.cpp health/roster.cpp health/steps.cpp health/survey.cpp
+  health/evidence.cpp)
 set(running
   activity.cpp engine.cpp event_loop.cpp devices/device_watch.cpp devices/probe.cpp
   devices/prober.cpp queue/dispatcher.cpp queue/job_run.cpp rpc/unix_listener.cpp
@@ -31,7 +32,8 @@ set(running
 
 benchd_library(benchd_server
   SOURCES ${settings} ${access} ${fleet} ${planning} ${records} ${health} ${running}
-  LIBRARIES benchd_doctor benchd_remote benchd_storage spdlog::spdlog PkgConfig::TOML Threads::Threads)
+  LIBRARIES benchd_doctor benchd_remote benchd_storage benchd_suites spdlog::spdlog PkgConfig::TOML
+            Threads::Threads)
 target_compile_definitions(benchd_server PRIVATE BENCHD_WORKER_DIR="${BENCHD_WORKER_DIR}")
 if(NOT CMAKE_UNITY_BUILD)
   set_target_properties(benchd_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -26,6 +26,9 @@ struct Limits {
   // All that one case saves.
   std::uint64_t artifact_bytes = std::uint64_t{16} << 30;
   std::uint32_t cases_per_job = 10'000;
+  // These two bind all but admins. The second is for a job's time-out, and for its soaks in all.
+  std::int32_t priority = 10;
+  Duration job_duration = std::chrono::hours(24);
   std::uint32_t queued_jobs = 100'000;
   std::uint32_t http_connections = 512;
 };
@@ -70,6 +73,10 @@ struct Config {
   Duration http_idle_timeout = std::chrono::seconds(60);
   std::vector<std::filesystem::path> worker_dirs;
   std::vector<std::filesystem::path> workload_dirs;
+  // Holds the suites that are official, whoever submits them.
+  std::filesystem::path suite_dir = "/etc/benchd/suites.d";
+  // It serves one `benchctl run`.
+  bool transient = false;
   std::filesystem::path lock_dir = "/tmp/benchd-locks";
   std::optional<Duration> idle_exit;
   Duration default_timeout = std::chrono::hours(24);

@@ -94,6 +94,14 @@ struct Setting {
     return static_cast<std::uint64_t>(*value);
   }
 
+  [[nodiscard]] std::int32_t whole_number() const {
+    const auto value = node.value<std::int32_t>();
+    if (!node.is_integer() || !value || *value < 0) {
+      refuse("a whole number from 0 to 2147483647");
+    }
+    return *value;
+  }
+
   [[nodiscard]] std::uint32_t count() const {
     const auto value = node.value<std::uint32_t>();
     if (!node.is_integer() || !value || *value == 0) {
@@ -140,6 +148,7 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
            config.workload_dirs.push_back(base / directory);
          }
        }},
+      {"suite_dir", [&config, base](S value) { config.suite_dir = base / value.text(); }},
       {"lock_dir", [&config, base](S value) { config.lock_dir = base / value.text(); }},
       {"idle_exit", [&config](S value) { config.idle_exit = value.duration(); }},
       {"default_timeout", [&config](S value) { config.default_timeout = value.duration(); }},
@@ -155,6 +164,8 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"retention.artifacts", [&config](S value) { config.retention.artifacts = value.age(); }},
       {"limits.upload_bytes", [&limits](S value) { limits.upload_bytes = value.bytes(); }},
       {"limits.artifact_bytes", [&limits](S value) { limits.artifact_bytes = value.bytes(); }},
+      {"limits.priority", [&limits](S value) { limits.priority = value.whole_number(); }},
+      {"limits.job_duration", [&limits](S value) { limits.job_duration = value.duration(); }},
       {"limits.cases_per_job", [&limits](S value) { limits.cases_per_job = value.count(); }},
       {"limits.http_connections", [&limits](S value) { limits.http_connections = value.count(); }},
       {"limits.queued_jobs", [&limits](S value) { limits.queued_jobs = value.count(); }},

@@ -98,6 +98,7 @@ Config configure(const Flags& flags) {
     config.idle_exit = parse_duration("--idle-exit", flags.idle_exit);
   }
   config.no_auth = config.no_auth || flags.no_auth;
+  config.transient = flags.transient;
   complete(config);
   return config;
 }

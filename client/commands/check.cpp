@@ -63,7 +63,7 @@ ExitStatus run_check(Context& context, const Arguments& arguments) {
     request.set_max_age_s(*max_age);
   }
   request.set_all_series(arguments.is_on("verbose"));
-  // Otherwise any user's suite file could take a node out of service.
+  // A node is drained only for the official runs of the suite that the site chose.
   const bool for_slurm = arguments.text("format") == "slurm";
   request.set_only_runs_of_suite(for_slurm);
   request.set_ignore_minimums(for_slurm);

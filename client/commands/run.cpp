@@ -51,12 +51,19 @@ bool push_results(Context& context, const Server& target) {
   try {
     Client hub(target, [&](const std::string& message) { context.note(message); });
     // A hub takes an admin's word for who pushed, so that a whole export can be restored.
-    const std::string caller = hub.call<v1::GetNodeResponse>(v1::GetNodeRequest()).caller();
+    const auto known_as = hub.call<v1::GetNodeResponse>(v1::GetNodeRequest());
+    const std::string& caller = known_as.caller();
+    bool is_unofficial = false;
     const auto reply = hub.import_results([&](const Client::ImportSink& send) {
       all_results_of_run(context).for_each([&](const v1::Result& result) {
         v1::ImportResultsRequest part;
         *part.add_results() = result;
         part.mutable_results(0)->set_pushed_by(caller);
+        // The daemon that measured could not know that an admin of the hub had submitted it.
+        if (known_as.role() == v1::ROLE_ADMIN) {
+          part.mutable_results(0)->clear_unofficial();
+        }
+        is_unofficial = is_unofficial || part.results(0).unofficial();
         send(part);
       });
       v1::ImportResultsRequest end;
@@ -66,6 +73,11 @@ bool push_results(Context& context, const Server& target) {
     });
     context.note(fmt::format("Pushed {} to {} as {}", count_of(reply.added(), "result"),
                              target.address, caller));
+    if (is_unofficial) {
+      context.note(
+          "Note: this suite is unofficial, so only 'benchctl check --suite NAME' judges it",
+          Style::caution);
+    }
     return true;
   } catch (const Error& error) {
     context.note(fmt::format("The push failed: {}", error.what()), Style::bad);
@@ -101,10 +113,11 @@ ExitStatus deliver_results(Context& context, const std::optional<Server>& hub, b
 
 ExitStatus measure_once(Context& context, const Submission& submission,
                         const std::filesystem::path& folder, std::optional<ResultFile>& file) {
-  const v1::SubmitJobsResponse reply = context.client().submit_jobs(submission.request);
-  for (const std::string& note : reply.notes()) {
-    context.note("Note: " + note, Style::caution);
+  v1::SubmitJobsResponse reply = context.client().submit_jobs(submission.request);
+  if (submission.arguments.is_on("one-of-many")) {
+    reply.clear_unmet_entries();
   }
+  const ExitStatus remarked = report_remarks(context, reply);
   bool lost_a_file = false;
   const ResultWitness keep = [&](const v1::Result& result) {
     if (file) {
@@ -117,7 +130,7 @@ ExitStatus measure_once(Context& context, const Submission& submission,
         context,
         {.jobs = {reply.jobs().begin(), reply.jobs().end()}, .relative_to = submission.relative_to},
         WhileRunning::show_progress, keep);
-    return lost_a_file ? ExitStatus::job_failed : ran;
+    return lost_a_file ? ExitStatus::job_failed : graver(ran, remarked);
   } catch (const Error&) {
     if (file && file->count() > 0) {
       context.note("To store the results so far: " + import_command_for(context, *file),
@@ -153,7 +166,7 @@ ExitStatus run_run(Context& context, const Arguments& first_reading) {
   } else {
     context.note("The results are not stored; --output DIR or --push would keep them");
   }
-  return ran == ExitStatus::success ? delivered : ran;
+  return graver(ran, delivered);
 }
 
 }  // namespace
@@ -199,6 +212,8 @@ Command run_command() {
   command.flags.insert(
       command.flags.end(),
       {{"output", "DIR", "Keep the results in a new file here, for 'import', and any saved files"},
+       {"one-of-many", "",
+        "Other nodes run the suite too, so an entry with a minimum may be theirs"},
        {"node-name", "NAME",
         "Decides the node's id (default: $SLURMD_NODENAME, else the host's)"}});
   return command;

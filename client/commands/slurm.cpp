@@ -6,10 +6,12 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <set>
 
 #include "benchd/v1/import.pb.h"
 #include "client/commands/command.h"
 #include "client/commands/run.h"
+#include "client/follow.h"
 #include "client/import/send_files.h"
 #include "client/interrupt.h"
 #include "client/output/csv.h"
@@ -49,6 +51,7 @@ std::vector<std::string> run_on_each_node(const Submission& submission, const st
   });
   words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe"));
   words.push_back("--output=" + folder);
+  words.emplace_back("--one-of-many");
   if (!arguments.has("request-id")) {
     words.push_back("--request-id=" + submission.request.request_id());
   }
@@ -139,13 +142,29 @@ ExitStatus report_slurm_nodes(Context& context, const JobFolder& folder) {
       quote_end_of_log(context, told);
     }
     const int code = status.value_or(1);
-    failures.push_back(code == 2 || code == 3 ? static_cast<ExitStatus>(code)
+    failures.push_back(code >= 2 && code <= 4 ? static_cast<ExitStatus>(code)
                                               : ExitStatus::job_failed);
   }
   context.note(fmt::format("{} of {} succeeded; results and logs are in {}",
                            outcomes.size() - failures.size(), count_of(outcomes.size(), "node"),
                            folder.path().string()));
   return failures.empty() ? ExitStatus::success : std::ranges::min(failures);
+}
+
+// No one node can tell that an entry ran nowhere.
+ExitStatus report_unmet_entries(Context& context, const v1::Suite& suite) {
+  std::set<std::string> ran;
+  list_results(context.client(), {}, 0).for_each([&](const v1::Result& result) {
+    ran.insert(result.suite_entry());
+  });
+  ExitStatus status = ExitStatus::success;
+  for (const v1::JobSpec& entry : suite.entries()) {
+    if (!entry.minimums().empty() && !ran.contains(entry.suite_entry())) {
+      report_unmet_entry(context, entry.suite_entry());
+      status = ExitStatus::job_failed;
+    }
+  }
+  return status;
 }
 
 // One file at a time, since a node that died may have left half a line.
@@ -204,7 +223,9 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
   context.note(fmt::format("Slurm job {} has ended{}", job.id,
                            state.empty() ? "" : ": " + boost::to_lower_copy(state)));
   import_slurm_results(context, folder);
-  const ExitStatus status = report_slurm_nodes(context, folder);
+  const ExitStatus of_nodes = report_slurm_nodes(context, folder);
+  const ExitStatus status =
+      graver(of_nodes, report_unmet_entries(context, submission->request.suite()));
   const Command compare = compare_command();
   compare.run(context, Arguments({"compare", "--limit", "0"}, compare.flags));
   return status;

@@ -80,10 +80,10 @@ ExitStatus run_submit(Context& context, const Arguments& first_reading) {
   const ExitOnInterrupt unsure("Interrupted; the job may have been queued all the same. See: " +
                                context.command_line("jobs", {}));
   const v1::SubmitJobsResponse reply = context.client().submit_jobs(submission->request);
-  for (const std::string& note : reply.notes()) {
-    context.note("Note: " + note, Style::caution);
-  }
-  const ExitStatus accepted = report_node_failures(context, submission->request, reply);
+  const ExitStatus remarked = report_remarks(context, reply);
+  const ExitStatus taken = report_node_failures(context, submission->request, reply);
+  // A node that did not take its part may be the one that an entry was meant for.
+  const ExitStatus accepted = taken == ExitStatus::success ? remarked : taken;
   Report report{.jobs = {reply.jobs().begin(), reply.jobs().end()},
                 .relative_to = submission->relative_to};
   report.failures.emplace(reply.failures().begin(), reply.failures().end());
@@ -92,7 +92,7 @@ ExitStatus run_submit(Context& context, const Arguments& first_reading) {
     return accepted;
   }
   const ExitStatus ran = follow_jobs(context, std::move(report), WhileRunning::show_progress);
-  return ran == ExitStatus::success ? accepted : ran;
+  return ran == ExitStatus::no_access ? ran : graver(ran, accepted);
 }
 
 }  // namespace

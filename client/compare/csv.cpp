@@ -4,6 +4,7 @@
 
 #include "client/compare/report.h"
 #include "client/output/labels.h"
+#include "common/words.h"
 
 namespace benchd::client {
 namespace {
@@ -53,6 +54,15 @@ CsvCells contender_cells(const v1::Contender& one) {
           fmt::format("{}", fmt::join(one.flags(), " "))};
 }
 
+CsvCells standing_titles() { return {"regime", "verdict", "needs_attention"}; }
+
+CsvCells standing_cells(const v1::Problem& problem, const v1::Contender& one) {
+  const bool is_judged = one.verdict() != v1::VERDICT_UNSPECIFIED;
+  return {last_word(v1::Regime_Name(problem.regime())),
+          cell_if(is_judged, last_word(v1::Verdict_Name(one.verdict()))),
+          cell_if(is_judged, one.needs_attention())};
+}
+
 void print_rankings_csv(const v1::CompareResponse& comparison, Console& out) {
   std::map<std::pair<std::string, std::string>, std::string> overall;
   for (const v1::OverallScore& score : comparison.overall()) {
@@ -61,6 +71,7 @@ void print_rankings_csv(const v1::CompareResponse& comparison, Console& out) {
   CsvCells titles = problem_titles();
   append_cells(titles, contender_titles());
   append_cells(titles, {"rank", "ratio", "significant", "overall_ratio"});
+  append_cells(titles, standing_titles());
   print_csv_row(out, titles);
   for (const v1::Ranking& ranking : comparison.rankings()) {
     int rank = 0;
@@ -70,6 +81,7 @@ void print_rankings_csv(const v1::CompareResponse& comparison, Console& out) {
       append_cells(row, {std::to_string(++rank), fmt::format("{}", one.ratio()),
                          cell_if(one.has_significant(), one.significant()),
                          overall[{one.node_id(), one.device().id()}]});
+      append_cells(row, standing_cells(ranking.problem(), one));
       print_csv_row(out, row);
     }
   }
@@ -80,6 +92,7 @@ void print_differences_csv(const v1::CompareResponse& comparison, Console& out) 
   append_cells(titles, contender_titles(), "before.");
   append_cells(titles, contender_titles(), "after.");
   append_cells(titles, {"ratio", "significant", "environment_changes"});
+  append_cells(titles, standing_titles());
   print_csv_row(out, titles);
   for (const v1::Difference& difference : comparison.differences()) {
     std::vector<std::string> changes;
@@ -93,6 +106,7 @@ void print_differences_csv(const v1::CompareResponse& comparison, Console& out) 
     append_cells(row, {fmt::format("{}", difference.ratio()),
                        cell_if(difference.has_significant(), difference.significant()),
                        fmt::format("{}", fmt::join(changes, "; "))});
+    append_cells(row, standing_cells(difference.problem(), difference.after()));
     print_csv_row(out, row);
   }
 }

@@ -11,6 +11,7 @@
 #include "client/output/labels.h"
 #include "client/output/table.h"
 #include "common/units.h"
+#include "common/words.h"
 
 namespace benchd::client {
 namespace {
@@ -71,6 +72,19 @@ Span verdict_label(const v1::Difference& difference) {
   return difference.ratio() > 1 ? Span{"faster", Style::good} : Span{"slower", Style::bad};
 }
 
+// Of a Contender or an OverallScore.
+Span health_label(const auto& judged) {
+  if (judged.verdict() == v1::VERDICT_UNSPECIFIED) {
+    return {};
+  }
+  return {last_word(v1::Verdict_Name(judged.verdict())),
+          judged.needs_attention() ? Style::bad : Style::faint};
+}
+
+std::string regime_text(const v1::Problem& problem) {
+  return problem.regime() == v1::REGIME_SUSTAINED ? "  (sustained)" : "  (burst)";
+}
+
 class ComparisonTables {
  public:
   ComparisonTables(const v1::CompareResponse& comparison, Context& context)
@@ -98,10 +112,15 @@ class ComparisonTables {
   }
 
   void print_differences() {
-    const auto& all = comparison_.differences();
+    std::vector<v1::Difference> all(comparison_.differences().begin(),
+                                    comparison_.differences().end());
+    std::ranges::stable_sort(all, {}, [](const v1::Difference& difference) {
+      return std::pair(difference.problem().workload(), difference.problem().regime());
+    });
     for (auto first = all.begin(); first != all.end();) {
       const auto last = std::find_if(first, all.end(), [&](const v1::Difference& other) {
-        return other.problem().workload() != first->problem().workload();
+        return other.problem().workload() != first->problem().workload() ||
+               other.problem().regime() != first->problem().regime();
       });
       print_workload_differences({first, last});
       first = last;
@@ -125,7 +144,8 @@ class ComparisonTables {
                  {"device"},
                  {"model", flush_left, 2},
                  {is_ranking ? "ratio" : "change", flush_right},
-                 {"", flush_left, 1}},
+                 {"", flush_left, 1},
+                 {"check"}},
                 2);
     const int shown = request.limit() == 0 || !is_ranking
                           ? scores.size()
@@ -137,10 +157,36 @@ class ComparisonTables {
                      {score.device().name()},
                      {score.device().model()},
                      {is_ranking ? ratio_text(score.ratio()) : change_text(score.ratio())},
-                     {is_ranking ? ratio_bar(score.ratio()) : "", Style::accent}});
+                     {is_ranking ? ratio_bar(score.ratio()) : "", Style::accent},
+                     health_label(score)});
     }
     table.print(out_);
     print_remainder(scores.size() - shown);
+  }
+
+  // Each device that needs attention, once.
+  void print_findings() {
+    std::map<std::string, const v1::Contender*> found;
+    const auto add = [&](const v1::Contender& one) {
+      if (one.needs_attention()) {
+        found.emplace(place_text(one), &one);
+      }
+    };
+    for (const v1::Ranking& ranking : comparison_.rankings()) {
+      std::ranges::for_each(ranking.contenders(), add);
+    }
+    for (const v1::Difference& difference : comparison_.differences()) {
+      add(difference.after());
+    }
+    if (found.empty()) {
+      return;
+    }
+    print_heading("Needs attention", "as 'benchctl check' finds");
+    Table table({{}, {}, {"", Table::Layout::wrapped}}, 2);
+    for (const auto& [place, one] : found) {
+      table.add_row({{place}, health_label(*one), {one->verdict_reason()}});
+    }
+    table.print(out_);
   }
 
   void print_left_out(const v1::CompareRequest& request) {
@@ -210,7 +256,7 @@ class ComparisonTables {
   bool print_ranking(const v1::Ranking& ranking) {
     const v1::Problem& problem = ranking.problem();
     const std::string& unit = problem.unit();
-    print_heading(problem.workload(), params_text(problem));
+    print_heading(problem.workload(), params_text(problem) + regime_text(problem));
     Table table(
         {{"#", flush_right},
          {"node"},
@@ -224,6 +270,7 @@ class ComparisonTables {
          {"spread", flush_right, 7},
          {"roofline", flush_right, 4},
          {unit.ends_with("/s") ? unit.substr(0, unit.size() - 1) + "J" : "work/J", flush_right, 3},
+         {"check"},
          {"flags"}},
         2);
     bool has_ties = false;
@@ -246,6 +293,7 @@ class ComparisonTables {
            {spread_text(one)},
            {one.has_roofline_share() ? fmt::format("{:.0f}%", 100 * one.roofline_share()) : ""},
            {one.has_work_per_j() ? bare_figure(one.work_per_j()) : ""},
+           health_label(one),
            {fmt::format("{}", fmt::join(one.flags(), ",")), Style::caution}});
     }
     table.print(out_);
@@ -270,8 +318,8 @@ class ComparisonTables {
       }
     }
     print_heading(first.workload(), params_text(first, [&](const std::string& name) {
-                    return shared.contains(name);
-                  }));
+                                      return shared.contains(name);
+                                    }) + regime_text(first));
     Table table({{"problem"},
                  {"device"},
                  {"code", flush_left, 2},
@@ -281,7 +329,8 @@ class ComparisonTables {
                  {"", flush_right, 3},
                  {"runs", flush_right, 1},
                  {"change", flush_right},
-                 {""}},
+                 {""},
+                 {"check"}},
                 2);
     for (const v1::Difference& difference : differences) {
       const v1::Contender& before = difference.before();
@@ -298,7 +347,8 @@ class ComparisonTables {
                      {fmt::format("{}, {}", before.run_count(), after.run_count())},
                      {change_text(difference.ratio()),
                       difference.significant() ? verdict.style : Style::plain},
-                     verdict});
+                     verdict,
+                     health_label(after)});
     }
     table.print(out_);
   }
@@ -344,6 +394,7 @@ void print_comparison_tables(const v1::CompareRequest& request,
   tables.print_rankings();
   tables.print_differences();
   tables.print_overall(request);
+  tables.print_findings();
   tables.print_left_out(request);
 }
 

@@ -15,11 +15,6 @@
 namespace benchd::client {
 namespace {
 
-bool is_under_minimum(const v1::Result& result) {
-  return result.has_minimum() && result.has_headline() &&
-         result.headline().value() < result.minimum();
-}
-
 std::string in_headline_unit(double value, const v1::Result& result) {
   const std::string& unit = result.headline().unit();
   return unit == "s" ? format_seconds(value) : format_rate(value, unit);
@@ -272,6 +267,11 @@ class SuiteSummary {
 };
 
 }  // namespace
+
+bool is_under_minimum(const v1::Result& result) {
+  return result.has_minimum() && result.has_headline() &&
+         result.headline().value() < result.minimum();
+}
 
 bool is_suite_run(const std::vector<v1::Job>& jobs) {
   return !jobs.empty() && std::ranges::all_of(jobs, [&](const v1::Job& job) {

@@ -6,6 +6,8 @@
 
 namespace benchd::client {
 
+bool is_under_minimum(const v1::Result& result);
+
 // Whether every job belongs to the same suite.
 bool is_suite_run(const std::vector<v1::Job>& jobs);
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "benchd/v1/admin.pb.h"
 
@@ -27,8 +28,12 @@ struct Host {
   std::function<bool(const std::filesystem::path&)> may_use;
 };
 
-// As this process sees it.
+// As this process sees it. BENCHD_HOST_ROOT names another root, for tests.
 Host this_host();
+
+// Those on the PCI bus, with or without a driver, each in words: "NVIDIA GPU at 0000:3b:00.0".
+// Graphics inside an Intel CPU, which many a machine has and few compute on, are not among them.
+std::vector<std::string> gpus_on_bus(const Host& host);
 
 // The CPU's governor and quota, and the GPUs' drivers, device files and OpenCL entries.
 void examine_host(const Host& host, Report& report);

@@ -64,13 +64,20 @@ std::string owning_group(const fs::path& file) {
   return found != nullptr ? found->gr_name : std::to_string(status.st_gid);
 }
 
+// ATI's ES1000 and Rage XL are the VGA chips of older BMCs. Those of newer ones have other makers.
+bool is_gpu_of(const Maker& maker, const fs::path& device) {
+  const std::string kind = first_line(device / "class");
+  const std::string chip = first_line(device / "device");
+  return first_line(device / "vendor") == maker.pci_vendor &&
+         (kind.starts_with("0x03") || kind.starts_with("0x12")) &&
+         (maker.name != "AMD" || (chip != "0x515e" && chip != "0x4752"));
+}
+
 // Those of its GPUs that have a driver which can compute.
 std::vector<fs::path> examine_drivers(const Host& host, const Maker& maker, Report& report) {
   std::vector<fs::path> driven;
   for (const fs::path& device : entries(host.root / "sys/bus/pci/devices")) {
-    const std::string kind = first_line(device / "class");
-    if (first_line(device / "vendor") != maker.pci_vendor ||
-        !(kind.starts_with("0x03") || kind.starts_with("0x12"))) {
+    if (!is_gpu_of(maker, device)) {
       continue;
     }
     const std::string driver = link_target(device / "driver").filename();
@@ -162,6 +169,19 @@ bool is_harmless_holder(const std::string& name) {
 }
 
 }  // namespace
+
+std::vector<std::string> gpus_on_bus(const Host& host) {
+  std::vector<std::string> gpus;
+  for (const fs::path& device : entries(host.root / "sys/bus/pci/devices")) {
+    const std::string address = device.filename();
+    for (const Maker& maker : makers) {
+      if (is_gpu_of(maker, device) && (maker.name != "Intel" || !address.starts_with("0000:00:"))) {
+        gpus.push_back(fmt::format("{} GPU at {}", maker.name, address));
+      }
+    }
+  }
+  return gpus;
+}
 
 void examine_gpus(const Host& host, Report& report) {
   for (const Maker& maker : makers) {

@@ -92,11 +92,12 @@ std::vector<std::filesystem::path> entries(const std::filesystem::path& director
 
 Host this_host() {
   const char* vendors = std::getenv("OCL_ICD_VENDORS");
+  const char* root = std::getenv("BENCHD_HOST_ROOT");
   passwd entry{};
   passwd* user = nullptr;
   std::vector<char> buffer(std::size_t{16} << 10);
   ::getpwuid_r(::geteuid(), &entry, buffer.data(), buffer.size(), &user);
-  return {.root = "/",
+  return {.root = root != nullptr ? root : "/",
           .icd_directory = vendors != nullptr ? vendors : "/etc/OpenCL/vendors",
           .user = user != nullptr ? user->pw_name : std::to_string(::geteuid()),
           .may_use = [](const auto& path) { return ::access(path.c_str(), R_OK | W_OK) == 0; }};

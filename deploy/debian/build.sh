@@ -41,7 +41,7 @@ describe_package() {
 
 stage_core() {
   local deploy=$root/deploy usr=benchd/usr
-  mkdir -p $usr/share/man/man{1,8} benchd/etc/benchd/workloads.d
+  mkdir -p $usr/share/man/man{1,8} benchd/etc/benchd/{suites,workloads}.d
   cp -r "$tree"/{bin,libexec,share} $usr/
   install -Dm644 "$deploy/debian/benchd.toml" benchd/etc/benchd/benchd.toml
   mv $usr/share/benchd/slurm/slurm.env benchd/etc/benchd/

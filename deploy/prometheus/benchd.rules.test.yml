@@ -51,6 +51,19 @@ tests:
           - exp_labels: {severity: warning, node: b, device: cpu, verdict: slower}
             exp_annotations: {summary: b cpu is slow; see benchctl check}
 
+  - name: a missing device is reported once
+    interval: 5m
+    input_series:
+      - {series: 'benchd_device_verdict{node="a",device="gpu",verdict="missing"}', values: 1x3}
+      - {series: 'benchd_device_verdict{node="b",device="gpu:0",verdict="missing"}', values: 1x3}
+      - {series: 'benchd_device_up{node="b",device="gpu:0"}', values: 0x3}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: BenchdDeviceMissing
+        exp_alerts:
+          - exp_labels: {severity: critical, node: a, device: gpu, verdict: missing}
+            exp_annotations: {summary: a gpu is missing; see benchctl check}
+
   - name: a busy queue is not stuck
     interval: 5m
     input_series:

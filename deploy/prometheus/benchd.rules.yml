@@ -22,6 +22,16 @@ groups:
         annotations:
           summary: "{{ $labels.node }} {{ $labels.device }} is unavailable or has vanished"
 
+      # Also a GPU that a suite's minimum asks for, and that never had a driver.
+      - alert: BenchdDeviceMissing
+        expr: >
+          benchd_device_verdict{verdict="missing"}
+          unless ignoring (verdict) benchd_device_up == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.node }} {{ $labels.device }} is missing; see benchctl check"
+
       - alert: BenchdDeviceFaulty
         expr: benchd_device_verdict{verdict="faulty"}
         labels: {severity: critical}
@@ -38,7 +48,7 @@ groups:
           summary: "{{ $labels.node }} {{ $labels.device }} is slow; see benchctl check"
 
       - alert: BenchdDeviceNotChecked
-        expr: time() - benchd_device_last_run_timestamp_seconds > 8 * 86400
+        expr: abs(time() - benchd_device_last_run_timestamp_seconds) > 8 * 86400
         labels: {severity: info}
         annotations:
           summary: "No suite has run on {{ $labels.node }} {{ $labels.device }} for 8 days"

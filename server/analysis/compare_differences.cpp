@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "common/error.h"
 #include "common/halves.h"
 #include "common/units.h"
 #include "server/analysis/compare_reply.h"
@@ -26,10 +27,9 @@ struct SamplePair {
 bool may_share_runs(const SamplePair& pair) {
   const std::span<const storage::Run> before = pair.before->runs;
   const std::span<const storage::Run> after = pair.after->runs;
-  return before.back().seq >= after.front().seq &&
-         std::ranges::any_of(before, [&](const storage::Run& run) {
-           return std::ranges::binary_search(after, run.seq, {}, &storage::Run::seq);
-         });
+  return pair.before->series->id == pair.after->series->id &&
+         std::ranges::find_first_of(before, after, {}, &storage::Run::seq, &storage::Run::seq) !=
+             before.end();
 }
 
 // Pairs the best samples of equal keys, and removes all that have those keys from both sides.
@@ -154,6 +154,12 @@ v1::Difference describe_pair(const SamplePair& pair, const storage::ResultStore&
   v1::Difference difference;
   writer.describe(*pair.before, *difference.mutable_before());
   writer.describe(*pair.after, *difference.mutable_after());
+  if (pair.before->device == pair.after->device) {
+    // It is of the present.
+    difference.mutable_before()->clear_verdict();
+    difference.mutable_before()->clear_needs_attention();
+    difference.mutable_before()->clear_verdict_reason();
+  }
   difference.set_ratio(std::exp(pair.log_ratio));
   difference.mutable_before()->set_ratio(std::min(1.0, 1 / difference.ratio()));
   difference.mutable_after()->set_ratio(std::min(1.0, difference.ratio()));
@@ -196,7 +202,7 @@ void score_devices(const std::vector<SamplePair>& pairs, CompareReply& reply) {
     }
     scores.emplace_back(sum / static_cast<double>(own.size()), own.front().after);
   }
-  reply.score(std::move(scores));
+  reply.score(std::move(scores), /*is_ranking=*/false);
 }
 
 void note_pair_doubts(const std::vector<SamplePair>& pairs, CompareReply& reply) {
@@ -226,17 +232,16 @@ v1::CompareResponse find_differences(const v1::CompareRequest& request,
                                      const CompareSources& sources) {
   constexpr std::size_t most_differences = 500;
   CompareReply reply(sources);
-  if (before.empty() || after.empty()) {
-    const std::string_view side = before.empty() ? "'before'" : "'after'";
-    reply.note(fmt::format("No results match {}.",
-                           before.empty() && after.empty() ? "either side" : side));
-    return reply.finish({});
-  }
   Omissions omissions;
   Omissions later_omissions;
   auto sampling = std::async([&] { return sample_runs(after, later_omissions); });
   const std::vector<RunSample> earlier = sample_runs(before, omissions);
   const std::vector<RunSample> later = sampling.get();
+  if (earlier.empty() || later.empty()) {
+    const std::string_view side = earlier.empty() ? "'before'" : "'after'";
+    fail(ErrorKind::not_found, "no valid result matches {}; 'benchctl results' lists what there is",
+         earlier.empty() && later.empty() ? "either side" : side);
+  }
   omissions += later_omissions;
   std::vector<SamplePair> pairs = pair_samples(earlier, later, reply);
   score_devices(pairs, reply);

@@ -12,12 +12,12 @@
 namespace benchd::server {
 namespace {
 
-// One problem's devices, the fastest first.
+// One problem's devices, the fastest first; but those that are faulty or missing come last.
 using Field = std::vector<const RunSample*>;
 
 const RunSample& newest_in(const Field& field) {
-  return **std::ranges::max_element(field, {},
-                                    [](const RunSample* sample) { return sample->newest->seq; });
+  return **std::ranges::max_element(
+      field, {}, [](const RunSample* sample) { return recency_of(*sample->newest); });
 }
 
 // The problems that most devices ran come first, and among those the newest.
@@ -29,13 +29,15 @@ std::vector<Field> gather_fields(const std::vector<RunSample>& samples, CompareR
     other_metrics += std::erase_if(
         group, [&](const RunSample* sample) { return sample->series->metric != metric; });
     fields.push_back(best_of_each_device(std::move(group)));
+    std::ranges::stable_partition(fields.back(),
+                                  [&](const RunSample* sample) { return reply.is_sound(*sample); });
   }
   if (other_metrics > 0) {
     reply.note(fmt::format("Left out {} series with another headline metric than the newest run's.",
                            other_metrics));
   }
   std::ranges::sort(fields, std::greater(), [](const Field& field) {
-    return std::pair(field.size(), newest_in(field).newest->seq);
+    return std::pair(field.size(), recency_of(*newest_in(field).newest));
   });
   return fields;
 }
@@ -66,32 +68,15 @@ std::string name_absentees(const Field& field, const DeviceTallies& devices) {
                      others == 0 ? "" : fmt::format(" and {} more", others));
 }
 
-// A node that was removed can never run the problems that it lacks.
-std::vector<Field> without_removed_nodes(const std::vector<Field>& fields, CompareReply& reply) {
-  std::vector<Field> kept;
-  std::set<std::string_view> removed;
-  for (const Field& field : fields) {
-    Field rest;
-    for (const RunSample* sample : field) {
-      if (!reply.sources().was_removed(*sample->series)) {
-        rest.push_back(sample);
-      } else {
-        removed.insert(sample->series->node);
-      }
-    }
-    if (!rest.empty()) {
-      kept.push_back(std::move(rest));
-    }
+// A mean over bursts and soaks together would stand for neither.
+std::vector<Field> of_one_regime(std::vector<Field> fields, CompareReply& reply) {
+  const auto is_sustained = [](const Field& field) {
+    return regime_of(*field.front()->newest) == v1::REGIME_SUSTAINED;
+  };
+  if (!std::ranges::all_of(fields, is_sustained) && std::erase_if(fields, is_sustained) > 0) {
+    reply.note("Overall is of bursts; --regime sustained scores the soaks.");
   }
-  if (kept.empty()) {
-    return fields;
-  }
-  if (!removed.empty()) {
-    reply.note(
-        fmt::format("Overall leaves out devices of nodes that were removed or replaced: {:.200}.",
-                    fmt::to_string(fmt::join(removed, ", "))));
-  }
-  return kept;
+  return fields;
 }
 
 void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
@@ -117,16 +102,13 @@ void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
     reply.note("The devices have no problem in common, so there is no overall score.");
     return;
   }
-  const double best = std::ranges::max_element(devices, {}, [](const auto& device) {
-                        return device.second.log_speed_sum;
-                      })->second.log_speed_sum;
   std::vector<std::pair<double, const RunSample*>> scores;
   scores.reserve(devices.size());
   for (const auto& [key, tally] : devices) {
-    scores.emplace_back((tally.log_speed_sum - best) / shared, tally.sample);
+    scores.emplace_back(tally.log_speed_sum / shared, tally.sample);
   }
   reply.response().set_shared_problem_count(shared);
-  reply.score(std::move(scores));
+  reply.score(std::move(scores), /*is_ranking=*/true);
 }
 
 // The most contenders that each ranking may have for all the rankings to fit.
@@ -151,8 +133,9 @@ v1::Ranking rank_field(const Field& field, std::size_t depth, ContenderWriter& w
     v1::Contender& contender = *ranking.add_contenders();
     writer.describe(sample, contender);
     contender.set_ratio(std::exp(sample.log_speed - field.front()->log_speed));
+    const bool follows_faster = place > 0 && field[place - 1]->log_speed >= sample.log_speed;
     if (const auto verdict =
-            place == 0 ? std::nullopt : differ_significantly(*field[place - 1], sample)) {
+            follows_faster ? differ_significantly(*field[place - 1], sample) : std::nullopt) {
       contender.set_significant(*verdict);
     }
   }
@@ -213,7 +196,7 @@ v1::CompareResponse rank_devices(const v1::CompareRequest& request,
   const std::vector<RunSample> samples = sample_runs(histories, omissions);
   std::vector<Field> fields = gather_fields(samples, reply);
   if (!request.filter().suite().empty() && !fields.empty()) {
-    score_suite(without_removed_nodes(fields, reply), reply);
+    score_suite(of_one_regime(fields, reply), reply);
   }
   const std::size_t problem_count = fields.size();
   fields.resize(std::min(problem_count, most_rankings));

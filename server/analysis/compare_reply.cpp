@@ -70,12 +70,12 @@ auto sortable_params(const v1::Problem& problem) {
 
 }  // namespace
 
-std::map<std::string_view, std::vector<const RunSample*>> by_problem(
+std::map<std::pair<std::string_view, v1::Regime>, std::vector<const RunSample*>> by_problem(
     const std::vector<RunSample>& samples) {
-  std::map<std::string_view, std::vector<const RunSample*>> groups;
+  std::map<std::pair<std::string_view, v1::Regime>, std::vector<const RunSample*>> groups;
   for (const RunSample& sample : samples) {
     if (!sample.series->problem_key.empty()) {
-      groups[sample.series->problem_key].push_back(&sample);
+      groups[{sample.series->problem_key, regime_of(*sample.newest)}].push_back(&sample);
     }
   }
   return groups;
@@ -93,7 +93,7 @@ std::vector<const RunSample*> best_of_each_device(std::vector<const RunSample*> 
 
 bool comes_before(const v1::Problem& a, const v1::Problem& b) {
   if (a.workload() != b.workload() || a.problem_key() == b.problem_key()) {
-    return a.workload() < b.workload();
+    return a.workload() == b.workload() ? a.regime() < b.regime() : a.workload() < b.workload();
   }
   return std::pair(sortable_params(a), a.problem_key()) <
          std::pair(sortable_params(b), b.problem_key());
@@ -101,13 +101,15 @@ bool comes_before(const v1::Problem& a, const v1::Problem& b) {
 
 const v1::Problem& CompareReply::problem_of(const RunSample& sample) {
   const storage::Series& series = *sample.series;
-  const auto [known, is_new] = problems_.try_emplace(series.problem_key);
+  const auto [known, is_new] =
+      problems_.try_emplace({series.problem_key, regime_of(*sample.newest)});
   v1::Problem& problem = known->second;
   if (!is_new) {
     return problem;
   }
   problem.set_problem_key(series.problem_key);
   problem.set_workload(series.workload);
+  problem.set_regime(known->first.second);
   problem.set_metric(series.metric);
   problem.set_unit(series.unit);
   problem.set_direction(series.direction);
@@ -133,7 +135,14 @@ void ContenderWriter::describe(const RunSample& sample, v1::Contender& contender
   contender.set_run_count(static_cast<std::uint32_t>(sample.count));
   contender.set_value(sample.median);
   add_interval(sample, contender);
-  identify_newest(sample, results_, contender);
+  identify_newest(sample, sources_.results, contender);
+  if (const v1::DeviceVerdict* judged = sources_.verdict(series)) {
+    contender.set_verdict(judged->verdict());
+    contender.set_needs_attention(judged->needs_attention());
+    if (judged->verdict() != v1::VERDICT_OK) {
+      contender.set_verdict_reason(judged->reason());
+    }
+  }
   if (run.work_per_j > 0) {
     contender.set_work_per_j(run.work_per_j);
   }
@@ -146,7 +155,8 @@ void ContenderWriter::describe(const RunSample& sample, v1::Contender& contender
     point.set_precision(series.precision);
     point.set_flops_per_byte(run.flops_per_byte);
     point.set_flops_per_s(run.flops_per_s * (is_time ? 1 / scale : scale));
-    if (const auto placement = placer_.place({series.node_id, series.device_id}, point)) {
+    if (const auto placement =
+            placer_.place({series.node_id, series.device_id, regime_of(run)}, point)) {
       contender.set_roofline_share(placement->share());
     }
   }
@@ -176,13 +186,25 @@ void CompareReply::leave_out(const RunSample& sample, const std::string& reason)
   ++unlisted_omissions_;
 }
 
-void CompareReply::score(std::vector<std::pair<double, const RunSample*>> scores) {
+bool CompareReply::is_sound(const RunSample& sample) const {
+  const v1::DeviceVerdict* judged = sources_.verdict(*sample.series);
+  return judged == nullptr ||
+         (judged->verdict() != v1::VERDICT_FAULTY && judged->verdict() != v1::VERDICT_MISSING);
+}
+
+void CompareReply::score(std::vector<std::pair<double, const RunSample*>> scores, bool is_ranking) {
   constexpr int most_listed = 5000;
-  std::ranges::stable_sort(scores, std::greater(), [](const auto& score) { return score.first; });
+  std::ranges::stable_sort(scores, std::greater(), [&](const auto& score) {
+    return std::pair(!is_ranking || is_sound(*score.second), score.first);
+  });
   for (const auto& [log_ratio, sample] : scores) {
     v1::OverallScore entry;
     name_device(*sample->series, entry);
-    entry.set_ratio(std::exp(log_ratio));
+    entry.set_ratio(std::exp(log_ratio - (is_ranking ? scores.front().first : 0)));
+    if (const v1::DeviceVerdict* judged = sources_.verdict(*sample->series)) {
+      entry.set_verdict(judged->verdict());
+      entry.set_needs_attention(judged->needs_attention());
+    }
     if (response_.overall_size() == most_listed || !admit(entry)) {
       note(fmt::format("Only the first {} of {} devices are scored overall.",
                        response_.overall_size(), scores.size()));

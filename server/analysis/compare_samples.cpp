@@ -118,7 +118,7 @@ std::vector<const storage::History*> current_histories(
   newest_of_each.reserve(histories.size());
   for (const storage::History& history : histories) {
     Entry& known = newest.try_emplace(&history, &history).first->second;
-    known = history.runs.back().seq > known->runs.back().seq ? &history : known;
+    known = recency_of(history.runs.back()) > recency_of(known->runs.back()) ? &history : known;
     newest_of_each.push_back(&known);
   }
   std::vector<Entry> current;

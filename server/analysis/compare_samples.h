@@ -2,10 +2,12 @@
 
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "storage/series_store.h"
@@ -22,6 +24,15 @@ struct DeviceKey {
 
   std::strong_ordering operator<=>(const DeviceKey&) const = default;
 };
+
+inline v1::Regime regime_of(const storage::Run& run) {
+  return has_trait(run, storage::Trait::sustained) ? v1::REGIME_SUSTAINED : v1::REGIME_BURST;
+}
+
+// Greater for a later run.
+inline std::pair<std::int64_t, std::int64_t> recency_of(const storage::Run& run) {
+  return {run.order, run.seq};
+}
 
 // The runs of one series that count. It points into its history.
 struct RunSample {

@@ -2,7 +2,10 @@
 
 #include <google/protobuf/timestamp.pb.h>
 
+#include <cstdint>
+#include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "benchd/v1/check.pb.h"
@@ -21,6 +24,16 @@ struct FleetView {
 
 v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const FleetView& fleet,
                                     const v1::CheckHealthRequest& request);
+
+// What comparisons take from a check of the whole fleet, so that the two agree.
+struct Findings {
+  // By DeviceIdentities::on_its_machine. Without their series.
+  std::map<std::string, v1::DeviceVerdict> devices;
+  // By the id of each series that is judged: the Run::order at which its present level began.
+  std::unordered_map<std::int64_t, std::int64_t> present_levels;
+};
+
+Findings find_for_comparisons(const storage::Storage& storage, const FleetView& fleet);
 
 v1::AcceptBaselineResponse accept_present_state(storage::Storage& storage, const FleetView& fleet,
                                                 const v1::AcceptBaselineRequest& request,

@@ -140,18 +140,17 @@ void name_device(std::span<const WatchedSeries* const> all, v1::DeviceVerdict& d
   device.mutable_device()->set_id(series.device_id);
   device.mutable_device()->set_name(series.device_name);
   device.mutable_device()->set_model(series.device_model);
-  device.set_series_count(static_cast<std::uint32_t>(all.size()));
-  std::int64_t last_run_us = 0;
+  const storage::Run* last_run = nullptr;
   for (const WatchedSeries* watched : all) {
     const auto newest_first = std::views::reverse(watched->runs);
     const auto last = std::ranges::find_if(
         newest_first, [](const auto& run) { return run.status != v1::RESULT_STATUS_FAILED; });
-    if (last != newest_first.end()) {
-      last_run_us = std::max(last_run_us, last->started_at_us);
+    if (last != newest_first.end() && (last_run == nullptr || last->order > last_run->order)) {
+      last_run = &*last;
     }
   }
-  if (last_run_us > 0) {
-    *device.mutable_last_run_at() = timestamp_at(last_run_us);
+  if (last_run != nullptr) {
+    *device.mutable_last_run_at() = timestamp_at(last_run->started_at_us);
   }
 }
 
@@ -164,6 +163,11 @@ v1::DeviceVerdict judge_device(std::span<const WatchedSeries* const> series, boo
   for (const WatchedSeries* watched : series) {
     all.push_back(judge_series(*watched, results));
   }
+  if (!std::ranges::all_of(series, &WatchedSeries::is_superseded)) {
+    std::erase_if(all, [](const Judgement& judgement) {
+      return judgement.watched->is_superseded && !judgement.needs_attention;
+    });
+  }
   std::ranges::stable_sort(all, std::greater{}, [](const Judgement& judgement) {
     return std::pair(gravity_of(judgement), std::abs(judgement.change.value_or(0)));
   });
@@ -172,6 +176,7 @@ v1::DeviceVerdict judge_device(std::span<const WatchedSeries* const> series, boo
 
   v1::DeviceVerdict device;
   name_device(series, device);
+  device.set_series_count(static_cast<std::uint32_t>(all.size()));
   device.set_verdict(all.front().verdict);
   device.set_needs_attention(all.front().needs_attention);
   device.set_reason(device_reason(alike, all));

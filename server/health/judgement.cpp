@@ -16,8 +16,6 @@ namespace {
 // A fault that comes and goes is not cleared by one good run.
 constexpr std::size_t runs_that_clear_a_fault = 3;
 constexpr std::size_t fewest_runs_to_judge = 3;
-// Each is a record to read, and a series may fail for ever.
-constexpr std::size_t most_errors_read = 20;
 // How much further from its peers an accepted series may be.
 constexpr double accepted_leeway = 0.05;
 constexpr std::size_t quoted_error_bytes = 200;
@@ -95,37 +93,33 @@ std::optional<Judgement> judge_faults(const WatchedSeries& watched,
   return found;
 }
 
-// Cancelling a job, or its running out of time, leaves no result at all.
-bool is_users_doing(const std::string& error) {
-  constexpr std::array signs{"of memory", "bad_alloc", "annot allocate", "by signal 15 "};
-  return std::ranges::any_of(
-      signs, [&](const char* sign) { return error.find(sign) != std::string::npos; });
+bool may_be_devices_doing(v1::FailureCause cause) {
+  return cause == v1::FAILURE_CAUSE_DEVICE || cause == v1::FAILURE_CAUSE_UNSPECIFIED;
 }
 
 bool is_new_failure(const storage::Run& run, const WatchedSeries& watched) {
   return run.status == v1::RESULT_STATUS_FAILED && run.seq > watched.baseline.last_seq;
 }
 
-// The later of two failures running that are neither the user's doing nor cleared. Null if none.
+// The later of two failures running that may be the device's doing, unless they are cleared.
 const storage::Run* find_double_failure(const WatchedSeries& watched,
                                         const storage::ResultStore& results) {
   const storage::Run* later = nullptr;
-  std::size_t errors_read = 0;
   for (const storage::Run& run : std::views::reverse(watched.runs)) {
     if (!is_new_failure(run, watched)) {
       later = nullptr;
       continue;
     }
-    if (++errors_read > most_errors_read ||
-        (later == nullptr && is_cleared(run, watched, results))) {
+    if (!may_be_devices_doing(run.failure_cause)) {
+      continue;
+    }
+    if (later != nullptr) {
+      return later;
+    }
+    if (is_cleared(run, watched, results)) {
       break;
     }
-    if (!is_users_doing(results.at(run.seq).error())) {
-      if (later != nullptr) {
-        return later;
-      }
-      later = &run;
-    }
+    later = &run;
   }
   return nullptr;
 }
@@ -158,6 +152,18 @@ std::optional<Judgement> judge_failures(const WatchedSeries& watched,
                    .began = &runs[begin],
                    .before = begin == 0 ? nullptr : &runs[begin - 1],
                    .after = &last};
+}
+
+std::optional<Judgement> judge_absence(const WatchedSeries& watched,
+                                       const storage::ResultStore& results) {
+  if (watched.newest.failure_cause != v1::FAILURE_CAUSE_NO_DEVICE) {
+    return std::nullopt;
+  }
+  return Judgement{
+      .verdict = v1::VERDICT_MISSING,
+      .needs_attention = true,
+      .reason = excerpt(results.at(watched.newest.seq).error(), 2 * quoted_error_bytes),
+      .began = &watched.newest};
 }
 
 bool is_hidden_by_contention(const WatchedSeries& watched) {
@@ -287,7 +293,7 @@ Judgement judge_series(const WatchedSeries& watched, const storage::ResultStore&
   std::optional<Judgement> gravest;
   for (const std::optional<Judgement>& found :
        {judge_faults(watched, results), judge_contention(watched), judge_failures(watched, results),
-        shift, judge_minimum(watched), judge_standing(watched)}) {
+        judge_absence(watched, results), shift, judge_minimum(watched), judge_standing(watched)}) {
     if (found && (!gravest || gravity(found->verdict, found->needs_attention) >
                                   gravity(gravest->verdict, gravest->needs_attention))) {
       gravest = found;

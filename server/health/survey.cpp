@@ -2,18 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <ranges>
+#include <set>
 #include <tuple>
-#include <unordered_map>
 
 #include "server/devices/catalog.h"
+#include "server/health/evidence.h"
 
 namespace benchd::server {
 namespace {
 
 // A series that its device has gone on without for this long has left the suite.
 constexpr std::int64_t retirement_us = std::int64_t{30} * 24 * 3600 * 1'000'000;
+// Heat is a fault if it held the clock down for this share of a run, or cost this much speed.
+constexpr float lasting_heat = 0.1F;
+constexpr double least_cost_of_heat = 0.05;
 
 // Reads one record for each distinct way of running, of which a fleet has few.
 class TaskFinder {
@@ -24,8 +27,8 @@ class TaskFinder {
 
   const Task* find(const WatchedSeries& watched) {
     const storage::Series& series = watched.series;
-    const Task*& task = by_setup_[{watched.newest.setup, series.variant_revision,
-                                   series.harness_revision, watched.is_soaked}];
+    const Task*& task = by_setup_[{series.params_id, series.variant_revision,
+                                   series.harness_revision, watched.is_soaked, series.problem_key}];
     if (task == nullptr) {
       task = find_or_add(series, results_.at(watched.newest.seq), watched.is_soaked);
     }
@@ -70,29 +73,60 @@ class TaskFinder {
   const storage::ResultStore& results_;
   std::span<const v1::Workload> workloads_;
   std::deque<Task>& tasks_;
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, bool>, const Task*> by_setup_;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t, bool, std::string>, const Task*>
+      by_setup_;
   std::map<std::tuple<std::vector<std::string>, std::uint32_t, std::uint32_t, Parameters, bool>,
            const Task*>
       by_identity_;
 };
 
-// Reads one record for each setup, since that includes the parameters.
-class SoakFinder {
- public:
-  explicit SoakFinder(const storage::ResultStore& results) : results_(results) {}
+bool is_soak(const storage::Run& run) { return has_trait(run, storage::Trait::sustained); }
 
-  bool is_soak(const storage::Run& run) {
-    const auto [known, is_new] = by_setup_.try_emplace(run.setup, false);
-    if (is_new) {
-      known->second = results_.at(run.seq).params().contains("duration");
+bool gives_a_level(const storage::Run& run) {
+  return run.value > 0 && !has_trait(run, storage::Trait::contended);
+}
+
+double level_of(const storage::Run& run, const storage::Series& series) {
+  return (series.direction == v1::DIRECTION_LOWER_IS_BETTER ? -1 : 1) * std::log(run.value);
+}
+
+// A clock that was once ahead leaves its mark on the order of all later runs, and no run has
+// happened later than now.
+std::int64_t likely_time_us(const storage::Run& run, std::int64_t now_us) {
+  return run.order <= now_us ? run.order : std::min(run.started_at_us, now_us);
+}
+
+// Against the last few runs like it that were cool.
+bool has_heat_cost_speed(std::span<const storage::Run> earlier, const storage::Run& hot,
+                         const storage::Series& series) {
+  constexpr std::size_t most_compared = 10;
+  std::vector<double> cool;
+  for (auto run = earlier.rbegin(); run != earlier.rend() && cool.size() < most_compared; ++run) {
+    if (gives_a_level(*run) && is_soak(*run) == is_soak(hot) &&
+        !has_trait(*run, storage::Trait::thermal)) {
+      cool.push_back(level_of(*run, series));
     }
-    return known->second;
   }
+  if (cool.empty() || !gives_a_level(hot)) {
+    return false;
+  }
+  const double usual = median_level(cool);
+  for (double& level : cool) {
+    level = std::abs(level - usual);
+  }
+  return usual - level_of(hot, series) >=
+         std::max(least_cost_of_heat, 3 * spread_from(std::move(cool)));
+}
 
- private:
-  const storage::ResultStore& results_;
-  std::unordered_map<std::uint32_t, bool> by_setup_;
-};
+void excuse_passing_heat(std::vector<storage::Run>& runs, const storage::Series& series) {
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    storage::Run& run = runs[i];
+    if (has_trait(run, storage::Trait::thermal) && run.thermal_share < lasting_heat &&
+        !has_heat_cost_speed(std::span(runs).first(i), run, series)) {
+      run.traits ^= static_cast<std::uint16_t>(storage::Trait::thermal);
+    }
+  }
+}
 
 void charge_ecc_rises(std::vector<storage::Run>& runs) {
   std::int32_t total = -1;
@@ -106,13 +140,30 @@ void charge_ecc_rises(std::vector<storage::Run>& runs) {
   }
 }
 
-// `runs` are in the order of storing, which is not that of time after imports.
-void take_runs(std::vector<storage::Run> runs, WatchedSeries& watched) {
-  watched.last_seq = runs.back().seq;
-  if (!std::ranges::is_sorted(runs, {}, &storage::Run::started_at_us)) {
-    std::ranges::stable_sort(runs, {}, &storage::Run::started_at_us);
-  }
+// The runs that say something about the device.
+void keep_telling_runs(storage::History& history, const SurveyEvidence& evidence,
+                       OfficialRuns& official) {
+  std::vector<storage::Run>& runs = history.runs;
+  std::erase_if(runs, [&](const storage::Run& run) {
+    return has_trait(run, storage::Trait::imported) ||
+           (!evidence.is_unofficial && !official.contain(run)) ||
+           (evidence.ignores_minimums && run.failure_cause == v1::FAILURE_CAUSE_NO_DEVICE);
+  });
   charge_ecc_rises(runs);
+  excuse_passing_heat(runs, history.series);
+  std::erase_if(runs, [](const storage::Run& run) {
+    const bool was_cut_short = run.failure_cause == v1::FAILURE_CAUSE_STOPPED ||
+                               run.failure_cause == v1::FAILURE_CAUSE_TIMED_OUT;
+    return was_cut_short && run.status == v1::RESULT_STATUS_FAILED &&
+           run.uncorrected_ecc_errors == 0 && !has_trait(run, storage::Trait::thermal);
+  });
+  if (evidence.ignores_minimums) {
+    std::ranges::for_each(runs, [](storage::Run& run) { run.minimum = storage::Run::absent; });
+  }
+}
+
+void take_runs(std::vector<storage::Run> runs, WatchedSeries& watched) {
+  watched.last_seq = std::ranges::max(runs, {}, &storage::Run::seq).seq;
   watched.newest = runs.back();
   const auto was_contended = [](const storage::Run& run) {
     return has_trait(run, storage::Trait::contended);
@@ -128,25 +179,20 @@ void take_runs(std::vector<storage::Run> runs, WatchedSeries& watched) {
   watched.runs = std::move(runs);
 }
 
-bool gives_a_level(const storage::Run& run) {
-  return run.value > 0 && !has_trait(run, storage::Trait::contended);
-}
-
 // Whether soaks are all that has measured it of late.
-bool is_only_soaked(const std::vector<storage::Run>& runs, SoakFinder& soaks) {
+bool is_only_soaked(const std::vector<storage::Run>& runs, std::int64_t now_us) {
   const auto newest_first = std::views::reverse(runs);
   const auto newest = std::ranges::find_if(newest_first, gives_a_level);
   return newest != newest_first.end() &&
          std::ranges::none_of(newest_first, [&](const storage::Run& run) {
-           return run.started_at_us >= newest->started_at_us - retirement_us &&
-                  gives_a_level(run) && !soaks.is_soak(run);
+           return likely_time_us(run, now_us) >= likely_time_us(*newest, now_us) - retirement_us &&
+                  gives_a_level(run) && !is_soak(run);
          });
 }
 
-void take_levels(WatchedSeries& watched, SoakFinder& soaks) {
+void take_levels(WatchedSeries& watched, std::int64_t now_us) {
   const std::vector<storage::Run>& runs = watched.runs;
-  const double sign = watched.series.direction == v1::DIRECTION_LOWER_IS_BETTER ? -1 : 1;
-  watched.is_soaked = is_only_soaked(runs, soaks);
+  watched.is_soaked = is_only_soaked(runs, now_us);
   watched.levels.reserve(runs.size());
   watched.measured.reserve(runs.size());
   // Without a baseline all of them count. Its first run may be of a suite that is left out.
@@ -158,38 +204,94 @@ void take_levels(WatchedSeries& watched, SoakFinder& soaks) {
   }
   for (auto i = static_cast<std::uint32_t>(first == runs.end() ? 0 : first - runs.begin());
        i < runs.size(); ++i) {
-    if (gives_a_level(runs[i]) && soaks.is_soak(runs[i]) == watched.is_soaked) {
-      watched.levels.push_back(sign * std::log(runs[i].value));
+    if (gives_a_level(runs[i]) && is_soak(runs[i]) == watched.is_soaked) {
+      watched.levels.push_back(level_of(runs[i], watched.series));
       watched.measured.push_back(i);
     }
   }
 }
 
-// Drops what one device no longer runs: older revisions, series from a node that it has left, and
-// entries that have left the suite.
-void drop_retired(std::vector<WatchedSeries>& all) {
+auto revisions_run(const WatchedSeries& watched) {
+  return std::tuple(watched.task->problem_version, watched.series.variant_revision,
+                    watched.series.harness_revision);
+}
+
+bool is_other_revision(const WatchedSeries& one, const WatchedSeries& other) {
+  const auto code = [](const storage::Series& series) {
+    return std::tie(series.workload, series.backend, series.variant);
+  };
+  return revisions_run(one) != revisions_run(other) && code(one.series) == code(other.series);
+}
+
+bool supersedes(const WatchedSeries& later, const WatchedSeries& earlier) {
+  constexpr std::size_t enough_runs = 3;
+  return later.series.node_id != earlier.series.node_id &&
+         (is_other_revision(later, earlier) ||
+          (later.task == earlier.task &&
+           later.levels.size() >= std::min(enough_runs, earlier.levels.size())));
+}
+
+// Drops what one device no longer runs: older revisions, series from a machine that it has left,
+// and entries that have left the suite.
+void drop_retired(std::vector<WatchedSeries>& all, std::int64_t now_us) {
   std::ranges::sort(all, std::greater{}, &WatchedSeries::recency);
+  const std::string machine = all.front().series.machine;
   const std::string node_id = all.front().series.node_id;
-  const std::int64_t oldest_us = all.front().newest.started_at_us - retirement_us;
-  std::map<std::tuple<std::string, std::string, std::string>,
-           std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>>
+  const std::int64_t oldest_us = likely_time_us(all.front().newest, now_us) - retirement_us;
+  const bool has_several_ids = std::ranges::any_of(
+      all, [&](const WatchedSeries& watched) { return watched.series.node_id != node_id; });
+  std::map<std::tuple<std::string, std::string, std::string, std::string>,
+           decltype(revisions_run(all.front()))>
       present_revisions;
   std::vector<WatchedSeries> kept;
   for (WatchedSeries& watched : all) {
     const storage::Series& series = watched.series;
-    const std::tuple revisions(watched.task->problem_version, series.variant_revision,
-                               series.harness_revision);
-    const auto present =
-        present_revisions.try_emplace({series.workload, series.backend, series.variant}, revisions);
+    const auto present = present_revisions.try_emplace(
+        {series.node_id, series.workload, series.backend, series.variant}, revisions_run(watched));
     const bool is_forgotten =
         watched.baseline.forgotten && watched.last_seq <= watched.baseline.last_seq;
-    if (present.first->second == revisions && series.node_id == node_id &&
-        watched.newest.started_at_us >= oldest_us && !is_forgotten) {
+    if (present.first->second == revisions_run(watched) && series.machine == machine &&
+        likely_time_us(watched.newest, now_us) >= oldest_us && !is_forgotten) {
+      watched.is_superseded = has_several_ids && std::ranges::any_of(kept, [&](const auto& later) {
+                                return supersedes(later, watched);
+                              });
       kept.push_back(std::move(watched));
     }
   }
   std::ranges::sort(kept, {}, [](const auto& watched) { return watched.series.id; });
   all = std::move(kept);
+}
+
+bool is_absence(const WatchedSeries& watched) {
+  return watched.newest.failure_cause == v1::FAILURE_CAUSE_NO_DEVICE;
+}
+
+// Whether `other` has since run the entry of a suite that could not run.
+bool makes_up_for(const WatchedSeries& absence, const WatchedSeries& other,
+                  const storage::ResultStore& results) {
+  // Of the runs without a minimum. Each is a record to read, and other suites may add them for
+  // ever.
+  constexpr int most_read = 50;
+  const storage::Series& lacking = absence.series;
+  const storage::Series& series = other.series;
+  const bool is_its_device = lacking.device_name == "gpu"
+                                 ? series.device_name != "cpu"
+                                 : series.device_name == lacking.device_name;
+  if (series.workload != lacking.workload || series.machine != lacking.machine || !is_its_device ||
+      is_absence(other)) {
+    return false;
+  }
+  const v1::Result missed = results.at(absence.newest.seq);
+  const auto later =
+      std::ranges::upper_bound(other.runs, absence.newest.order, {}, &storage::Run::order);
+  const auto is_of_entry = [&](const storage::Run& run) {
+    const v1::Result result = results.at(run.seq);
+    return result.suite() == missed.suite() && result.suite_entry() == missed.suite_entry();
+  };
+  int read = 0;
+  return std::any_of(later, other.runs.end(), [&](const storage::Run& run) {
+    return (!std::isnan(run.minimum) || ++read <= most_read) && is_of_entry(run);
+  });
 }
 
 // The series of all devices of one model.
@@ -210,6 +312,13 @@ void judge_model(ModelSeries& model, std::size_t series_count, std::size_t devic
     model.members[i]->course = course;
     model.peers[i].runs = levels[i].subspan(course.present_begin);
     model.peers[i].noise = course.noise;
+  }
+  // A device is not its own peer.
+  for (std::size_t i = levels.size(); i-- > 0;) {
+    if (model.members[i]->is_superseded) {
+      model.members.erase(model.members.begin() + static_cast<std::ptrdiff_t>(i));
+      model.peers.erase(model.peers.begin() + static_cast<std::ptrdiff_t>(i));
+    }
   }
   const std::vector<Standing> standings =
       compare_peers(model.peers, pool, series_count, device_count);
@@ -232,39 +341,59 @@ void judge_model(ModelSeries& model, std::size_t series_count, std::size_t devic
 }  // namespace
 
 Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads,
-               const SurveyEvidence& evidence) {
+               std::int64_t now_us, const SurveyEvidence& evidence) {
   const storage::Baselines baselines = storage.baselines.all();
   TaskFinder finder(storage.results, workloads, tasks_);
-  SoakFinder soaks(storage.results);
-  storage::HistoryQuery query{.suite_runs_only = true,
-                              .most_runs = std::numeric_limits<std::size_t>::max(),
-                              .with_figures = false};
+  OfficialRuns official(storage.baselines);
+  DeviceIdentities identities(storage.results);
+  storage::HistoryQuery query{
+      .suite_runs_only = true, .most_runs = storage::HistoryQuery::all_runs, .with_figures = false};
   query.filter.set_suite(evidence.suite);
   for (storage::History& history : storage.series.histories(query)) {
-    if (evidence.ignores_minimums) {
-      std::ranges::for_each(history.runs,
-                            [](storage::Run& run) { run.minimum = storage::Run::absent; });
-    }
-    std::erase_if(history.runs,
-                  [](const storage::Run& run) { return has_trait(run, storage::Trait::imported); });
-    if (history.runs.empty()) {
+    keep_telling_runs(history, evidence, official);
+    if (history.runs.empty() || history.series.is_removed) {
       continue;
     }
-    WatchedSeries& watched = devices_[history.series.device_id].emplace_back();
+    WatchedSeries& watched = devices_[identities.of_device(history.series)].emplace_back();
     watched.series = std::move(history.series);
     take_runs(std::move(history.runs), watched);
-    if (const auto found = baselines.find({watched.series.series_key, watched.series.node_id});
+    if (const auto found = baselines.find(evidence.baseline_key(watched.series));
         found != baselines.end()) {
       watched.baseline = found->second;
     }
-    take_levels(watched, soaks);
+    take_levels(watched, now_us);
     watched.task = finder.find(watched);
   }
+  drop_made_up_absences(storage.results);
   for (auto& [id, all] : devices_) {
-    drop_retired(all);
+    drop_retired(all, now_us);
   }
   std::erase_if(devices_, [](const auto& device) { return device.second.empty(); });
   run_statistics();
+}
+
+void Survey::drop_made_up_absences(const storage::ResultStore& results) {
+  const auto is_made_up = [&](const WatchedSeries& absence) {
+    return absence.last_seq <= absence.baseline.last_seq ||
+           std::ranges::any_of(devices_, [&](const auto& device) {
+             return std::ranges::any_of(device.second, [&](const WatchedSeries& other) {
+               return makes_up_for(absence, other, results);
+             });
+           });
+  };
+  std::set<std::int64_t> ids;
+  for (const auto& [id, all] : devices_) {
+    for (const WatchedSeries& watched : all) {
+      if (is_absence(watched) && is_made_up(watched)) {
+        ids.insert(watched.series.id);
+      }
+    }
+  }
+  for (auto& [id, all] : devices_) {
+    std::erase_if(all,
+                  [&](const WatchedSeries& watched) { return ids.contains(watched.series.id); });
+  }
+  std::erase_if(devices_, [](const auto& device) { return device.second.empty(); });
 }
 
 void Survey::run_statistics() {

@@ -26,8 +26,9 @@ struct Task {
 // A series that suites run, and what the statistics make of it.
 struct WatchedSeries {
   storage::Series series;
-  // Its suite runs by time, without the contended ones that have no fault. A rise in the device's
-  // total of ECC errors counts as errors of the run that saw it.
+  // Its suite runs in order, without those that were contended or cut short and have no fault. A
+  // rise in the device's total of ECC errors counts as errors of the run that saw it. Only those
+  // whose heat was a fault have the trait `thermal`.
   std::vector<storage::Run> runs;
   // The newest, even if it was contended.
   storage::Run newest;
@@ -37,6 +38,8 @@ struct WatchedSeries {
   std::size_t contended_streak = 0;
   // Whether its levels are those of its soaks, or of its short runs. The two are never mixed.
   bool is_soaked = false;
+  // Its machine has since done this work under another node id, so only its findings still count.
+  bool is_superseded = false;
   storage::Baseline baseline;  // all zeros if none was accepted
   const Task* task = nullptr;
 
@@ -53,15 +56,21 @@ struct WatchedSeries {
   }
   // Greater for a series that has run later.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> recency() const {
-    return {newest.started_at_us, newest.seq};
+    return {newest.order, newest.seq};
   }
 };
 
-// What a survey goes by; by default, everything.
+// What a survey goes by; by default, every official run.
 struct SurveyEvidence {
   // Empty: the runs of every suite.
   std::string suite;
   bool ignores_minimums = false;
+  // That suite is not official. It has baselines of its own.
+  bool is_unofficial = false;
+
+  [[nodiscard]] storage::Baselines::key_type baseline_key(const storage::Series& series) const {
+    return {is_unofficial ? series.series_key + " " + suite : series.series_key, series.node_id};
+  }
 };
 
 // Every series that is still watched. Always all of them, so that narrowing a check changes neither
@@ -70,15 +79,16 @@ class Survey {
  public:
   // `workloads` tell the roles of parameters.
   Survey(const storage::Storage& storage, std::span<const v1::Workload> workloads,
-         const SurveyEvidence& evidence = {});
+         std::int64_t now_us, const SurveyEvidence& evidence);
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
-  // By device id. None is empty.
+  // By DeviceIdentities::of_device. None is empty.
   using Devices = std::map<std::string, std::vector<WatchedSeries>>;
   [[nodiscard]] const Devices& devices() const { return devices_; }
 
  private:
+  void drop_made_up_absences(const storage::ResultStore& results);
   void run_statistics();
 
   std::deque<Task> tasks_;

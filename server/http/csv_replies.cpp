@@ -100,7 +100,8 @@ CsvRecord csv_record(const v1::SeriesRow& row) {
                     {"backend", row.backend()},
                     {"variant", row.variant()},
                     {"driver_version", row.driver_version()},
-                    {"flags", fmt::format("{}", fmt::join(row.flags(), " "))}}};
+                    {"flags", fmt::format("{}", fmt::join(row.flags(), " "))},
+                    {"regime", row.regime() == v1::REGIME_SUSTAINED ? "sustained" : "burst"}}};
 }
 
 using benchd::csv_record;

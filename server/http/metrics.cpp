@@ -1,9 +1,11 @@
 #include "server/http/metrics.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/version.h"
 #include "common/words.h"
+#include "server/health/roster.h"
 
 namespace benchd::server::http {
 namespace {
@@ -116,8 +118,12 @@ std::string history_text(Service& service) {
 
 void add_fleet_metrics(Exposition& exposition, const v1::ListNodesResponse& fleet) {
   for (const v1::FleetNode& node : fleet.nodes()) {
+    // With no link to it, it is neither up nor down.
+    if (node.state() == v1::NODE_STATE_PUSHED) {
+      continue;
+    }
     const Labels labels{{"node", node.name()}};
-    const bool online = node.state() == v1::NODE_STATE_ONLINE;
+    const bool online = is_in_contact(node);
     exposition.add(metric::node_up, labels, one_if(online));
     if (node.has_last_contact()) {
       exposition.add(metric::node_contact, labels, unix_seconds(node.last_contact()));
@@ -142,8 +148,12 @@ void add_health_metrics(Exposition& exposition, const v1::CheckHealthResponse& h
     if (device.has_last_run_at()) {
       exposition.add(metric::device_last_run, labels, unix_seconds(device.last_run_at()));
     }
+    // One that ran under two node ids comes twice, the graver first.
+    std::set<std::string_view> keys;
     for (const v1::SeriesVerdict& series : device.series()) {
-      add_series_metrics(exposition, labels, series);
+      if (keys.insert(series.series_key()).second) {
+        add_series_metrics(exposition, labels, series);
+      }
     }
   }
 }

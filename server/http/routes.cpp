@@ -30,6 +30,7 @@ Parameters filter_parameters(const std::string& prefix = "", const std::string& 
       {"platform", "platform", "From the OpenCL platform with this whole name"},
       {"variant", "variant", "Of this variant"},
       {"status", "status", "With this status"},
+      {"regime", "regime", "Bursts, or soaks"},
       {"suite", "suite", "Run by this suite"},
       {"job_id", "job_id", "Of this job"},
       {"request_id", "request_id", "Of this submission"},

@@ -19,9 +19,17 @@ struct DevicePlan {
   std::size_t entry = 0;
 };
 
+// An entry of a suite that has a minimum for a device, and cannot run there.
+struct Absence {
+  v1::DeviceRef device;
+  std::string reason;
+  std::size_t entry = 0;
+};
+
 struct Plan {
   std::vector<DevicePlan> jobs;
   std::vector<std::string> notes;
+  std::vector<Absence> absences;
 };
 
 // All that planning needs of the outside world.
@@ -33,6 +41,10 @@ struct PlanningContext {
   std::function<bool(const std::string& hash)> has_input;
   // Runs the worker's `plan`.
   std::function<std::vector<v1::WorkerEvent>(const Worker&, v1::WorkerRequest)> ask;
+  // In words, whether or not a worker reaches them.
+  std::vector<std::string> gpus_on_bus;
+  // No other node gets the submission.
+  bool is_alone = false;
 };
 
 // Works out the jobs and cases of a submission. Throws Error if it cannot be accepted.

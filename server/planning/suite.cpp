@@ -4,11 +4,11 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 #include <set>
 
 #include "common/error.h"
 #include "common/units.h"
+#include "server/planning/minimums.h"
 #include "server/planning/selection.h"
 #include "server/planning/sweep.h"
 
@@ -196,9 +196,13 @@ Plan plan_suite(const PlanningContext& context, const v1::SubmitJobsRequest& req
   std::size_t reply_bytes = 0;
   for (std::size_t entry = 0; entry < specs.size(); ++entry) {
     const v1::JobSpec& spec = specs[entry];
-    Plan part =
-        plan_or_leave_out(context, request.suite().entries(static_cast<int>(entry)),
-                          without_alien_parameters(context.catalog, request.spec(), spec), chosen);
+    const v1::JobSpec& given = request.suite().entries(static_cast<int>(entry));
+    Plan part = plan_or_leave_out(
+        context, given, without_alien_parameters(context.catalog, request.spec(), spec), chosen);
+    for (Absence& absence : find_absences(context, given, request.spec(), chosen, part)) {
+      reply_bytes += spec.ByteSizeLong() + job_bytes_beside_spec + absence.reason.size();
+      whole.absences.emplace_back(std::move(absence)).entry = entry;
+    }
     for (DevicePlan& job : part.jobs) {
       whole.jobs.emplace_back(std::move(job)).entry = entry;
       reply_bytes += spec.ByteSizeLong() + job_bytes_beside_spec;
@@ -208,7 +212,7 @@ Plan plan_suite(const PlanningContext& context, const v1::SubmitJobsRequest& req
     }
     check_suite_size(reply_bytes);
   }
-  if (whole.jobs.empty()) {
+  if (whole.jobs.empty() && whole.absences.empty()) {
     whole.notes.resize(std::min<std::size_t>(whole.notes.size(), 3));
     fail(ErrorKind::unsupported, "nothing of the suite can run here; {}",
          fmt::join(whole.notes, "; "));
@@ -239,15 +243,8 @@ bool answers(const v1::SubmitJobsResponse& reply, const std::vector<v1::JobSpec>
 void place_in_suite(const v1::Job& job, v1::Result& result) {
   result.set_suite(job.spec().suite());
   result.set_suite_entry(job.spec().suite_entry());
-  // Of two matches of one length, the higher minimum counts.
-  std::set<std::pair<std::size_t, double>> matches;
-  for (const auto& [part, minimum] : job.spec().minimums()) {
-    if (boost::icontains(job.device().model(), part)) {
-      matches.emplace(part.size(), minimum);
-    }
-  }
-  if (!matches.empty()) {
-    result.set_minimum(matches.rbegin()->second);
+  if (const auto minimum = minimum_for(job.spec(), job.device().model())) {
+    result.set_minimum(*minimum);
   }
 }
 

@@ -24,6 +24,14 @@ class CheckAdapter final : public v1::CheckService::Service {
     });
   }
 
+  grpc::Status UndoAcceptance(grpc::ServerContext* context,
+                              const v1::UndoAcceptanceRequest* request,
+                              v1::UndoAcceptanceResponse* response) override {
+    return calls_.serve(context, request, [&](const Caller& caller) {
+      *response = service_.undo_acceptance(caller, *request);
+    });
+  }
+
   const Calls& calls_;
   server::Service& service_;
 };

@@ -1,8 +1,6 @@
 #include <algorithm>
+#include <iterator>
 #include <optional>
-#include <set>
-#include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "common/error.h"
@@ -49,14 +47,35 @@ v1::ResultFilter narrowed_filter(const v1::ResultFilter& shared, const v1::Resul
   return filter;
 }
 
+// Whether it asks for particular nodes, or for what only they can have run.
+bool names_its_nodes(const v1::ResultFilter& filter) {
+  const std::string& device = filter.device();
+  const bool is_device_id =
+      !device.empty() && device != "all" && device != "cpu" && !device.starts_with("gpu");
+  return (!filter.node().empty() && filter.node() != "all") || is_device_id ||
+         !filter.job_id().empty() || !filter.request_id().empty() || !filter.series_key().empty();
+}
+
+// A series that has both bursts and soaks comes twice.
 std::vector<storage::History> histories_to_compare(const storage::Storage& storage,
                                                    const v1::ResultFilter& filter) {
   if (filter.status() != v1::RESULT_STATUS_UNSPECIFIED && filter.status() != v1::RESULT_STATUS_OK) {
     fail(ErrorKind::invalid_input, "only valid results can be compared; leave out the status");
   }
-  return storage.series.histories({.filter = resolve_filter(storage.results, filter),
-                                   .spellings = possible_spellings,
-                                   .most_runs = runs_compared});
+  storage::HistoryQuery query{.filter = resolve_filter(storage.results, filter),
+                              .spellings = possible_spellings,
+                              .most_runs = runs_compared};
+  std::vector<storage::History> found;
+  for (const v1::Regime regime : {v1::REGIME_BURST, v1::REGIME_SUSTAINED}) {
+    if (filter.regime() == v1::REGIME_UNSPECIFIED || filter.regime() == regime) {
+      query.filter.set_regime(regime);
+      std::ranges::move(storage.series.histories(query), std::back_inserter(found));
+    }
+  }
+  if (!names_its_nodes(filter)) {
+    std::erase_if(found, [](const storage::History& history) { return history.series.is_removed; });
+  }
+  return found;
 }
 
 // `metric` is empty for the headline, which older results leave to their workload to name.
@@ -98,6 +117,7 @@ v1::SeriesRow series_row(const v1::Result& result, const v1::Headline& figure) {
   row.set_workload(result.workload());
   row.set_backend(result.backend());
   row.set_variant(result.variant());
+  row.set_regime(result.regime());
   if (result.environment().contains("driver_version")) {
     row.set_driver_version(result.environment().at("driver_version"));
   }
@@ -113,45 +133,34 @@ v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
   }
   const storage::Storage& storage = engine_.storage;
   WorkloadLookup workloads(*this);
-  std::set<std::string> member_ids;
-  std::unordered_set<std::string> member_names;
-  for (const Member& member : engine_.fleet.members()) {
-    member_ids.insert(member.id);
-    member_names.insert(member.name);
-  }
-  const auto histories = [&](const v1::ResultFilter& filter) {
-    std::vector<storage::History> found = histories_to_compare(storage, filter);
-    if (std::ranges::any_of(found, [&](const auto& history) {
-          return member_names.contains(history.series.node) &&
-                 !member_ids.contains(history.series.node_id);
-        })) {
-      v1::ListDevicesRequest everywhere;
-      everywhere.add_nodes("all");
-      join_reinstalled_nodes(found, member_ids, list_devices(everywhere));
-    }
-    return found;
+  const std::shared_ptr<const Findings> found = findings();
+  HistoryArranger arranger(storage.results, *found);
+  const auto histories = [&](const v1::ResultFilter& side) {
+    auto whole = histories_to_compare(storage, narrowed_filter(request.filter(), side));
+    arranger.meet(whole);
+    return whole;
   };
-  // A node whose results were copied left its jobs here too; one that was imported did not.
-  std::unordered_map<std::string, bool> removed;
-  const auto was_removed = [&](const storage::Series& series) {
-    const auto [known, is_new] = removed.try_emplace(series.node_id, false);
-    if (is_new && !member_ids.contains(series.node_id)) {
-      known->second =
-          !storage.imports.nodes_with_job(storage.results.at(series.newest_seq).job_id()).empty();
-    }
-    return known->second;
-  };
-  const CompareSources sources{.results = storage.results,
-                               .rooflines = storage.rooflines,
-                               .workload = [&](const std::string& name) -> const v1::Workload& {
-                                 return workloads.find(name);
-                               },
-                               .was_removed = was_removed};
-  if (!request.has_before()) {
-    return rank_devices(request, histories(request.filter()), sources);
+  const CompareSources sources{
+      .results = storage.results,
+      .rooflines = storage.rooflines,
+      .workload = [&](const std::string& name) -> const v1::Workload& {
+        return workloads.find(name);
+      },
+      .verdict = [&](const storage::Series& series) { return arranger.verdict_on(series); }};
+  v1::CompareResponse response;
+  if (request.has_before()) {
+    auto before = histories(request.before());
+    auto after = histories(request.after());
+    response = find_differences(request, arranger.arrange(std::move(before)),
+                                arranger.arrange(std::move(after)), sources);
+  } else {
+    response = rank_devices(request, arranger.arrange(histories({})), sources);
   }
-  return find_differences(request, histories(narrowed_filter(request.filter(), request.before())),
-                          histories(narrowed_filter(request.filter(), request.after())), sources);
+  if (arranger.changed_series() > 0) {
+    response.add_notes(fmt::format("In {} series the level changed, so only the runs since count.",
+                                   arranger.changed_series()));
+  }
+  return response;
 }
 
 v1::QuerySeriesResponse Service::query_series(const v1::QuerySeriesRequest& request) const {

@@ -2,7 +2,6 @@
 #include "common/units.h"
 #include "server/analysis/roofline.h"
 #include "server/engine.h"
-#include "server/fleet/fan_out.h"
 #include "server/fleet/node_link.h"
 #include "server/fleet/relayed_watch.h"
 #include "server/service/service.h"
@@ -100,16 +99,6 @@ v1::UploadInputResponse Service::upload_input(const UploadSource& next) const {
   response.set_size_bytes(file.size_bytes());
   response.set_sha256(file.commit());
   return response;
-}
-
-v1::SubmitJobsResponse Service::submit_jobs(const Caller& caller,
-                                            const v1::SubmitJobsRequest& request) {
-  const std::vector<Member> members = engine_.fleet.select(request.nodes(), request.node_labels());
-  if (members.size() == 1 && !members.front().link) {
-    return submit_here(caller, request);
-  }
-  return fan_out(members, caller, request, engine_.storage,
-                 [&](const v1::SubmitJobsRequest& part) { return submit_here(caller, part); });
 }
 
 void Service::watch_jobs(const v1::WatchJobsRequest& request,

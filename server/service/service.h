@@ -17,6 +17,7 @@
 namespace benchd::server {
 
 struct Engine;
+struct Findings;
 
 // The API of service.proto, free of any transport. Calls may come from any thread but the loop's,
 // may wait, and fail by throwing Error.
@@ -77,6 +78,8 @@ class Service {
   [[nodiscard]] v1::CheckHealthResponse check_health(const v1::CheckHealthRequest& request) const;
   v1::AcceptBaselineResponse accept_baseline(const Caller& caller,
                                              const v1::AcceptBaselineRequest& request);
+  v1::UndoAcceptanceResponse undo_acceptance(const Caller& caller,
+                                             const v1::UndoAcceptanceRequest& request);
 
   [[nodiscard]] v1::GetResultResponse get_result(const v1::GetResultRequest& request) const;
   [[nodiscard]] v1::QueryResultsResponse query_results(v1::QueryResultsRequest request) const;
@@ -93,10 +96,15 @@ class Service {
   [[nodiscard]] v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request) const;
 
  private:
-  // Queues the jobs on this node, whatever nodes the request names.
-  v1::SubmitJobsResponse submit_here(const Caller& caller, const v1::SubmitJobsRequest& request);
+  // Queues the jobs on this node, whatever nodes the request names. `is_alone`: no other gets it.
+  v1::SubmitJobsResponse submit_here(const Caller& caller, const v1::SubmitJobsRequest& request,
+                                     bool is_alone);
+  // They are kept until something changes that they rest on.
+  [[nodiscard]] std::shared_ptr<const Findings> findings() const;
 
   Engine& engine_;
+  mutable std::shared_ptr<const Findings> findings_;
+  mutable std::string findings_version_;
 };
 
 }  // namespace benchd::server

@@ -155,6 +155,7 @@ interface Problem {
   metric: string;
   unit: string;
   direction: string;
+  regime?: string;
 }
 
 interface Contender {
@@ -172,6 +173,8 @@ interface Contender {
   roofline_share?: number;
   significant?: boolean;
   flags: string[];
+  verdict?: string;
+  needs_attention?: boolean;
 }
 
 interface Ranking {
@@ -214,6 +217,7 @@ interface SeriesRow {
   unit: string;
   result_id: string;
   driver_version: string;
+  regime?: string;
 }
 
 interface RooflinePoint {

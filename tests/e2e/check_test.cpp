@@ -30,7 +30,7 @@ TEST_F(CheckCommand, WithoutSuiteRunsItSaysWhatToRun) {
   EXPECT_TRUE(exited(daemon.benchctl({"check"}), 0, "submit --suite"));
   EXPECT_TRUE(exited(daemon.benchctl({"check", "--strict"}), 4));
   EXPECT_TRUE(exited(daemon.benchctl({"check", "--node", "elsewhere"}), 2, "no node"));
-  EXPECT_TRUE(exited(daemon.benchctl({"baseline", "accept"}), 2, "nothing to accept"));
+  EXPECT_TRUE(exited(daemon.benchctl({"baseline", "accept", "--all"}), 2, "nothing to accept"));
   EXPECT_TRUE(exited(daemon.benchctl({"jobs", "--format", "junit"}), 2));
 }
 
@@ -102,7 +102,7 @@ TEST_F(CheckCommand, SlurmIsToldOfNeitherAnotherSuitesRunsNorAMinimum) {
   const Outcome slower = daemon.benchctl(for_slurm);
   EXPECT_TRUE(exited(slower, 4));
   EXPECT_THAT(slower.out, testing::StartsWith("gpu:1 slower: "));
-  ASSERT_TRUE(exited(daemon.benchctl({"baseline", "accept"}), 0));
+  ASSERT_TRUE(exited(daemon.benchctl({"baseline", "accept", "--all"}), 0));
   EXPECT_TRUE(exited(daemon.benchctl(for_slurm), 0));
 }
 

@@ -49,7 +49,9 @@ TEST_F(Comparing, TwoJobsOrTagsSayWhatDiffered) {
   }
   EXPECT_THAT(daemon.benchctl({"compare", slow, fast}).out,
               AllOf(HasSubstr("cannot judge"), testing::ContainsRegex("variant +slow → fast")));
-  EXPECT_TRUE(exited(daemon.benchctl({"compare", "--before", "2001-01-01"}), 0, "match 'before'"));
+  EXPECT_TRUE(
+      exited(daemon.benchctl({"compare", "--before", "2001-01-01"}), 2, "matches 'before'"));
+  EXPECT_TRUE(exited(daemon.benchctl({"compare", "fake", "t=a", "t=typo"}), 2, "matches 'after'"));
 }
 
 TEST_F(Comparing, MistakesAreNamed) {

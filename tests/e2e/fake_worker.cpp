@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -52,6 +53,8 @@ constexpr std::string_view description = R"({"description": {
        "description": "Names the case in the log and the journal", "default_values": ["case"]},
       {"name": "save", "type": "PARAMETER_TYPE_BOOLEAN", "role": "PARAMETER_ROLE_MEASUREMENT",
        "description": "Keep the input, or else the label", "default_values": ["false"]},
+      {"name": "duration", "type": "PARAMETER_TYPE_DURATION", "role": "PARAMETER_ROLE_MEASUREMENT",
+       "description": "Makes it a soak, though no longer"},
       {"name": "dir", "type": "PARAMETER_TYPE_TEXT", "role": "PARAMETER_ROLE_MEASUREMENT",
        "description": "Holds the journal; `wait` ends when LABEL.go appears there"}]}]}})";
 
@@ -75,6 +78,9 @@ void emit(const Fill& fill) {
 v1::WorkerDescription described() {
   v1::WorkerEvent event;
   parse_json(description, event);
+  if (std::getenv("FAKE_WITHOUT_GPUS") != nullptr) {
+    event.mutable_description()->mutable_devices()->DeleteSubrange(1, 2);
+  }
   return event.description();
 }
 
@@ -133,7 +139,10 @@ class FakeCase {
       save(param("input").empty() ? param("label") : input());
     }
     record("end", ::getpid());
-    emit([&](v1::WorkerEvent& event) { *event.mutable_result() = result(); });
+    emit([&](v1::WorkerEvent& event) {
+      *event.mutable_result() = result();
+      event.mutable_result()->MergeFrom(overrides());
+    });
   }
 
  private:
@@ -148,6 +157,16 @@ class FakeCase {
       std::ifstream(param("dir") + "/" + request_.device().locator() + ".slowdown") >> factor;
     }
     return factor;
+  }
+
+  // JSON in DEVICE.result, beside the journal, is merged into the result.
+  v1::Result overrides() const {
+    v1::Result given;
+    std::ifstream file(param("dir") + "/" + request_.device().locator() + ".result");
+    if (!param("dir").empty() && file) {
+      parse_json(std::string(std::istreambuf_iterator<char>(file), {}), given);
+    }
+    return given;
   }
 
   std::string input() const {
@@ -212,6 +231,7 @@ class FakeCase {
 
   v1::Result result() const {
     v1::Result made;
+    made.set_regime(param("duration").empty() ? v1::REGIME_BURST : v1::REGIME_SUSTAINED);
     const bool valid = param("act") != "invalid";
     v1::Check& check = *made.mutable_validation()->add_checks();
     check.set_name("answer");

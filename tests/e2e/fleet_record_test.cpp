@@ -39,7 +39,7 @@ class FleetRecord : public HubFixture {
 
   static std::vector<v1::DeviceVerdict> verdicts(const Daemon& daemon) {
     v1::CheckHealthResponse response;
-    parse_json(daemon.benchctl({"check", "--format", "json"}).out, response);
+    parse_json(daemon.benchctl({"check", "--suite", "lab", "--format", "json"}).out, response);
     return {response.devices().begin(), response.devices().end()};
   }
 

@@ -130,7 +130,7 @@ TEST_F(HubFaults, AReinstalledNodeIsRefusedUntilItIsInvitedAgain) {
   EXPECT_THAT(result_ids(hub), SizeIs(2));
 }
 
-TEST_F(HubFaults, AReinstalledNodeIsComparedAsItselfAndARemovedOneHasNoOverallScore) {
+TEST_F(HubFaults, AReinstalledNodeIsComparedAsItselfAndARemovedOneIsLeftOut) {
   const std::string entry = "[[entry]]\nworkload = 'fake'\n";
   const std::string file = write_file(scratch / "s.toml", "name = 'nightly'\n" + entry);
   const Words submit{"submit", "--suite", file, "--node", "all", "--tag"};

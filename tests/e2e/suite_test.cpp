@@ -78,6 +78,11 @@ TEST_F(Suites, TheSameRequestIdGivesTheSameJobsAndNoOtherSuite) {
 TEST_F(Suites, TheLongestMatchOfTheModelGivesTheMinimumAndTheTableMarksIt) {
   const Words words = suite(plain + "minimum = { fake = 1, 'Fake GPU' = 1e15, A100 = 2 }");
   const Reply reply = daemon.ask(words);
+  EXPECT_TRUE(exited(reply, 4, "2 results fell short"));
+  EXPECT_THAT(reply.err, HasSubstr("fake: the minimum for 'A100' matches no device"));
+  EXPECT_TRUE(exited(daemon.benchctl({"wait", reply.jobs.at(0).id()}), 0));
+  EXPECT_TRUE(exited(daemon.ask({"wait", reply.jobs.at(1).id()}), 4));
+  EXPECT_TRUE(exited(daemon.benchctl({"watch", reply.jobs.at(1).id(), "--format", "json"}), 4));
   ASSERT_THAT(reply.results, SizeIs(3));
   EXPECT_EQ(reply.results[0].minimum(), 1);
   EXPECT_EQ(reply.results[1].minimum(), 1e15);

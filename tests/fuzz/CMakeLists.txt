@@ -54,7 +54,7 @@ benchd_fuzzer(messages
           storage/digest.cpp
   LIBRARIES benchd_service SQLiteCpp)
 benchd_fuzzer(settings
-  PARSERS client/catalogue.cpp client/output/text.cpp client/suites/suite_file.cpp server/config.cpp
+  PARSERS common/suites/suite_file.cpp server/config.cpp
           server/config_file.cpp server/text.cpp
   LIBRARIES benchd_remote PkgConfig::TOML)
 target_include_directories(fuzz-settings SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

@@ -1,6 +1,6 @@
 // The daemon's configuration file, and a suite's.
 
-#include "client/suites/suite_file.h"
+#include "common/suites/suite_file.h"
 #include "server/config.h"
 #include "tests/fuzz/target.h"
 
@@ -8,7 +8,7 @@ namespace benchd::fuzz {
 namespace {
 
 // One workload, with a parameter of each type, named "a", "b" and so on.
-client::Catalogue small_catalogue() {
+v1::Workload small_workload() {
   v1::Workload workload;
   workload.set_name("w");
   v1::Variant& variant = *workload.add_variants();
@@ -20,21 +20,21 @@ client::Catalogue small_catalogue() {
     parameter.set_type(static_cast<v1::ParameterType>(type));
     parameter.add_choices("auto");
   }
-  return client::Catalogue({workload});
+  return workload;
 }
 
 }  // namespace
 
 void try_input(std::string_view input) {
-  static const client::Catalogue catalogue = small_catalogue();
+  static const v1::Workload workload = small_workload();
   const std::filesystem::path file = scratch_file("input.toml", input);
   if (input.find("entry") == std::string_view::npos) {
     may_refuse([&] { server::read_config_file(file); });
     return;
   }
   may_refuse([&] {
-    const v1::Suite suite = client::read_suite(file, catalogue);
-    require(suite.entries_size() > 0 && client::suite_name(file) == suite.name());
+    const v1::Suite suite = read_suite(file, {&workload, 1});
+    require(suite.entries_size() > 0 && suite_name(file) == suite.name());
     require(v1::Suite().ParseFromString(suite.SerializeAsString()));
   });
 }

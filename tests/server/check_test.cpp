@@ -47,7 +47,7 @@ class Verdicts : public testing::Test {
         fleet.now.set_seconds(fleet.now.seconds() + 60);
         result.set_id(storage::random_id());
         *result.mutable_started_at() = fleet.now;
-        storage::append_result(connection, result);
+        storage::append_result(connection, result, arrival);
       }
     });
   }
@@ -59,7 +59,7 @@ class Verdicts : public testing::Test {
     const v1::CheckHealthResponse response = check(request);
     return response.devices().empty() ? v1::DeviceVerdict{} : response.devices(0);
   }
-  v1::AcceptBaselineResponse accept(const std::string& request = "") {
+  v1::AcceptBaselineResponse accept(const std::string& request = "all: true") {
     return accept_present_state(storage, fleet, message<v1::AcceptBaselineRequest>(request), "ann");
   }
   void move_clock(std::int64_t days) { fleet.now.set_seconds(fleet.now.seconds() + days * 86'400); }
@@ -68,6 +68,7 @@ class Verdicts : public testing::Test {
   TemporaryDirectory directory;
   storage::Storage storage{directory.path()};
   FleetView fleet;
+  storage::Arrival arrival = storage::Arrival::in_order;
 };
 
 TEST_F(Verdicts, OnlySuiteRunsCountAndWithoutAnyItSaysWhatToRun) {
@@ -107,6 +108,7 @@ TEST_F(Verdicts, ContentionExcusesNeitherAWrongResultNorEccErrors) {
 }
 
 TEST_F(Verdicts, RunsStoredOutOfOrderAreJudgedByTheirTime) {
+  arrival = storage::Arrival::any_order;
   run(0, 10, 80, "variant_revision: 2 environment { key: 'driver_version' value: '560' }");
   const std::int64_t last_run_s = fleet.now.seconds();
   move_clock(-1);
@@ -122,12 +124,12 @@ TEST_F(Verdicts, RunsStoredOutOfOrderAreJudgedByTheirTime) {
   accept();
   run(0, 10, 100, "variant_revision: 2");
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
-  EXPECT_EQ(accept("forget: true").forgotten_count(), 1);
+  EXPECT_EQ(accept("all: true forget: true").forgotten_count(), 1);
   EXPECT_EQ(check().devices_size(), 0);
 }
 
 TEST_F(Verdicts, SoaksCountForFaultsButAreComparedOnlyWithSoaks) {
-  const std::string soak = "params { key: 'duration' value: '60' } ";
+  const std::string soak = "params { key: 'duration' value: '60' } regime: REGIME_SUSTAINED ";
   for (int gpu = 0; gpu < 3; ++gpu) {
     run(gpu, 5, 100);
   }
@@ -229,10 +231,10 @@ TEST_F(Verdicts, OneRunIsHeldToTheSuitesMinimum) {
 TEST_F(Verdicts, AFaultLastsUntilThreeRunsAreSoundOrItIsAccepted) {
   run(0, 3, 100, "telemetry { throttle_reasons: 'power_cap' uncorrected_ecc_errors_total: 2 }");
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
-  for (const char* fault :
-       {"status: RESULT_STATUS_INVALID", "telemetry { throttle_reasons: 'thermal' }",
-        "telemetry { uncorrected_ecc_errors: 1 }",
-        "telemetry { uncorrected_ecc_errors_total: 3 }"}) {
+  for (const char* fault : {"status: RESULT_STATUS_INVALID",
+                            "telemetry { throttle_reasons: 'thermal' thermal_share: 0.5 }",
+                            "telemetry { uncorrected_ecc_errors: 1 }",
+                            "telemetry { uncorrected_ecc_errors_total: 3 }"}) {
     run(0, 1, 100, fault);
     run(0, 2, 100);
     EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY) << fault;
@@ -255,8 +257,9 @@ TEST_F(Verdicts, TheRestOfItsSubmissionDoesNotClearAFault) {
 }
 
 TEST_F(Verdicts, CrashingTwiceIsAFaultButRunningOutOfMemoryIsNot) {
-  const std::string crash = "status: RESULT_STATUS_FAILED error: 'an illegal memory access'";
-  const std::string too_large = "status: RESULT_STATUS_FAILED error: 'cudaMalloc: out of memory'";
+  const std::string failed = "status: RESULT_STATUS_FAILED failure_cause: FAILURE_CAUSE_";
+  const std::string crash = failed + "DEVICE error: 'an illegal memory access'";
+  const std::string too_large = failed + "OUT_OF_MEMORY error: 'cudaMalloc failed'";
   run(0, 2, 0, crash);
   run(0, 1, 100);
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_INCONCLUSIVE) << "it had never worked";
@@ -287,6 +290,37 @@ TEST_F(Verdicts, ANewRevisionOrAMonthWithoutItRetiresASeries) {
   move_clock(31);
   run(0, 1, 50, "variant_revision: 2");
   EXPECT_EQ(gravest().series_count(), 1);
+}
+
+TEST_F(Verdicts, ADateInTheFutureRetiresNothingAndIsNoRecentRun) {
+  run(0, 1, 100, "workload: 'nbody' status: RESULT_STATUS_INVALID");
+  move_clock(400);
+  run(0, 3, 100);
+  move_clock(-400);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+  const std::string recent = "scope { device: 'gpu:0' workload: 'gemm' } max_age_s: 86400";
+  EXPECT_THAT(gravest(recent).reason(), testing::HasSubstr("ahead, so its age is unknown"));
+  node().set_clock_offset_s(400 * 86'400);
+  EXPECT_EQ(gravest(recent).verdict(), v1::VERDICT_OK);
+  node().clear_clock_offset_s();
+
+  run(0, 1, 100);
+  EXPECT_EQ(gravest(recent).verdict(), v1::VERDICT_OK);
+  EXPECT_EQ(gravest().series_count(), 2);
+  move_clock(31);
+  EXPECT_THAT(gravest(recent).reason(), testing::HasSubstr("ago"));
+  run(0, 1, 100);
+  EXPECT_EQ(gravest().series_count(), 1);
+}
+
+TEST_F(Verdicts, ANodeThatIsCatchingUpIsNotedAndOneThatPushesIsNot) {
+  node().mutable_devices()->DeleteSubrange(1, 3);
+  run(0, 3, 100);
+  node().set_state(v1::NODE_STATE_CATCHING_UP);
+  EXPECT_THAT(check().notes(),
+              testing::ElementsAre("catching up, and judged by the runs copied so far: ant"));
+  node().set_state(v1::NODE_STATE_PUSHED);
+  EXPECT_THAT(check().notes(), testing::IsEmpty());
 }
 
 TEST_F(Verdicts, AVanishedDeviceIsMissingUntilItIsForgotten) {

@@ -71,11 +71,13 @@ class CompareTest : public testing::Test {
 
   TemporaryDirectory directory;
   storage::Storage storage{directory.path()};
-  CompareSources sources{.results = storage.results,
-                         .rooflines = storage.rooflines,
-                         .workload = [](const std::string&) -> const v1::Workload& {
-                           return v1::Workload::default_instance();
-                         }};
+  CompareSources sources{
+      .results = storage.results,
+      .rooflines = storage.rooflines,
+      .workload = [](const std::string&) -> const v1::Workload& {
+        return v1::Workload::default_instance();
+      },
+      .verdict = [](const storage::Series&) -> const v1::DeviceVerdict* { return nullptr; }};
 };
 
 TEST_F(CompareTest, EachProblemRanksTheBestSeriesOfEachDevice) {

@@ -28,14 +28,18 @@ TEST(Metrics, AnUnreachableNodeHasNoStaleFiguresAndAVanishedDeviceIsDown) {
   add_fleet_metrics(exposition, message<v1::ListNodesResponse>(R"(
       nodes { name: 'a' state: NODE_STATE_ONLINE queued_jobs: 3
               missing_devices { device { id: 'x' name: 'gpu:1' model: 'H100' } } }
+      nodes { name: 'c' state: NODE_STATE_CATCHING_UP }
+      nodes { name: 'd' state: NODE_STATE_PUSHED }
       nodes { name: 'b' state: NODE_STATE_UNREACHABLE queued_jobs: 9 devices { id: 'y' } })"));
   const std::string text = exposition.text();
   for (const std::string line :
-       {R"(benchd_node_up{node="b"} 0)", R"(benchd_jobs_queued{node="a"} 3)",
+       {R"(benchd_node_up{node="b"} 0)", R"(benchd_node_up{node="c"} 1)",
+        R"(benchd_jobs_queued{node="a"} 3)",
         R"(benchd_device_up{node="a",device="gpu:1",device_id="x",model="H100"} 0)"}) {
     EXPECT_THAT(text, testing::HasSubstr(line + "\n"));
   }
-  EXPECT_THAT(text, testing::Not(testing::ContainsRegex("queued.node=\"b\"|device_id=\"y\"")));
+  EXPECT_THAT(text,
+              testing::Not(testing::ContainsRegex("queued.node=\"b\"|device_id=\"y\"|node=\"d\"")));
 }
 
 TEST(Metrics, VerdictsAreKeptOnlyWhenTheyWereCostly) {

@@ -180,7 +180,7 @@ check_health() {
   exits 1 on n1 submit --suite mine.toml --device cpu
   health_check n1
   is none drain_reason n1
-  exits 0 on n1 baseline accept
+  exits 0 on n1 baseline accept --all
 
   step "Slurm's own call of it drains for a confirmed slow-down, and leaves other reasons alone"
   echo 2 >$lab/fake/cpu.slowdown
@@ -191,7 +191,7 @@ check_health() {
   health_check n1
   is fans drain_reason n1
 
-  step 'an unreachable hub drains nothing; a wrong result that was pushed to it does'
+  step 'an unreachable hub drains nothing; a wrong result that an admin pushed does'
   on hub token create judge >$lab/read.token 2>/dev/null
   stop_daemon hub
   printf 'CHECK_SERVER=%s\nCHECK_TOKEN_FILE=%s\n' $hub $lab/read.token >>/etc/benchd/slurm.env
@@ -201,6 +201,11 @@ check_health() {
   suite wrong.toml quick fake 'act = "invalid"'
   exits 1 ann srun -w n2 benchctl run --suite wrong.toml --worker-dir $fakes --device cpu \
     --push --server $hub --token-file $lab/both.token
+  health_check n2
+  is none drain_reason n2
+  on hub token create boss --role admin >$lab/admin.token 2>/dev/null
+  exits 1 ann srun -w n2 benchctl run --suite wrong.toml --worker-dir $fakes --device cpu \
+    --push --server $hub --token-file $lab/admin.token
   eventually not is none drain_reason n2
   [[ $(drain_reason n2) == 'benchd: cpu faulty: '* ]]
 }

@@ -1,7 +1,7 @@
 // Which device is fastest: on one problem, and over all workloads.
 
 import { toCsv } from "../core/csv.js";
-import { naturally, settings, varyingNames } from "../core/format.js";
+import { naturally, settings, varyingNames, word } from "../core/format.js";
 import { PERIODS, chooser, csvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { card, emptyState, heading, note, pairChips } from "../ui/parts.js";
@@ -16,6 +16,12 @@ const MOST_DEVICE_ROWS = 16;
 const ROWS = [
   ["devices", "Every device"],
   ["models", "The best of each model"],
+];
+
+/** @type {Option[]} */
+const REGIMES = [
+  ["", "Bursts"],
+  ["sustained", "Soaks"],
 ];
 
 /**
@@ -67,7 +73,7 @@ function rankingCard(chosen, siblings, query, workloadMenu) {
     return card(
       "Ranking",
       workloadMenu,
-      query.workload || query.problem || query.suite || query.since
+      query.workload || query.problem || query.suite || query.since || query.regime
         ? emptyState("No valid result matches", h("a", { href: "#/compare" }, "Show all results"))
         : emptyState(
             "Nothing to compare yet",
@@ -142,6 +148,7 @@ function rankingsCsv(rankings) {
     workload: (row) => row.workload,
     params: (row) => settings(row.params),
     problem_key: (row) => row.problem_key,
+    regime: (row) => word(row.regime ?? ""),
     rank: (row) => row.rank,
     node: (row) => row.node,
     device: (row) => row.device.name,
@@ -155,6 +162,7 @@ function rankingsCsv(rankings) {
     ci95_high: (row) => row.ci95_high,
     ratio: (row) => row.ratio,
     run_count: (row) => row.run_count,
+    verdict: (row) => word(row.verdict ?? ""),
   });
 }
 
@@ -163,7 +171,11 @@ function rankingsCsv(rankings) {
  * @param {Page} page
  */
 function comparisonsOf(page) {
-  const scope = () => ({ suite: page.route.query.suite, since: page.route.query.since });
+  const scope = () => ({
+    suite: page.route.query.suite,
+    since: page.route.query.since,
+    regime: page.route.query.regime || "burst",
+  });
   /** @param {Query} narrowing */
   const compare = (narrowing) => page.replies.stored("compare", { ...scope(), ...narrowing });
   /** @param {string | undefined} workload */
@@ -201,7 +213,7 @@ export function compareView(page) {
    * @param {Replies["jobs"] | undefined} recent
    * @param {Words} query
    */
-  const header = (recent, { suite = "", since = "" }) =>
+  const header = (recent, { suite = "", since = "", regime = "" }) =>
     heading(
       "Compare",
       "The same problem on every device",
@@ -211,6 +223,7 @@ export function compareView(page) {
         suite,
         (value) => ({ suite: value }),
       ),
+      chooser("Regime", REGIMES, regime, (value) => ({ regime: value })),
       chooser("Period", PERIODS, since, (value) => ({ since: value })),
       csvButton(page, "compare", async () => rankingsCsv((await compare({})).rankings)),
     );

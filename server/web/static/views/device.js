@@ -228,7 +228,10 @@ async function historyInputs(page) {
   const [checked, results] = await Promise.all([verdict(), recent()]);
   const { series: key = seriesOf(checked, results).at(0)?.key ?? "", since = "" } =
     page.route.query;
-  const rows = key ? await page.replies.all("series", { series_key: key, since }) : [];
+  const all = key ? await page.replies.all("series", { series_key: key, since }) : [];
+  // Soaks among bursts would read as dips.
+  const bursts = all.filter((row) => row.regime !== "REGIME_SUSTAINED");
+  const rows = bursts.length > 0 ? bursts : all;
   return [checked, results, key, rows, since, await ifFound()];
 }
 

@@ -4,7 +4,7 @@ import { count, percent } from "../core/format.js";
 import { geometricMean, groupBy, sum, uniqueBy } from "../core/lists.js";
 import { linkWith } from "../core/route.js";
 import { h } from "../ui/dom.js";
-import { deviceLink } from "../ui/parts.js";
+import { badge, deviceLink } from "../ui/parts.js";
 
 /** @typedef {{workload: string, problemCount: number, shares: Map<string, number>}} HeatColumn */
 
@@ -79,7 +79,12 @@ export function heatMap(rankings, byModel) {
     h(
       "tr",
       {},
-      h("th", { scope: "row" }, deviceLink(owner)),
+      h(
+        "th",
+        { scope: "row" },
+        deviceLink(owner),
+        owner.needs_attention && badge(owner.verdict ?? ""),
+      ),
       columns.map(({ shares }) => heatCell(shares.get(owner.device.id))),
     );
   const head = h("tr", {}, h("th", { scope: "col" }, "Device"), columns.map(title));

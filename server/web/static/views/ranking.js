@@ -4,7 +4,7 @@ import { count, percent, quantity } from "../core/format.js";
 import { groupBy } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
 import { h } from "../ui/dom.js";
-import { chips, deviceLink, note } from "../ui/parts.js";
+import { badge, chips, deviceLink, note } from "../ui/parts.js";
 
 // How far past the best value the scale may run. A few scattered runs have an interval so wide that
 // showing all of it would leave no bar to see.
@@ -45,7 +45,13 @@ function remarks(contender, standing) {
     contender.roofline_share !== undefined && `${percent(contender.roofline_share)} of roof`,
     standing,
   ];
-  return note(parts.filter(Boolean).join(" · "), " ", chips(contender.flags));
+  const { needs_attention: needsAttention, verdict = "", flags } = contender;
+  return note(
+    parts.filter(Boolean).join(" · "),
+    " ",
+    needsAttention && badge(verdict),
+    chips(flags),
+  );
 }
 
 /**

@@ -1,4 +1,4 @@
-#include "client/suites/suite_file.h"
+#include "common/suites/suite_file.h"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -8,31 +8,31 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <set>
 
-#include "client/output/text.h"
 #include "common/error.h"
 #include "common/parameters.h"
 #include "common/suggest.h"
 #include "common/units.h"
+#include "common/utf8.h"
 
-namespace benchd::client {
+namespace benchd {
 namespace {
 
 constexpr std::size_t max_suite_file_bytes = std::size_t{1} << 20;
 
 constexpr std::string_view quick_suite =
-#include "embedded/client/suites/quick.toml.inc"
+#include "embedded/common/suites/quick.toml.inc"
     ;
 constexpr std::string_view standard_suite =
-#include "embedded/client/suites/standard.toml.inc"
+#include "embedded/common/suites/standard.toml.inc"
     ;
 
 class SuiteReader {
  public:
-  // A built-in suite may name workloads that a node lacks; the daemon leaves them out.
-  SuiteReader(std::filesystem::path file, const Catalogue& catalogue, bool built_in)
-      : file_(std::move(file)), catalogue_(catalogue), built_in_(built_in) {}
+  SuiteReader(std::filesystem::path file, std::span<const v1::Workload> workloads, bool lenient)
+      : file_(std::move(file)), workloads_(workloads), lenient_(lenient) {}
 
   [[nodiscard]] v1::Suite read(std::string_view text) const {
     return read_suite_table(parse(text));
@@ -70,6 +70,18 @@ class SuiteReader {
       refuse(node.source(),
              fmt::format("unknown {} '{:.80}'; {}", noun, name, suggest(name, known)));
     }
+  }
+
+  // Each name once.
+  template <typename Items, typename Field>
+  static std::vector<std::string> names_of(const Items& all, Field field) {
+    std::vector<std::string> known;
+    for (const auto& item : all) {
+      if (std::ranges::count(known, std::invoke(field, item)) == 0) {
+        known.push_back(std::invoke(field, item));
+      }
+    }
+    return known;
   }
 
   void check_keys(const toml::table& table, const std::vector<std::string>& known) const {
@@ -142,7 +154,7 @@ class SuiteReader {
     known.emplace_back("all");
     for (const toml::node* item : items(*node, key)) {
       given.Add(text(*item, key));
-      if (known.size() > 1) {
+      if (known.size() > 1 && !lenient_) {
         check_name(*item, key, *given.rbegin(), known);
       }
     }
@@ -162,15 +174,13 @@ class SuiteReader {
 
   void read_parameters(const toml::table& given, const v1::Workload& workload,
                        v1::JobSpec& spec) const {
-    std::vector<std::string> known;
-    for (const v1::Parameter& parameter : workload.parameters()) {
-      known.push_back(parameter.name());
-    }
+    const std::vector<std::string> known = names_of(workload.parameters(), &v1::Parameter::name);
     for (const auto& [key, node] : given) {
       std::string name(key.str());
       std::ranges::replace(name, '_', '-');
       check_name(node, "parameter", name, known);
-      const v1::Parameter& parameter = find_parameter(workload, name);
+      const v1::Parameter& parameter =
+          *std::ranges::find(workload.parameters(), name, &v1::Parameter::name);
       for (const toml::node* item : items(node, name)) {
         const std::string value = scalar(*item, name);
         (*spec.mutable_params())[name].add_values(
@@ -237,17 +247,24 @@ class SuiteReader {
     spec.set_workload(text(*workload_name, "workload"));
     const toml::node* name = entry.get("name");
     spec.set_suite_entry(name == nullptr ? spec.workload() : text(*name, "name"));
-    if (built_in_ && !catalogue_.has(spec.workload())) {
+    const auto found = std::ranges::find(workloads_, spec.workload(), &v1::Workload::name);
+    if (lenient_ && found == workloads_.end()) {
       return spec;
     }
-    const v1::Workload& workload =
-        *at_line(*workload_name, [&] { return &catalogue_.require(spec.workload()); });
+    if (workloads_.empty()) {
+      refuse(workload_name->source(), "this node offers no workloads; 'benchctl devices' says why");
+    }
+    check_name(*workload_name, "workload", spec.workload(),
+               names_of(workloads_, &v1::Workload::name));
+    const v1::Workload& workload = *found;
     read_parameters(table_at(entry, "params"), workload, spec);
     read_minimums(table_at(entry, "minimum"), spec);
     read_scheduling(entry, spec);
     read_devices(entry, spec);
-    *spec.mutable_backends() = names(entry, "backend", backend_names(workload));
-    *spec.mutable_variants() = names(entry, "variant", variant_names(workload));
+    *spec.mutable_backends() =
+        names(entry, "backend", names_of(workload.variants(), &v1::Variant::backend));
+    *spec.mutable_variants() =
+        names(entry, "variant", names_of(workload.variants(), &v1::Variant::name));
     *spec.mutable_platforms() = names(entry, "platform");
     for (const auto& [key, node] : table_at(entry, "tags")) {
       (*spec.mutable_tags())[std::string(key.str())] = scalar(node, key.str());
@@ -284,8 +301,8 @@ class SuiteReader {
   }
 
   std::filesystem::path file_;
-  const Catalogue& catalogue_;
-  bool built_in_;
+  std::span<const v1::Workload> workloads_;
+  bool lenient_;
 };
 
 std::string suite_file_text(const std::string& path) {
@@ -307,10 +324,19 @@ std::string suite_file_text(const std::string& path) {
 
 }  // namespace
 
-v1::Suite read_suite(const std::string& name_or_path, const Catalogue& catalogue) {
-  const bool built_in = name_or_path == "quick" || name_or_path == "standard";
-  const SuiteReader reader(name_or_path, catalogue, built_in);
-  if (built_in) {
+bool is_built_in_suite(const std::string& name) { return name == "quick" || name == "standard"; }
+
+v1::Suite read_suite(const std::string& name_or_path, std::span<const v1::Workload> workloads) {
+  // The daemon leaves out the workloads of a built-in suite that it lacks.
+  return is_built_in_suite(name_or_path)
+             ? read_suite_leniently(name_or_path, workloads)
+             : SuiteReader(name_or_path, workloads, false).read(suite_file_text(name_or_path));
+}
+
+v1::Suite read_suite_leniently(const std::string& name_or_path,
+                               std::span<const v1::Workload> workloads) {
+  const SuiteReader reader(name_or_path, workloads, true);
+  if (is_built_in_suite(name_or_path)) {
     return reader.read(name_or_path == "quick" ? quick_suite : standard_suite);
   }
   return reader.read(suite_file_text(name_or_path));
@@ -321,8 +347,7 @@ std::string suite_name(const std::string& name_or_path) {
   if (!name_or_path.ends_with(".toml") || !std::filesystem::exists(name_or_path, ignored)) {
     return name_or_path;
   }
-  const Catalogue none;
-  return SuiteReader(name_or_path, none, false).read_name(suite_file_text(name_or_path));
+  return SuiteReader(name_or_path, {}, false).read_name(suite_file_text(name_or_path));
 }
 
-}  // namespace benchd::client
+}  // namespace benchd
