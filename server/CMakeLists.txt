@@ -3,8 +3,9 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET libsystemd)
 
 # The sources of each list share their large headers, and are compiled as one unit to read them once.
-set(settings config.cpp config_file.cpp text.cpp upkeep/reload.cpp workers/sandbox.cpp)
-set(access access/keyring.cpp access/listeners.cpp access/tls_identity.cpp)
+set(settings config.cpp config_file.cpp text.cpp upkeep/reload.cpp workers/sandbox.cpp
+  supervisor/scratch.cpp)
+set(access access/crowding.cpp access/keyring.cpp access/listeners.cpp access/tls_identity.cpp)
 set(fleet
   fleet/fan_out.cpp fleet/fleet.cpp fleet/joining.cpp fleet/node_link.cpp fleet/overview.cpp
   fleet/relayed_watch.cpp fleet/streams.cpp)
@@ -17,7 +18,7 @@ set(records
   analysis/compare_reply.cpp analysis/compare_samples.cpp analysis/roofline.cpp import/admission.cpp
   import/authority.cpp import/spool.cpp queue/artifacts.cpp queue/event_feed.cpp queue/keys.cpp
   queue/results.cpp queue/scheduler.cpp service/caller.cpp service/result_filter.cpp
-  service/watch.cpp workers/event_reader.cpp workers/spawn.cpp)
+  service/watch.cpp workers/event_reader.cpp workers/spawn.cpp queue/soak_so_far.cpp)
 set(health
   health/check.cpp health/circumstances.cpp health/device_verdict.cpp health/judgement.cpp
   health/peers.cpp health/robust.cpp health/roster.cpp health/steps.cpp health/survey.cpp
@@ -47,11 +48,12 @@ add_subdirectory(rpc/grpc)
 add_subdirectory(web)
 
 benchd_program(benchd-supervisor DESTINATION ${BENCHD_WORKER_DIR}
-  SOURCES supervisor/confinement.cpp supervisor/main.cpp)
+  SOURCES supervisor/confinement.cpp supervisor/main.cpp supervisor/scratch.cpp)
 
 benchd_program(benchd DESTINATION bin
   SOURCES daemon.cpp main.cpp systemd.cpp rpc/access_adapter.cpp rpc/bench_adapter.cpp rpc/calls.cpp
-          rpc/fleet_adapter.cpp rpc/grpc_server.cpp rpc/health.cpp rpc/renewable_tls.cpp
+          rpc/connections.cpp rpc/fleet_adapter.cpp rpc/grpc_server.cpp rpc/health.cpp
+          rpc/renewable_tls.cpp
   LIBRARIES benchd_server benchd_http benchd_health CLI11::CLI11 ${GRPC_REFLECTION} PkgConfig::SYSTEMD)
 benchd_unity(benchd)
 add_dependencies(benchd benchd-supervisor)

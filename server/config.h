@@ -31,6 +31,9 @@ struct Limits {
   Duration job_duration = std::chrono::hours(24);
   std::uint32_t queued_jobs = 100'000;
   std::uint32_t http_connections = 512;
+  // On the sockets, and as many again over TCP.
+  std::uint32_t grpc_connections = 2048;
+  std::uint64_t unused_input_bytes = std::uint64_t{16} << 30;
 };
 
 // How long each is kept; for ever if absent.
@@ -38,6 +41,7 @@ struct Retention {
   std::optional<std::chrono::seconds> samples;
   std::optional<std::chrono::seconds> inputs;
   std::optional<std::chrono::seconds> artifacts;
+  std::chrono::seconds unused_inputs = std::chrono::hours(24);
 };
 
 struct TlsFile {

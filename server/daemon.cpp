@@ -6,16 +6,15 @@
 
 #include <algorithm>
 #include <csignal>
-#include <list>
 #include <optional>
 
 #include "server/engine.h"
 #include "server/http/site.h"
 #include "server/rpc/grpc_server.h"
-#include "server/rpc/unix_listener.h"
 #include "server/systemd.h"
 #include "server/upkeep/janitor.h"
 #include "server/upkeep/reload.h"
+#include "storage/identity.h"
 
 namespace benchd::server {
 namespace {
@@ -68,10 +67,13 @@ std::string reload_settings(Engine& engine, http::Site& site,
   }
 }
 
-void admit_connection(GrpcServer& grpc, FileDescriptor connection) {
-  if (!comes_from_worker(connection)) {
-    grpc.adopt(std::move(connection));
+// Before anything opens the database.
+void become_new_node_if_copied(const Config& config) {
+  const storage::StateDirectory directory(config.state_dir);
+  if (const std::string sign = storage::set_aside_if_copied(directory); !sign.empty()) {
+    spdlog::warn("this is a new node, as its state directory is a copy: {}", sign);
   }
+  directory.announce_release();
 }
 
 }  // namespace
@@ -81,6 +83,7 @@ void run_daemon(const std::function<Config()>& read_settings) {
   const Config config = read_settings();
   start_logging();
   allow_more_descriptors();
+  become_new_node_if_copied(config);
 
   Engine engine(config, libexec_directory() / "benchd-supervisor", [] {
     spdlog::info("idle for long enough");
@@ -89,25 +92,12 @@ void run_daemon(const std::function<Config()>& read_settings) {
   spdlog::info("benchd {} is node {} ({}), with its state in {}", engine.node.version(),
                engine.node.name(), engine.node.id(), config.state_dir.native());
 
-  std::list<UnixListener> sockets;
-  std::vector<std::string> tcp_addresses;
-  for (const std::string& address : config.listen) {
-    if (const auto path = socket_path(address)) {
-      sockets.emplace_back(engine.loop, *path);
-      spdlog::info("listening on {}", address);
-    } else {
-      tcp_addresses.push_back(address);
-    }
-  }
   Service service(engine);
   http::Site site(engine, service);
-  GrpcServer grpc(service, site, engine.listeners, tcp_addresses);
-  for (UnixListener& socket : sockets) {
-    socket.start(
-        [&grpc](FileDescriptor connection) { admit_connection(grpc, std::move(connection)); });
-  }
+  GrpcServer grpc(service, site, engine.listeners, config);
   site.start();
   engine.start();
+  grpc.start();
   std::optional<Janitor> janitor(std::in_place, engine.storage, config.retention);
   Systemd systemd(engine);
 
@@ -121,7 +111,7 @@ void run_daemon(const std::function<Config()>& read_settings) {
   Systemd::stopping();
   spdlog::info("stopping");
   engine.storage.directory.announce_release();
-  call_on(engine.loop, [&] { std::ranges::for_each(sockets, &UnixListener::close); });
+  grpc.stop_listening();
   engine.stop();
 }
 

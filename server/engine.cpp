@@ -1,5 +1,6 @@
 #include "server/engine.h"
 
+#include <fmt/format.h>
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
@@ -8,6 +9,7 @@
 #include "common/error.h"
 #include "common/version.h"
 #include "server/devices/probe.h"
+#include "storage/backup.h"
 
 namespace benchd::server {
 namespace {
@@ -23,6 +25,14 @@ v1::Node describe_node(const Config& config, const std::string& id) {
   return node;
 }
 
+storage::TokenStore& trustworthy_tokens(storage::Storage& storage) {
+  if (const std::vector<std::string> names = finish_restore(storage); !names.empty()) {
+    spdlog::warn("after the restore, these tokens wait for 'benchctl token resume NAME': {}",
+                 fmt::join(names, ", "));
+  }
+  return storage.tokens;
+}
+
 // Left alone, SQLite and the allocator would keep for ever what the busiest moment took.
 void give_memory_back(storage::Storage& storage) {
   storage.database.release_memory();
@@ -35,6 +45,7 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
                std::function<void()> on_idle)
     : config(std::move(settings)),
       storage(config.state_dir),
+      keyring(trustworthy_tokens(storage)),
       node(describe_node(config, storage.database.node_id())),
       workers{supervisor, storage.inputs, prepare_sandbox(config), config.workload_dirs},
       activity(loop, config.idle_exit, std::move(on_idle), [this] { give_memory_back(storage); }),

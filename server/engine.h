@@ -37,7 +37,7 @@ struct Engine {
   // Only adopt_settings changes it.
   Config config;
   storage::Storage storage;
-  Keyring keyring{storage.tokens};
+  Keyring keyring;
   Listeners listeners{config};
   const v1::Node node;
   const std::string run_id = storage::random_id();

@@ -109,7 +109,10 @@ void restore_state(const std::string& backup, const Config& config) {
     fail(ErrorKind::invalid_input, "cannot read {}: {}", backup, std::strerror(errno));
   }
   storage::restore_backup(file.get(), config.state_dir);
-  fmt::print("restored {}\n", config.state_dir.native());
+  fmt::print(
+      "restored {}\nIts invites are void. Its tokens are suspended until 'benchctl token "
+      "resume'.\n",
+      config.state_dir.native());
 }
 
 void run_transient_daemon(const Flags& flags) {

@@ -3,7 +3,8 @@ find_package(SQLiteCpp CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 benchd_library(benchd_storage
-  SOURCES database.cpp digest.cpp file_store.cpp import_store.cpp job_store.cpp migrations.cpp
+  SOURCES identity.cpp reserve.cpp
+          database.cpp digest.cpp file_store.cpp import_store.cpp job_store.cpp migrations.cpp
           result_store.cpp roofline_store.cpp sql.cpp state_directory.cpp token_store.cpp
           known_nodes.cpp result_index.cpp upgrade.cpp series_store.cpp backup.cpp
           baseline_store.cpp retention.cpp copy_store.cpp fleet_store.cpp

@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "benchd/v1/admin.pb.h"
+#include "storage/identity.h"
 #include "storage/storage.h"
 #include "storage/system_error.h"
 
@@ -21,6 +23,10 @@ namespace wire = google::protobuf::io;
 
 constexpr std::string_view backup_signature = "benchd backup 1\n";
 constexpr const char* database_name = "benchd.db";
+constexpr const char* database_log_name = "benchd.db-wal";
+// An empty file, which stays until a daemon has suspended the tokens.
+constexpr const char* restored_name = "restored";
+constexpr std::size_t backup_part_bytes = std::size_t{256} << 10;
 // The daemon writes the certificate last, so whoever finds it finds its key too.
 constexpr std::array identity_names{"certificate.pem", "key.pem"};
 constexpr std::array store_names{"inputs", "artifacts"};
@@ -41,36 +47,73 @@ FileDescriptor open_if_present(const fs::path& path) {
   return file;
 }
 
-void send_file(const std::string& path, const FileDescriptor& file, const BackupSink& sink) {
-  constexpr std::size_t part_bytes = std::size_t{256} << 10;
+void send_chunks(const std::string& path, const Database::Chunks& next, const BackupSink& sink) {
   Sha256 hash;
   v1::BackupPart part;
   part.set_path(path);
-  std::string& data = *part.mutable_data();
-  while (file && part.sha256().empty()) {
-    data.resize(part_bytes);
-    const ssize_t size = ::read(file.get(), data.data(), data.size());
-    if (size < 0) {
-      fail_system_call("read", path);
-    }
-    data.resize(static_cast<std::size_t>(size));
-    hash.update(data);
-    if (data.empty()) {
+  while (part.sha256().empty()) {
+    part.set_data(next());
+    hash.update(part.data());
+    if (part.data().empty()) {
       part.set_sha256(hash.finish());
     }
     send_part(part, sink);
   }
 }
 
+void send_file(const std::string& path, const FileDescriptor& file, const BackupSink& sink) {
+  const auto next = [&] {
+    std::string data(backup_part_bytes, '\0');
+    const ssize_t size = ::read(file.get(), data.data(), data.size());
+    if (size < 0) {
+      fail_system_call("read", path);
+    }
+    data.resize(static_cast<std::size_t>(size));
+    return data;
+  };
+  if (file) {
+    send_chunks(path, next, sink);
+  }
+}
+
 // A copy, so that a slow receiver holds no transaction open. It has no name, and goes when closed.
+// None if it would crowd the disk, or cannot be written.
 FileDescriptor snapshot_of(Storage& storage) {
+  constexpr std::uintmax_t spare_bytes = std::uintmax_t{256} << 20;
+  const fs::path& root = storage.directory.path();
+  if (fs::space(root).available < fs::file_size(root / database_name) + spare_bytes) {
+    return {};
+  }
   const fs::path path = storage.artifacts.scratch_path();
-  storage.database.copy_to(path);
+  try {
+    storage.database.copy_to(path);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::over_limit) {
+      throw;
+    }
+    return {};
+  }
   FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (::unlink(path.c_str()) != 0 || !file) {
     fail_system_call("read", path.native());
   }
   return file;
+}
+
+void send_database(Storage& storage, const BackupSink& sink) {
+  if (const FileDescriptor snapshot = snapshot_of(storage)) {
+    send_file(database_name, snapshot, sink);
+    return;
+  }
+  storage.database.read_in_place([&](const Database::Chunks& file, std::string_view log) {
+    send_chunks(database_name, file, sink);
+    const auto next = [&] {
+      const std::string_view chunk = log.substr(0, backup_part_bytes);
+      log.remove_prefix(chunk.size());
+      return std::string(chunk);
+    };
+    send_chunks(database_log_name, next, sink);
+  });
 }
 
 void send_store(const fs::path& root, const fs::path& store, const BackupSink& sink) {
@@ -87,7 +130,8 @@ void send_store(const fs::path& root, const fs::path& store, const BackupSink& s
 
 bool belongs_in_backup(const std::string& text) {
   const fs::path path = text;
-  return text == database_name || std::ranges::count(identity_names, text) != 0 ||
+  return text == database_name || text == database_log_name ||
+         std::ranges::count(identity_names, text) != 0 ||
          (std::ranges::count(store_names, path.parent_path().native()) != 0 &&
           is_sha256(path.filename()));
 }
@@ -149,6 +193,13 @@ void move_into_place(const fs::path& staging, const fs::path& root) {
       fs::rename(staging / name, root / name);
     }
   }
+  forget_whereabouts(root);
+  if (!std::ofstream(root / restored_name)) {
+    fail_system_call("write to", root.native());
+  }
+  if (fs::exists(staging / database_log_name)) {
+    fs::rename(staging / database_log_name, root / database_log_name);
+  }
   fs::rename(staging / database_name, root / database_name);
   const FileDescriptor directory(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (::syncfs(directory.get()) != 0) {
@@ -161,7 +212,7 @@ void move_into_place(const fs::path& staging, const fs::path& root) {
 void write_backup(Storage& storage, bool with_files, const BackupSink& sink) {
   const fs::path& root = storage.directory.path();
   sink(std::string(backup_signature));
-  send_file(database_name, snapshot_of(storage), sink);
+  send_database(storage, sink);
   for (const char* name : identity_names) {
     send_file(name, open_if_present(root / name), sink);
   }
@@ -196,6 +247,16 @@ void restore_backup(int descriptor, const fs::path& state_directory) {
     throw;
   }
   fs::remove_all(staging);
+}
+
+std::vector<std::string> finish_restore(Storage& storage) {
+  const fs::path marker = storage.directory.path() / restored_name;
+  if (!fs::exists(marker)) {
+    return {};
+  }
+  std::vector<std::string> suspended = storage.tokens.suspend_all();
+  fs::remove(marker);
+  return suspended;
 }
 
 }  // namespace benchd::storage

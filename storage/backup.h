@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace benchd::storage {
 
@@ -17,5 +18,9 @@ void write_backup(Storage& storage, bool with_files, const BackupSink& sink);
 
 // Into a directory that has no database. Unless the whole backup is sound, it gets none.
 void restore_backup(int descriptor, const std::filesystem::path& state_directory);
+
+// A backup does not know what was revoked or used after it. So at the first start after a restore
+// this voids every invite and suspends the tokens, whose names it returns.
+std::vector<std::string> finish_restore(Storage& storage);
 
 }  // namespace benchd::storage

@@ -4,6 +4,10 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+
 #include "common/error.h"
 #include "common/file_descriptor.h"
 #include "storage/sql.h"
@@ -95,7 +99,7 @@ Database::~Database() = default;
 void Database::copy_to(const std::filesystem::path& target) {
   const FileDescriptor copy(::open(target.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!copy) {
-    fail_system_call("create", target.native());
+    fail(ErrorKind::over_limit, "cannot create {}: {}", target.native(), std::strerror(errno));
   }
   try {
     std::unique_lock lock(writer_mutex_, std::defer_lock);
@@ -108,8 +112,46 @@ void Database::copy_to(const std::filesystem::path& target) {
     }
   } catch (const std::exception& error) {
     ::unlink(target.c_str());
-    fail(ErrorKind::internal, "cannot copy the database to {}: {}", target.native(), error.what());
+    const auto* known = dynamic_cast<const SQLite::Exception*>(&error);
+    const bool is_damaged = known != nullptr && known->getErrorCode() == SQLITE_CORRUPT;
+    fail(is_damaged ? ErrorKind::internal : ErrorKind::over_limit,
+         "cannot copy the database to {}: {}", target.native(), error.what());
   }
+}
+
+// While the transaction lasts, a checkpoint changes only pages that the copy of the log replaces.
+void Database::read_in_place(const std::function<void(const Chunks&, std::string_view)>& take) {
+  std::unique_lock lock(writer_mutex_);
+  const auto reader = connect(file_, SQLite::OPEN_READONLY);
+  transact(*reader, [&](Connection& connection) {
+    schema_version(connection);
+    std::string log;
+    if (journal_ == Journal::write_ahead) {
+      const std::string path = file_.native() + "-wal";
+      log.resize(std::filesystem::file_size(path));
+      if (!std::ifstream(path, std::ios::binary).read(log.data(), std::ssize(log))) {
+        fail_system_call("read", path);
+      }
+    }
+    // Through SQLite's descriptor: closing another would drop all this process's locks on the file.
+    sqlite3_file* file = nullptr;
+    sqlite3_file_control(connection.getHandle(), "main", SQLITE_FCNTL_FILE_POINTER,
+                         static_cast<void*>(&file));
+    const auto size = static_cast<std::int64_t>(std::filesystem::file_size(file_));
+    lock.unlock();
+    std::int64_t offset = 0;
+    take(
+        [&] {
+          const int count = static_cast<int>(std::min<std::int64_t>(size - offset, 64 << 10));
+          std::string chunk(static_cast<std::size_t>(count), '\0');
+          if (count > 0 && file->pMethods->xRead(file, chunk.data(), count, offset) != SQLITE_OK) {
+            fail_system_call("read", file_.native());
+          }
+          offset += count;
+          return chunk;
+        },
+        log);
+  });
 }
 
 // The old release cannot open a migrated file, so this is the way back.

@@ -47,7 +47,14 @@ class Database {
   void release_memory();
 
   // Writes the database as of one moment to a new file. With a rollback journal, all else waits.
+  // The error is of the kind `over_limit` if the copy cannot be written.
   void copy_to(const std::filesystem::path& target);
+
+  // Gives the next bytes of a file, and none at its end.
+  using Chunks = std::function<std::string()>;
+  // The same with no room on any disk: the file as it is, and a write-ahead log that goes with it.
+  // A transaction stays open meanwhile, which with a rollback journal keeps writers out.
+  void read_in_place(const std::function<void(const Chunks& file, std::string_view log)>& take);
 
  private:
   void transact(Connection& connection, const Work& work) const;

@@ -3,12 +3,33 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "storage/system_error.h"
 
 namespace benchd::storage {
 namespace {
 
 constexpr std::string_view partial_directory = "partial";
+
+struct StoredFile {
+  std::string hash;
+  std::filesystem::file_time_type used_at;
+  std::uint64_t size_bytes = 0;
+};
+
+std::vector<StoredFile> files_in(const std::filesystem::path& directory) {
+  std::vector<StoredFile> files;
+  for (const auto& entry : std::filesystem::directory_iterator(directory)) {
+    std::error_code gone;
+    StoredFile file{entry.path().filename(), entry.last_write_time(gone), entry.file_size(gone)};
+    if (is_sha256(file.hash) && !gone) {
+      files.push_back(std::move(file));
+    }
+  }
+  return files;
+}
 
 }  // namespace
 
@@ -83,19 +104,34 @@ void FileStore::renew(const std::string& hash) const {
   }
 }
 
-std::size_t FileStore::remove_older(std::chrono::seconds age, const std::set<std::string>& needed) {
+std::size_t FileStore::remove_older(std::chrono::seconds age, const std::set<std::string>& needed,
+                                    std::uint64_t most_bytes) {
+  std::vector<StoredFile> files = files_in(directory_);
+  std::erase_if(files, [&](const StoredFile& file) { return needed.contains(file.hash); });
+  std::ranges::sort(files, std::greater(), &StoredFile::used_at);
   const auto cutoff = std::filesystem::file_time_type::clock::now() - age;
   std::size_t removed = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(directory_)) {
-    const std::string hash = entry.path().filename();
+  std::uint64_t newer_bytes = 0;
+  for (const StoredFile& file : files) {
+    const bool fits = newer_bytes == 0 || newer_bytes + file.size_bytes <= most_bytes;
+    newer_bytes += file.size_bytes;
     const std::scoped_lock lock(age_mutex_);
-    if (is_sha256(hash) && !needed.contains(hash) &&
-        std::filesystem::last_write_time(entry.path()) < cutoff) {
-      std::filesystem::remove(entry.path());
+    std::error_code gone;
+    if ((file.used_at < cutoff || !fits) &&
+        std::filesystem::last_write_time(directory_ / file.hash, gone) == file.used_at) {
+      std::filesystem::remove(directory_ / file.hash);
       ++removed;
     }
   }
   return removed;
+}
+
+std::uint64_t FileStore::size_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const StoredFile& file : files_in(directory_)) {
+    bytes += file.size_bytes;
+  }
+  return bytes;
 }
 
 }  // namespace benchd::storage

@@ -49,8 +49,11 @@ class FileStore {
 
   // A file's age counts from when it was last committed or renewed.
   void renew(const std::string& hash) const;
-  // Returns how many it removed.
-  std::size_t remove_older(std::chrono::seconds age, const std::set<std::string>& needed);
+  // Of the files that are not needed, removes those older than `age`, and the oldest until the
+  // others have at most `most_bytes`. The newest may have more alone. Returns how many it removed.
+  std::size_t remove_older(std::chrono::seconds age, const std::set<std::string>& needed,
+                           std::uint64_t most_bytes = UINT64_MAX);
+  [[nodiscard]] std::uint64_t size_bytes() const;
 
  private:
   std::filesystem::path directory_;

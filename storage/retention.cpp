@@ -67,6 +67,24 @@ std::size_t expire_inputs(Storage& storage, std::chrono::seconds age) {
   return storage.inputs.remove_older(age, inputs_of_open_jobs(storage.database));
 }
 
+std::size_t expire_unused_inputs(Storage& storage, std::chrono::seconds age,
+                                 std::uint64_t most_bytes) {
+  if (storage.inputs.size_bytes() == 0) {
+    return 0;
+  }
+  // In this order, or a job that ended in between would be missed.
+  std::set<std::string> used = inputs_of_open_jobs(storage.database);
+  storage.database.read([&](Connection& connection) {
+    Row row =
+        query(connection,
+              "SELECT DISTINCT value FROM labels WHERE kind = 'param' AND length(value) = 64", {});
+    while (row.executeStep()) {
+      used.insert(row.getColumn(0).getString());
+    }
+  });
+  return storage.inputs.remove_older(age, used, most_bytes);
+}
+
 std::size_t expire_artifacts(Storage& storage, std::chrono::seconds age) {
   return storage.artifacts.remove_older(age, {});
 }

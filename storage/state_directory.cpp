@@ -5,7 +5,10 @@
 #include <sys/file.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
+#include <array>
 #include <chrono>
+#include <cstdint>
 #include <fstream>
 #include <thread>
 
@@ -64,6 +67,21 @@ StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(pat
 bool StateDirectory::is_on_nfs() const {
   struct statfs file_system{};
   return ::fstatfs(lock_.get(), &file_system) == 0 && file_system.f_type == NFS_SUPER_MAGIC;
+}
+
+bool StateDirectory::is_shared() const {
+  constexpr std::uint32_t lustre = 0x0bd00bd0;
+  constexpr std::uint32_t gpfs = 0x47504653;
+  constexpr std::uint32_t beegfs = 0x19830326;
+  constexpr std::uint32_t ceph = 0x00c36400;
+  constexpr std::uint32_t cifs = 0xff534d42;
+  constexpr std::uint32_t smb2 = 0xfe534d42;
+  constexpr std::uint32_t fuse = 0x65735546;
+  constexpr std::array<std::uint32_t, 9> shared{
+      NFS_SUPER_MAGIC, V9FS_MAGIC, lustre, gpfs, beegfs, ceph, cifs, smb2, fuse};
+  struct statfs file_system{};
+  return ::fstatfs(lock_.get(), &file_system) == 0 &&
+         std::ranges::count(shared, static_cast<std::uint32_t>(file_system.f_type)) != 0;
 }
 
 void StateDirectory::announce_release() const {

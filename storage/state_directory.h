@@ -14,6 +14,8 @@ class StateDirectory {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] bool is_on_nfs() const;
+  // Whether its file system is one that several machines can reach.
+  [[nodiscard]] bool is_shared() const;
 
   // From now on a daemon that wants the directory waits for it instead of giving up.
   void announce_release() const;

@@ -11,6 +11,7 @@
 #include "storage/import_store.h"
 #include "storage/job_store.h"
 #include "storage/log_store.h"
+#include "storage/reserve.h"
 #include "storage/result_store.h"
 #include "storage/roofline_store.h"
 #include "storage/series_store.h"
@@ -42,6 +43,7 @@ struct Storage {
   ImportStore imports{database};
   FileStore inputs{directory.path() / "inputs"};
   FileStore artifacts{directory.path() / "artifacts"};
+  Reserve reserve{directory.path() / "reserve"};
 };
 
 }  // namespace benchd::storage

@@ -32,6 +32,32 @@ void TokenStore::update(const v1::Token& token) {
   });
 }
 
+std::vector<std::string> TokenStore::suspend_all() {
+  std::vector<StoredToken> tokens = all();
+  std::vector<std::string> names;
+  database_.write([&](Connection& connection) {
+    execute(connection, "DELETE FROM invites", {});
+    for (auto& [token, hash] : tokens) {
+      if (!token.has_revoked_at()) {
+        token.set_suspended(true);
+        execute(connection, "UPDATE tokens SET record = ? WHERE id = ?", {&token, token.id()});
+        names.push_back(token.name());
+      }
+    }
+  });
+  return names;
+}
+
+std::vector<std::string> TokenStore::invite_hashes() const {
+  std::vector<std::string> hashes;
+  database_.read([&](Connection& connection) {
+    for (Row row = query(connection, "SELECT secret_hash FROM invites", {}); row.executeStep();) {
+      hashes.push_back(row.getColumn(0).getString());
+    }
+  });
+  return hashes;
+}
+
 void TokenStore::add_invite(const StoredInvite& invite) {
   database_.write([&](Connection& connection) {
     execute(connection, "INSERT INTO invites VALUES (?, ?, ?, NULL)",

@@ -33,9 +33,12 @@ class TokenStore {
   // Uses up the invite with that hash, if there is one, in the same transaction.
   void add(const StoredToken& stored, const std::string& invite_hash);
   void update(const v1::Token& token);
+  // Those that are not revoked, whose names it returns. Every invite is forgotten.
+  std::vector<std::string> suspend_all();
 
   void add_invite(const StoredInvite& invite);
   [[nodiscard]] std::optional<StoredInvite> find_invite(const std::string& secret_hash) const;
+  [[nodiscard]] std::vector<std::string> invite_hashes() const;
 
  private:
   Database& database_;

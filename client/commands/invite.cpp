@@ -49,6 +49,7 @@ ExitStatus run_invite(Context& context, const Arguments& arguments) {
   request.set_name(arguments.text("name").value_or(""));
   request.set_role(read_role(arguments, v1::ROLE_SUBMIT));
   request.set_address(arguments.text("address").value_or(""));
+  request.set_moved(arguments.is_on("moved"));
   if (const auto lifetime = arguments.seconds("expires")) {
     request.set_lifetime_s(*lifetime);
   }
@@ -80,7 +81,9 @@ Command invite_command() {
       .flags = {{"role", "ROLE", "read, submit or admin (default: submit)"},
                 {"expires", "TIME", "How long the invite can be used (default: 1h)"},
                 {"name", "NAME", "Of the token that it gives (default: after whoever uses it)"},
-                {"address", "HOST[:PORT]", "How others reach this daemon (default: worked out)"}},
+                {"address", "HOST[:PORT]", "How others reach this daemon (default: worked out)"},
+                {"moved", "",
+                 "Let a hub that knows this node at another address take the new one"}},
       .run = run_invite};
 }
 

@@ -23,7 +23,10 @@ Span token_state(const v1::Token& token) {
   }
   const bool expired = token.has_expires_at() &&
                        token.expires_at() <= google::protobuf::util::TimeUtil::GetCurrentTime();
-  return expired ? Span{"expired", Style::faint} : Span{"valid", Style::good};
+  if (expired) {
+    return {"expired", Style::faint};
+  }
+  return token.suspended() ? Span{"suspended", Style::caution} : Span{"valid", Style::good};
 }
 
 void print_token_table(Console& console, std::span<const v1::Token> tokens) {
@@ -41,25 +44,24 @@ void print_token_table(Console& console, std::span<const v1::Token> tokens) {
   table.print(console);
 }
 
-// With a column for the secret, if there is one.
+// The last column is the secret, if there is one.
 void print_token_csv(Console& console, std::span<const v1::Token> tokens,
                      const std::string& secret = "") {
-  const auto print = [&](std::vector<std::string> cells, const std::string& last) {
-    if (!secret.empty()) {
-      cells.push_back(last);
-    }
+  const auto print = [&](std::vector<std::string> cells, const std::string& if_new,
+                         const std::string& if_listed) {
+    cells.push_back(secret.empty() ? if_listed : if_new);
     print_csv_row(console, cells);
   };
   const auto moment = [](const google::protobuf::Timestamp& time) {
     return time.seconds() == 0 ? "" : google::protobuf::util::TimeUtil::ToString(time);
   };
   print({"id", "name", "role", "created_by", "created_at", "expires_at", "revoked_at", "nodes"},
-        "secret");
+        "secret", "suspended");
   for (const v1::Token& token : tokens) {
     print({token.id(), token.name(), std::string(role_word(token.role())), token.created_by(),
            moment(token.created_at()), moment(token.expires_at()), moment(token.revoked_at()),
            fmt::format("{}", fmt::join(token.nodes(), " "))},
-          secret);
+          secret, token.suspended() ? "true" : "false");
   }
 }
 
@@ -100,10 +102,11 @@ void list_tokens(Context& context) {
   }
 }
 
-void revoke_token(Context& context, const std::string& name_or_id) {
-  v1::RevokeTokenRequest request;
+template <typename Request, typename Response>
+void change_token(Context& context, const std::string& name_or_id) {
+  Request request;
   request.set_token(name_or_id);
-  const auto reply = context.client().call<v1::RevokeTokenResponse>(request);
+  const auto reply = context.client().call<Response>(request);
   print_tokens(context, {&reply.token(), 1}, reply);
 }
 
@@ -114,20 +117,22 @@ ExitStatus run_token(Context& context, const Arguments& arguments) {
     create_token(context, arguments);
     return ExitStatus::success;
   }
-  if (action != "list" && action != "revoke") {
+  if (action != "list" && action != "revoke" && action != "resume") {
     fail(ErrorKind::invalid_input, "unknown action '{:.80}'; {}", action,
-         suggest(action, std::vector<std::string>{"create", "list", "revoke"}));
+         suggest(action, std::vector<std::string>{"create", "list", "resume", "revoke"}));
   }
   const bool has_flags = std::ranges::any_of(
       token_command().flags, [&](const Flag& flag) { return arguments.has(flag.name); });
   if (has_flags || operands.size() != (action == "list" ? 1 : 2)) {
     fail(ErrorKind::invalid_input, "usage: benchctl token {}",
-         action == "list" ? "list" : "revoke NAME|ID");
+         action == "list" ? "list" : action + " NAME|ID");
   }
   if (action == "list") {
     list_tokens(context);
+  } else if (action == "resume") {
+    change_token<v1::ResumeTokenRequest, v1::ResumeTokenResponse>(context, operands.back());
   } else {
-    revoke_token(context, operands.back());
+    change_token<v1::RevokeTokenRequest, v1::RevokeTokenResponse>(context, operands.back());
   }
   return ExitStatus::success;
 }
@@ -159,8 +164,8 @@ void print_tokens(Context& context, std::span<const v1::Token> tokens,
 Command token_command() {
   return {
       .name = "token",
-      .summary = "Create, list or revoke the tokens that give access over TCP",
-      .operands = {"create NAME | list | revoke NAME|ID", 1, 2},
+      .summary = "Create, list, revoke or resume the tokens that give access over TCP",
+      .operands = {"create NAME | list | revoke NAME|ID | resume NAME|ID", 1, 2},
       .flags = {{"role", "ROLE", "For create: read, submit or admin (default: read)"},
                 {"expires", "TIME", "For create: its lifetime, such as 90d (default: none)"},
                 {"nodes", "LIST", "For create: the nodes whose results it may push; * is any text"},

@@ -2,7 +2,9 @@
 
 #include <grpcpp/channel.h>
 
+#include <condition_variable>
 #include <map>
+#include <mutex>
 #include <thread>
 
 #include "benchd/v1/access.pb.h"
@@ -45,13 +47,45 @@ std::string tls_hint(const Server& server, std::string_view failure) {
   return failure.starts_with("the certificate of") ? " for 'benchctl login', or use --ca-file" : "";
 }
 
+// Tells a daemon that is stopped or frozen from one that has nothing to say, by asking after its
+// health while a call lasts. gRPC's pings cannot: their answers go unread while this process waits
+// for its own input or output.
+class Watchdog {
+ public:
+  Watchdog(const remote::Peer& peer, std::chrono::seconds timeout)
+      : thread_(
+            [this, peer, timeout](const std::stop_token& done) { watch(peer, timeout, done); }) {}
+
+  // Stops when the daemon is given up.
+  [[nodiscard]] std::stop_token alarm() const { return alarm_.get_token(); }
+
+ private:
+  void watch(const remote::Peer& peer, std::chrono::seconds timeout, const std::stop_token& done) {
+    constexpr std::chrono::seconds pause{3};
+    std::mutex mutex;
+    std::condition_variable_any ended;
+    std::unique_lock lock(mutex);
+    while (!ended.wait_for(lock, done, pause, [&] { return done.stop_requested(); })) {
+      // Twice, since it may be this process that was stopped.
+      if (!peer.answers(timeout, done) && !peer.answers(timeout, done)) {
+        alarm_.request_stop();
+        return;
+      }
+    }
+  }
+
+  std::stop_source alarm_;
+  std::jthread thread_;
+};
+
 // A call that works on a stub.
-template <typename Call>
+template <typename ServiceStub = Stub, typename Call>
 auto streaming(Call call) {
-  return [call](const remote::Peer& peer) {
-    Stub stub(peer.channel());
+  return [call](const remote::Peer& peer, const std::stop_token& given_up) {
+    ServiceStub stub(peer.channel());
     grpc::ClientContext context;
     peer.prepare(context);
+    const std::stop_callback cancel(given_up, [&context] { context.TryCancel(); });
     peer.check(call(stub, context));
   };
 }
@@ -74,19 +108,30 @@ class Client::Connection {
   // For a call that cannot be repeated.
   template <typename Call>
   void once(const Call& call) {
-    if (!peer_) {
-      peer_ = reach(server_);
-      // A daemon that starts on demand may be exiting just now; the next try starts another.
-      worth_retrying_ = worth_retrying_ || server_.starts_on_demand;
-    }
+    const std::chrono::seconds timeout(server_.open_socket ? 5 : 10);
+    std::stop_token alarm;
     try {
+      if (!peer_) {
+        peer_ = reach(server_);
+        // A daemon that starts on demand may be exiting just now; the next try starts another.
+        worth_retrying_ = worth_retrying_ || server_.starts_on_demand;
+      }
       // A copy, since a call made from within a stream may drop the connection.
-      call(remote::Peer(*peer_));
+      const remote::Peer peer = *peer_;
+      const Watchdog watchdog(peer, timeout);
+      alarm = watchdog.alarm();
+      call(peer, alarm);
     } catch (const NodeUnreachable&) {
       throw;
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::unavailable) {
         peer_.reset();
+      }
+      if (alarm.stop_requested()) {
+        is_given_up_ = true;
+        fail(ErrorKind::unavailable,
+             "benchd at {} has not answered for {} s; is it stopped or frozen?", server_.address,
+             2 * timeout.count());
       }
       fail(error.kind(), "{}{}", error.what(), tls_hint(server_, error.what()));
     }
@@ -117,7 +162,7 @@ class Client::Connection {
 
  private:
   bool pause_for_retry() {
-    if (!worth_retrying_) {
+    if (!worth_retrying_ || is_given_up_) {
       return false;
     }
     const auto now = std::chrono::steady_clock::now();
@@ -139,6 +184,7 @@ class Client::Connection {
   std::optional<remote::Peer> peer_;
   bool worth_retrying_ = false;
   bool has_answered_ = false;
+  bool is_given_up_ = false;
   std::optional<std::chrono::steady_clock::time_point> lost_at_;
 };
 
@@ -149,7 +195,9 @@ Client::~Client() = default;
 
 void Client::call(const Message& request, Message& response) {
   require_utf8(request);
-  connection_->with_retries([&](const remote::Peer& peer) { peer.call(request, response); });
+  connection_->with_retries([&](const remote::Peer& peer, const std::stop_token& given_up) {
+    peer.call(request, response, {.stop = given_up});
+  });
 }
 
 v1::Node Client::node() { return call<v1::GetNodeResponse>(v1::GetNodeRequest()).node(); }
@@ -263,40 +311,35 @@ v1::ImportResultsResponse Client::import_results(
   struct StreamClosed : std::exception {};
   node();  // this one is retried, should a daemon that starts on demand be exiting
   v1::ImportResultsResponse response;
-  connection_->once([&](const remote::Peer& peer) {
-    v1::ImportService::Stub stub(peer.channel());
-    grpc::ClientContext context;
-    peer.prepare(context);
-    const auto writer = stub.ImportResults(&context, &response);
-    try {
-      produce([&](const v1::ImportResultsRequest& part) {
-        if (!writer->Write(part)) {
-          throw StreamClosed();
+  connection_->once(
+      streaming<v1::ImportService::Stub>([&](auto& stub, grpc::ClientContext& context) {
+        const auto writer = stub.ImportResults(&context, &response);
+        try {
+          produce([&](const v1::ImportResultsRequest& part) {
+            if (!writer->Write(part)) {
+              throw StreamClosed();
+            }
+          });
+        } catch (const StreamClosed&) {
+          return writer->Finish();
         }
-      });
-    } catch (const StreamClosed&) {
-      peer.check(writer->Finish());
-      return;
-    }
-    writer->WritesDone();
-    peer.check(writer->Finish());
-  });
+        writer->WritesDone();
+        return writer->Finish();
+      }));
   return response;
 }
 
 void Client::read_backup(bool with_files, const std::function<void(std::string_view)>& on_chunk) {
   v1::CreateBackupRequest request;
   request.set_without_files(!with_files);
-  connection_->once([&](const remote::Peer& peer) {
-    v1::AdminService::Stub stub(peer.channel());
-    grpc::ClientContext context;
-    peer.prepare(context);
-    const auto reader = stub.CreateBackup(&context, request);
-    for (v1::CreateBackupResponse chunk; reader->Read(&chunk);) {
-      on_chunk(chunk.data());
-    }
-    peer.check(reader->Finish());
-  });
+  connection_->once(
+      streaming<v1::AdminService::Stub>([&](auto& stub, grpc::ClientContext& context) {
+        const auto reader = stub.CreateBackup(&context, request);
+        for (v1::CreateBackupResponse chunk; reader->Read(&chunk);) {
+          on_chunk(chunk.data());
+        }
+        return reader->Finish();
+      }));
 }
 
 v1::GetRooflineResponse Client::get_roofline(const v1::GetRooflineRequest& request) {

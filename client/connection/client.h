@@ -20,7 +20,8 @@ class ImportResultsResponse;
 namespace benchd::client {
 
 // The daemon's API as plain calls that throw Error. It connects on first use. A server that cannot
-// be reached at first is an error at once; one that is lost later is retried for `patience`.
+// be reached at first is an error at once; one that is lost later is retried for `patience`; one
+// that stays connected but gives no sign of life is given up.
 class Client {
  public:
   Client(Server server, Notify notify,

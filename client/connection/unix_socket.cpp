@@ -21,7 +21,10 @@ FileDescriptor connect_unix_socket(const std::filesystem::path& path, std::error
   path.native().copy(address.sun_path, sizeof address.sun_path);
   // It blocks while connecting, so that a full backlog is waited out and not taken for a refusal.
   FileDescriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  // A stopped daemon's never empties.
+  const timeval patience{.tv_sec = 10};
   if (!socket ||
+      ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) != 0 ||
       ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       ::fcntl(socket.get(), F_SETFL, O_NONBLOCK) != 0) {
     error.assign(errno, std::generic_category());

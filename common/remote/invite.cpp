@@ -68,7 +68,7 @@ v1::RedeemInviteResponse redeem_invite(const v1::Invite& invite, const std::stri
   request.set_name(name);
   request.mutable_replaced_token_proofs()->Add(replaced_token_proofs.begin(),
                                                replaced_token_proofs.end());
-  return Peer(invite.endpoint(), "")
+  return Peer(proven_endpoint(invite.endpoint(), invite.secret()), "")
       .call<v1::RedeemInviteResponse>(request, {.timeout = std::chrono::seconds(20)});
 }
 

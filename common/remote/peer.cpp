@@ -1,5 +1,6 @@
 #include "common/remote/peer.h"
 
+#include <google/protobuf/empty.pb.h>
 #include <grpc/grpc_security_constants.h>
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
@@ -18,6 +19,7 @@
 #include "common/node_unreachable.h"
 #include "common/remote/address.h"
 #include "common/remote/certificate.h"
+#include "common/remote/proof.h"
 
 namespace benchd::remote {
 namespace {
@@ -65,6 +67,10 @@ grpc::ChannelArguments channel_settings(const ChannelOptions& options) {
   return settings;
 }
 
+bool is_in_the_clear(const v1::Endpoint& endpoint) {
+  return endpoint.certificate().empty() && is_loopback(endpoint.address());
+}
+
 std::shared_ptr<grpc::Channel> open_channel(const v1::Endpoint& endpoint,
                                             const ChannelOptions& options) {
   if (!split_address(endpoint.address())) {
@@ -72,7 +78,7 @@ std::shared_ptr<grpc::Channel> open_channel(const v1::Endpoint& endpoint,
   }
   const std::string target = "dns:///" + endpoint.address();
   grpc::ChannelArguments settings = channel_settings(options);
-  if (endpoint.certificate().empty() && is_loopback(endpoint.address())) {
+  if (is_in_the_clear(endpoint)) {
     return grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), settings);
   }
   if (!endpoint.server_name().empty()) {
@@ -91,13 +97,13 @@ bool blames_certificate(const std::string& message) {
 }  // namespace
 
 Peer::Peer(const v1::Endpoint& endpoint, std::string token, const ChannelOptions& options)
-    : address_(endpoint.address()),
-      token_(std::move(token)),
-      channel_(open_channel(endpoint, options)) {
+    : address_(endpoint.address()), token_(std::move(token)) {
   // gRPC aborts the process over metadata that is not plain text.
   if (!std::ranges::all_of(token_, [](unsigned char byte) { return std::isgraph(byte) != 0; })) {
     fail(ErrorKind::invalid_input, "a token is one word, as 'benchctl token create' printed it");
   }
+  channel_ =
+      open_channel(token_.empty() ? endpoint : proven_endpoint(endpoint, token_, options), options);
 }
 
 Peer::Peer(std::string address, FileDescriptor socket)
@@ -117,23 +123,63 @@ void Peer::prepare(grpc::ClientContext& context, const CallOptions& options) con
   }
 }
 
-void Peer::call(const Message& request, Message& response, const CallOptions& options) const {
+grpc::Status Peer::exchange(const std::string& path, const Message& request, Message& response,
+                            const CallOptions& options) const {
   grpc::CompletionQueue queue;
   grpc::ClientContext context;
   prepare(context, options);
   const std::stop_callback cancel(options.stop, [&context] { context.TryCancel(); });
-  const auto exchange = grpc::TemplatedGenericStub<Message, Message>(channel_).PrepareUnaryCall(
-      &context, method_path(method_taking(*request.GetDescriptor())), request, &queue);
+  const auto reader = grpc::TemplatedGenericStub<Message, Message>(channel_).PrepareUnaryCall(
+      &context, path, request, &queue);
   grpc::Status status;
-  exchange->StartCall();
-  exchange->Finish(&response, &status, &status);
+  reader->StartCall();
+  reader->Finish(&response, &status, &status);
   void* tag = nullptr;
   bool finished = false;
   queue.Next(&tag, &finished);
-  check(status);
-  if (options.certificate_expiry != nullptr) {
+  if (status.ok() && options.certificate_expiry != nullptr) {
     *options.certificate_expiry = certificate_expiry(context);
   }
+  return status;
+}
+
+void Peer::call(const Message& request, Message& response, const CallOptions& options) const {
+  check(exchange(method_path(method_taking(*request.GetDescriptor())), request, response, options));
+}
+
+bool Peer::answers(std::chrono::milliseconds timeout, const std::stop_token& stop) const {
+  google::protobuf::Empty reply;
+  return exchange("/grpc.health.v1.Health/Check", google::protobuf::Empty(), reply,
+                  {.timeout = timeout, .stop = stop})
+             .error_code() != grpc::DEADLINE_EXCEEDED;
+}
+
+v1::Endpoint proven_endpoint(v1::Endpoint endpoint, const std::string& secret,
+                             const ChannelOptions& options) {
+  if (!is_in_the_clear(endpoint)) {
+    return endpoint;
+  }
+  const std::string key = proof_key(secret);
+  const v1::ProveServerRequest request = challenge(key);
+  const std::chrono::milliseconds timeout =
+      std::min<std::chrono::milliseconds>(options.keepalive, std::chrono::seconds(15));
+  v1::ProveServerResponse response;
+  try {
+    Peer(endpoint, "", options).call(request, response, {.timeout = timeout});
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported) {
+      throw;
+    }
+  }
+  if (!is_answer_to(key, request, response)) {
+    throw Refused(
+        fmt::format("what listens at {} cannot prove that it gave this token or invite, and was "
+                    "not sent it. If it is benchd 0.1, upgrade it",
+                    endpoint.address()));
+  }
+  endpoint.set_certificate(response.certificate());
+  endpoint.set_server_name(std::string(pinned_name));
+  return endpoint;
 }
 
 void Peer::check(const grpc::Status& status) const {

@@ -51,8 +51,8 @@ struct CallOptions {
 // A daemon at the other end of a channel. Copies share the channel, and any thread may call.
 class Peer {
  public:
-  // Connects on first use, always with TLS unless the endpoint is on loopback and has no
-  // certificate. The token may be empty. A new Peer never inherits another's back-off.
+  // The token may be empty. It travels only over TLS, so this may have to ask for a proof, and
+  // throw. Otherwise it connects on first use. A new Peer never inherits another's back-off.
   Peer(const v1::Endpoint& endpoint, std::string token, const ChannelOptions& options = {});
   // Over a connected Unix socket. `address` is for messages.
   Peer(std::string address, FileDescriptor socket);
@@ -67,6 +67,9 @@ class Peer {
     return response;
   }
 
+  // False if the peer lets that long go by without a sign of life, as a stopped process does.
+  [[nodiscard]] bool answers(std::chrono::milliseconds timeout, const std::stop_token& stop) const;
+
   // A stream takes a stub on this channel, a context that was prepared, and a check of its status.
   [[nodiscard]] const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   void prepare(grpc::ClientContext& context, const CallOptions& options = {}) const;
@@ -74,10 +77,19 @@ class Peer {
   void check(const grpc::Status& status) const;
 
  private:
+  grpc::Status exchange(const std::string& path, const google::protobuf::Message& request,
+                        google::protobuf::Message& response, const CallOptions& options) const;
+
   std::string address_;
   std::string token_;
   std::shared_ptr<grpc::Channel> channel_;
 };
+
+// Where a secret may be sent. Any user of a host can take a loopback port, so a server there of
+// which no certificate is known must first name one, and prove that it gave the secret. Throws as a
+// call.
+v1::Endpoint proven_endpoint(v1::Endpoint endpoint, const std::string& secret,
+                             const ChannelOptions& options = {});
 
 // Of the certificate shown in a call that has had a reply. Nothing without TLS.
 std::optional<google::protobuf::Timestamp> certificate_expiry(const grpc::ClientContext& context);

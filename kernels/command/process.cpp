@@ -14,6 +14,7 @@
 #include <future>
 
 #include "common/error.h"
+#include "common/exit_cause.h"
 #include "common/file_descriptor.h"
 #include "common/units.h"
 #include "kernels/harness/phase_timer.h"
@@ -147,7 +148,9 @@ class Child {
                                 ? fmt::format("exited with status {}", how.si_status)
                                 : fmt::format("was killed by signal {} ({}){}", how.si_status,
                                               ::strsignal(how.si_status), guess);
-  fail(ErrorKind::internal, "the command {}{}{}", cause, last.empty() ? "" : ": ", last);
+  throw ProcessFailure(how.si_code == CLD_EXITED ? cause_of_exit_status(how.si_status)
+                                                 : cause_of_signal(how.si_status),
+                       fmt::format("the command {}{}{}", cause, last.empty() ? "" : ": ", last));
 }
 
 }  // namespace
@@ -163,8 +166,9 @@ Printed run_process(const Invocation& invocation, const std::function<void()>& h
   for (bool has_exited = false; !has_exited;) {
     const double left_s = start_s + invocation.timeout_s - harness::steady_seconds();
     if (left_s <= 0) {
-      fail(ErrorKind::over_limit, "the command was killed at its time limit of {}",
-           format_seconds(invocation.timeout_s));
+      throw ProcessFailure(
+          v1::FAILURE_CAUSE_TIMED_OUT,
+          "the command was killed at its time limit of " + format_seconds(invocation.timeout_s));
     }
     std::array watched{pollfd{alive.reading.get(), POLLIN, 0}, pollfd{out.reading.get(), POLLIN, 0},
                        pollfd{err.reading.get(), POLLIN, 0}};

@@ -2,11 +2,10 @@
 
 #include <filesystem>
 
-#include "common/file_descriptor.h"
-
 namespace benchd::command {
 
-// A private directory under TMPDIR, which is removed with all that is in it.
+// A private directory under TMPDIR, which is removed with all that is in it. If the worker is
+// killed first, its supervisor removes the whole of its TMPDIR.
 class Scratch {
  public:
   Scratch();
@@ -18,11 +17,6 @@ class Scratch {
 
  private:
   std::filesystem::path path_;
-  // Locked, which tells it from one that is abandoned.
-  FileDescriptor lock_;
 };
-
-// A worker that is killed, as by a cancel, leaves its own behind.
-void remove_abandoned_scratch();
 
 }  // namespace benchd::command

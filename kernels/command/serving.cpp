@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/exit_cause.h"
 #include "common/parameters.h"
 #include "common/suggest.h"
 #include "common/utf8.h"
 #include "common/worker_protocol.h"
 #include "kernels/command/arguments.h"
 #include "kernels/command/measurement.h"
-#include "kernels/command/scratch.h"
 #include "kernels/harness/declarations.h"
 #include "kernels/harness/planner.h"
 #include "kernels/harness/verbs.h"
@@ -231,6 +231,7 @@ v1::Result run_command_case(const Task& task, const v1::Case& planned,
   } catch (const std::exception& error) {
     result.set_status(v1::RESULT_STATUS_FAILED);
     result.set_error(valid_utf8(error.what()));
+    result.set_failure_cause(cause_around_process(error));
   }
   // The window holds more than the work that the headline counts.
   circumstances.report(std::nullopt, result);
@@ -246,7 +247,6 @@ v1::Result run_command_case(const Task& task, const v1::Case& planned,
 }
 
 void run_command_cases(const Task& task, const harness::Host& host, const EventSink& emit) {
-  remove_abandoned_scratch();
   auto circumstances = harness::Circumstances::of(task.request.device(), host);
   for (int index = 0; index < task.request.cases_size(); ++index) {
     if (task.request.wait_idle()) {

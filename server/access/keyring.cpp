@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "common/remote/proof.h"
 #include "server/clock.h"
 #include "storage/digest.h"
 
@@ -105,6 +106,12 @@ Caller Keyring::authenticate(std::string_view secret, std::string_view on_behalf
     throw Unauthenticated(fmt::format("the token '{}' expired at {}", token.name(),
                                       to_the_second(token.expires_at())));
   }
+  if (token.suspended()) {
+    throw Unauthenticated(fmt::format(
+        "the token '{0}' is suspended, since the daemon was restored from a backup; its "
+        "administrator lets it in with 'benchctl token resume {0}'",
+        token.name()));
+  }
   return {.name = token_caller_name(token.name(), on_behalf_of),
           .role = token.role(),
           .token_id = token.id(),
@@ -133,7 +140,7 @@ v1::CreateTokenResponse Keyring::create(const Caller& maker,
 }
 
 v1::CreateTokenResponse Keyring::lend(const Caller& maker, const std::string& name_wish,
-                                      double lifetime_s) {
+                                      double lifetime_s, bool stored) {
   const std::scoped_lock lock(mutex_);
   v1::Token token = draft_token(maker, unused_name(name_wish), v1::ROLE_READ);
   *token.mutable_expires_at() = expiry_after(lifetime_s);
@@ -147,7 +154,7 @@ v1::CreateTokenResponse Keyring::lend(const Caller& maker, const std::string& na
       *token.mutable_expires_at() = std::min(token.expires_at(), parent.expires_at());
     }
   }
-  return issue(std::move(token), "");
+  return issue(std::move(token), "", stored);
 }
 
 v1::ListTokensResponse Keyring::list() const {
@@ -176,6 +183,36 @@ v1::Token Keyring::revoke(const std::string& name_or_id) {
   return token;
 }
 
+v1::Token Keyring::resume(const std::string& name_or_id) {
+  const std::scoped_lock lock(mutex_);
+  Key& key = find(name_or_id);
+  if (!is_live(key.token)) {
+    fail(ErrorKind::invalid_input, "the token '{}' has been revoked or has expired",
+         key.token.name());
+  }
+  v1::Token token = key.token;
+  token.clear_suspended();
+  store_.update(token);
+  key.token = token;
+  return token;
+}
+
+v1::ProveServerResponse Keyring::prove(const v1::ProveServerRequest& request,
+                                       const std::string& certificate) const {
+  std::vector<std::string> hashes = store_.invite_hashes();
+  std::unique_lock lock(mutex_);
+  for (const auto& [hash, key] : by_hash_) {
+    hashes.push_back(hash);
+  }
+  lock.unlock();
+  for (const std::string& hash : hashes) {
+    if (remote::is_challenge_for(hash, request)) {
+      return remote::answer(hash, request, certificate);
+    }
+  }
+  throw Unauthenticated("the token or invite is not one of this server's");
+}
+
 v1::Invite Keyring::invite(const Caller& maker, const v1::CreateInviteRequest& request) {
   v1::Token offer =
       draft_token(maker, request.name(),
@@ -189,6 +226,7 @@ v1::Invite Keyring::invite(const Caller& maker, const v1::CreateInviteRequest& r
   }
   v1::Invite made;
   made.set_secret(storage::random_id());
+  made.set_moved(request.moved());
   *made.mutable_expires_at() = offer.expires_at();
   store_.add_invite(
       {.secret_hash = storage::sha256(made.secret()), .offer = offer, .maker_id = maker.token_id});
@@ -237,15 +275,18 @@ v1::RedeemInviteResponse Keyring::redeem(const v1::RedeemInviteRequest& request)
   return response;
 }
 
-v1::CreateTokenResponse Keyring::issue(v1::Token token, const std::string& invite_hash) {
+v1::CreateTokenResponse Keyring::issue(v1::Token token, const std::string& invite_hash,
+                                       bool stored) {
   token.set_id(storage::random_id());
   *token.mutable_created_at() = timestamp_now();
   v1::CreateTokenResponse response;
   *response.mutable_token() = token;
   response.set_secret("benchd_" + storage::random_id() + storage::random_id());
-  const storage::StoredToken stored{std::move(token), storage::sha256(response.secret())};
-  store_.add(stored, invite_hash);
-  remember(stored);
+  const storage::StoredToken issued{std::move(token), storage::sha256(response.secret())};
+  if (stored) {
+    store_.add(issued, invite_hash);
+  }
+  remember(issued);
   key_added_.notify_one();
   return response;
 }
@@ -319,6 +360,7 @@ void Keyring::mark_revoked(Key& key) {
   if (!key.token.has_revoked_at()) {
     v1::Token token = key.token;
     *token.mutable_revoked_at() = timestamp_now();
+    token.clear_suspended();
     store_.update(token);
     key.token = std::move(token);
   }

@@ -25,11 +25,17 @@ class Keyring {
   [[nodiscard]] Caller authenticate(std::string_view secret, std::string_view on_behalf_of) const;
 
   v1::CreateTokenResponse create(const Caller& maker, const v1::CreateTokenRequest& request);
-  // A token that can only read, for a maker of any role. It does not outlast the maker's own.
-  v1::CreateTokenResponse lend(const Caller& maker, const std::string& name_wish,
-                               double lifetime_s);
+  // A token that can only read, for a maker of any role. It does not outlast the maker's own,
+  // nor this run of the daemon unless it is `stored`.
+  v1::CreateTokenResponse lend(const Caller& maker, const std::string& name_wish, double lifetime_s,
+                               bool stored);
   [[nodiscard]] v1::ListTokensResponse list() const;
   v1::Token revoke(const std::string& name_or_id);
+  v1::Token resume(const std::string& name_or_id);
+
+  // For the holder of any token or invite that was ever given, so that they can be told its fate.
+  [[nodiscard]] v1::ProveServerResponse prove(const v1::ProveServerRequest& request,
+                                              const std::string& certificate) const;
 
   // Lacks its endpoint.
   v1::Invite invite(const Caller& maker, const v1::CreateInviteRequest& request);
@@ -42,7 +48,8 @@ class Keyring {
   };
 
   // These need the mutex.
-  v1::CreateTokenResponse issue(v1::Token token, const std::string& invite_hash);
+  v1::CreateTokenResponse issue(v1::Token token, const std::string& invite_hash,
+                                bool stored = true);
   void remember(const storage::StoredToken& stored);
   [[nodiscard]] bool is_in_use(const std::string& name) const;
   void require_free(const std::string& name) const;

@@ -123,6 +123,14 @@ TlsIdentity Listeners::tls_identity() {
   return *identity_;
 }
 
+TlsIdentity Listeners::loopback_identity() {
+  const std::scoped_lock lock(mutex_);
+  if (!loopback_identity_) {
+    loopback_identity_ = own_tls_identity(config_.state_dir);
+  }
+  return *loopback_identity_;
+}
+
 bool Listeners::renew_tls_identity() {
   if (!config_.tls.names_files()) {
     return false;

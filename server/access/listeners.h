@@ -22,6 +22,9 @@ class Listeners {
   [[nodiscard]] bool needs_tls(const std::string& address) const;
   // The site's if one is set, else the daemon's own. It is read, or made, at the first call.
   TlsIdentity tls_identity();
+  // What a loopback listener shows to those who ask for TLS though it needs none: always the
+  // daemon's own, which has a known name and does not expire.
+  TlsIdentity loopback_identity();
   // Reads a site's files again. Returns whether they have changed; on an error the old stay in use.
   bool renew_tls_identity();
   [[nodiscard]] std::uint32_t renewal_count() const { return renewal_count_; }
@@ -37,6 +40,7 @@ class Listeners {
   const Config& config_;
   std::mutex mutex_;
   std::optional<TlsIdentity> identity_;
+  std::optional<TlsIdentity> loopback_identity_;
   std::atomic<std::uint32_t> renewal_count_ = 0;
   std::vector<remote::HostAndPort> bound_;
 };

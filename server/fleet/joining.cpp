@@ -6,7 +6,6 @@
 #include "common/node_unreachable.h"
 #include "common/remote/invite.h"
 #include "server/clock.h"
-#include "server/fleet/node_link.h"
 #include "server/fleet/streams.h"
 #include "storage/digest.h"
 
@@ -40,20 +39,40 @@ void refuse_own_id(const v1::Token& token, const std::string& address, Keyring& 
        address, clone_remedy);
 }
 
-// If the known node is out of reach, the newcomer is taken to be that node, moved.
-void refuse_clone(NodeLink& known, const v1::ReadLogResponse& newcomer,
-                  const std::string& address) {
-  std::string run_id;
+// Empty if it is out of reach, or does not take the token.
+std::string run_id_at(const v1::Endpoint& endpoint, const std::string& token,
+                      const std::stop_token& stop) {
   try {
-    known.forward([&](const remote::Peer& node, const std::stop_token& stop) {
-      run_id = greeting_of(node, stop).run_id();
-    });
-  } catch (const NodeUnreachable&) {
+    return greeting_of(remote::Peer(endpoint, token, {.keepalive = std::chrono::seconds(4)}), stop)
+        .run_id();
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+// The newcomer has the known node's id, and has given us `token`. Only a person can tell a node
+// that has moved from a copy whose original is down.
+void refuse_clone(const storage::StoredNode& known, const v1::Invite& invite,
+                  const std::string& token, const std::string& run_id,
+                  const std::stop_token& stop) {
+  const std::string& address = invite.endpoint().address();
+  if (address == known.endpoint.address()) {
     return;
   }
-  if (run_id != newcomer.run_id()) {
+  // If both addresses lead to one daemon, the new token has taken the place of the old.
+  std::string known_run_id = run_id_at(known.endpoint, known.token, stop);
+  if (known_run_id.empty()) {
+    known_run_id = run_id_at(known.endpoint, token, stop);
+  }
+  if (known_run_id.empty() && !invite.moved()) {
+    fail(ErrorKind::invalid_input,
+         "the node at {0} has the id of {1}, which does not answer at {2}. If it is {1}, make its "
+         "invite with 'benchctl invite --moved'. If it is a copy: {3}",
+         address, known.node.name(), known.endpoint.address(), clone_remedy);
+  }
+  if (!known_run_id.empty() && known_run_id != run_id) {
     fail(ErrorKind::invalid_input, "the node at {} has a copy of the state directory of {}. {}",
-         address, known.name(), clone_remedy);
+         address, known.node.name(), clone_remedy);
   }
 }
 
@@ -71,7 +90,7 @@ std::vector<std::string> proofs_of_held_tokens(const storage::FleetStore& store,
 
 }  // namespace
 
-storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub, const Fleet& fleet,
+storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub,
                                   const storage::FleetStore& store, Keyring& own_keys,
                                   const std::stop_token& stop) {
   const v1::Invite invite = remote::decode_invite(text);
@@ -91,8 +110,10 @@ storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub, 
   if (node.id() == hub.id()) {
     refuse_own_id(granted.token(), address, own_keys);
   }
-  if (const auto known = fleet.link(node.id())) {
-    refuse_clone(*known, greeting, address);
+  for (const storage::StoredNode& known : store.nodes()) {
+    if (known.node.id() == node.id()) {
+      refuse_clone(known, invite, granted.secret(), greeting.run_id(), stop);
+    }
   }
   storage::StoredNode stored{.endpoint = invite.endpoint(), .token = granted.secret()};
   stored.node.set_id(node.id());

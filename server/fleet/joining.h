@@ -3,14 +3,13 @@
 #include <string>
 
 #include "server/access/keyring.h"
-#include "server/fleet/fleet.h"
 #include "storage/fleet_store.h"
 
 namespace benchd::server {
 
-// Trades the invite for a token and finds out whose it is. Throws if that is the hub itself, or a
-// copy of a node that the fleet has already.
-storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub, const Fleet& fleet,
+// Trades the invite for a token and finds out whose it is. Throws if that is the hub itself, or
+// could be a copy of a node that the fleet has already.
+storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub,
                                   const storage::FleetStore& store, Keyring& own_keys,
                                   const std::stop_token& stop);
 

@@ -10,6 +10,7 @@ namespace {
 
 // Closing a socket that has unread input resets it, and the client would lose the response.
 constexpr Duration drain_time = std::chrono::seconds(2);
+constexpr Duration stall_time = std::chrono::seconds(1);
 
 bool was_plain_http(const boost::system::error_code& error) {
   return error.category() == boost::asio::error::get_ssl_category() &&
@@ -178,6 +179,7 @@ void Connection::write_from(std::size_t offset) {
     return;
   }
   close_after(host_.idle_timeout);
+  written_at_ = std::chrono::steady_clock::now();
   const Transferred on_done = [self = shared_from_this(), offset](const auto& error,
                                                                   std::size_t size) {
     if (error) {
@@ -228,14 +230,16 @@ void Connection::close() {
 
 void Connection::close_when_idle() {
   last_request_ = true;
-  if (idle_since()) {
+  if (is_idle()) {
     close();
   }
 }
 
-std::optional<Connection::Time> Connection::idle_since() const {
-  const bool idle = state_ == State::waiting || state_ == State::draining;
-  return idle ? std::optional(idle_since_) : std::nullopt;
+std::optional<Connection::Time> Connection::waiting_since() const {
+  if (!outgoing_.empty() && std::chrono::steady_clock::now() - written_at_ > stall_time) {
+    return written_at_;
+  }
+  return is_idle() ? std::optional(idle_since_) : std::nullopt;
 }
 
 }  // namespace benchd::server::http

@@ -46,13 +46,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void start(std::optional<Response> refusal);
   void close();
   void close_when_idle();
-  // Since when it has had no request to work on; nothing while it has one.
-  [[nodiscard]] std::optional<Time> idle_since() const;
+  [[nodiscard]] bool is_open() const { return state_ != State::closed; }
+  // Since when it has waited for its client: to send a request, or to read on after a stall.
+  [[nodiscard]] std::optional<Time> waiting_since() const;
 
  private:
   enum class State : std::uint8_t { waiting, handling, draining, closed };
   using Transferred = std::function<void(const boost::system::error_code&, std::size_t)>;
 
+  [[nodiscard]] bool is_idle() const {
+    return state_ == State::waiting || state_ == State::draining;
+  }
   void on_handshake(const boost::system::error_code& error);
   void await_request();
   void read_more();
@@ -81,6 +85,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string received_;
   bool reading_ = false;
   std::string outgoing_;
+  Time written_at_;
   std::function<void(bool)> on_written_;
 
   std::thread handler_thread_;

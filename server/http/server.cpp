@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/error.h"
+#include "server/access/crowding.h"
 #include "server/http/connection.h"
 
 namespace benchd::server::http {
@@ -16,9 +17,8 @@ using boost::asio::ip::tcp;
 
 constexpr Duration stop_grace = std::chrono::milliseconds(500);
 constexpr Duration accept_retry_delay = std::chrono::milliseconds(100);
-// A new connection has this long to send its request before it may have to make room.
-constexpr Duration settling_time = std::chrono::seconds(1);
-// Past the limit, this many more are kept for long enough to be told why.
+// Past the limit, this many more are kept for long enough to be told why. As many again may
+// have been closed while their handlers are still at work.
 constexpr std::size_t refusal_room = 32;
 
 boost::asio::ssl::context tls_context(const ServerOptions::Tls& identity) {
@@ -57,7 +57,7 @@ class Server::Listener {
               .idle_timeout = options.idle_timeout,
               .tls = options.tls ? std::optional(tls_context(*options.tls)) : std::nullopt,
               .on_closed = [this](const Connection& connection) { forget(connection); }},
-        max_connections_(options.max_connections),
+        max_connections_(affordable_connections(options.max_connections)),
         acceptor_(host_.loop, local_endpoint(host_.loop, options.address)),
         address_(endpoint_text(acceptor_.local_endpoint())) {
     accept();
@@ -97,37 +97,44 @@ class Server::Listener {
   }
 
   void admit(Socket socket) {
-    if (connections_.size() >= max_connections_) {
-      close_longest_idle();
-    }
-    if (connections_.size() >= max_connections_ + refusal_room) {
-      return;
-    }
+    boost::system::error_code gone;
+    std::string client = socket.remote_endpoint(gone).address().to_string();
     std::optional<Response> refusal;
-    if (connections_.size() >= max_connections_) {
+    if (!make_room(client)) {
       refusal =
           error_response(Status::unavailable,
                          fmt::format("the limit of {} connections is reached", max_connections_));
       refusal->headers.emplace_back("Retry-After", "1");
     }
+    if (connections_.size() >= max_connections_ + (refusal ? 1 : 2) * refusal_room) {
+      return;
+    }
     const auto connection = std::make_shared<Connection>(host_, std::move(socket));
-    connections_.emplace(connection.get(), connection);
+    connections_.emplace(connection.get(),
+                         Entry{connection, std::move(client), refusal.has_value()});
     connection->start(std::move(refusal));
   }
 
-  // So that clients which merely stay connected keep nobody out.
-  void close_longest_idle() {
-    std::shared_ptr<Connection> longest;
-    Connection::Time earliest = std::chrono::steady_clock::now() - settling_time;
-    for (const auto& [key, connection] : connections_) {
-      if (const auto since = connection->idle_since(); since && *since < earliest) {
-        earliest = *since;
-        longest = connection;
+  bool make_room(const std::string& client) {
+    if (connections_.size() < max_connections_) {
+      return true;
+    }
+    std::vector<std::shared_ptr<Connection>> admitted;
+    std::vector<Occupant> occupants;
+    for (const auto& [key, entry] : connections_) {
+      if (!entry.is_refused && entry.connection->is_open()) {
+        admitted.push_back(entry.connection);
+        occupants.push_back({entry.client, entry.connection->waiting_since()});
       }
     }
-    if (longest) {
-      longest->close();
+    if (admitted.size() < max_connections_) {
+      return true;
     }
+    const std::optional<std::size_t> chosen = choose_to_close(occupants, client);
+    if (chosen) {
+      admitted[*chosen]->close();
+    }
+    return chosen.has_value();
   }
 
   void forget(const Connection& connection) {
@@ -150,12 +157,17 @@ class Server::Listener {
 
   void tell_all(void (Connection::*action)()) const {
     // A copy, since those that close are taken out.
-    for (const auto& [key, connection] : Connections(connections_)) {
-      std::invoke(action, connection);
+    for (const auto& [key, entry] : Connections(connections_)) {
+      std::invoke(action, entry.connection);
     }
   }
 
-  using Connections = std::map<const Connection*, std::shared_ptr<Connection>>;
+  struct Entry {
+    std::shared_ptr<Connection> connection;
+    std::string client;
+    bool is_refused = false;
+  };
+  using Connections = std::map<const Connection*, Entry>;
 
   ConnectionHost host_;
   std::size_t max_connections_;

@@ -106,7 +106,9 @@ const v1::CreateTokenResponse& Site::link_token(const Caller& caller) {
   v1::CreateTokenResponse& made =
       link_tokens_[caller.token_id.empty() ? caller.name : caller.token_id];
   if (!can_be_reused(made, engine_.keyring)) {
-    made = engine_.keyring.lend(caller, "dashboard", link_lifetime_s);
+    // Anyone on this host can take a loopback port once the daemon has gone, and be sent the token.
+    const bool outlasts_daemon = !remote::is_loopback(server_->address());
+    made = engine_.keyring.lend(caller, "dashboard", link_lifetime_s, outlasts_daemon);
     spdlog::info("token {} was made for a link of {}", made.token().name(), caller.name);
   }
   return made;

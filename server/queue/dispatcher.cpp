@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "benchd/v1/admin.pb.h"
 #include "common/error.h"
 
 namespace benchd::server {
@@ -22,6 +23,22 @@ std::string holds_in_words(const std::vector<storage::Hold>& holds) {
   return named == holds.size() ? words : fmt::format("{} and {} more", words, holds.size() - named);
 }
 
+// Of a job that the database still holds to be running.
+JobEnd recover_end(v1::Job job, const v1::UnstoredWork& work) {
+  // The reserve still has a result that has been stored since.
+  const bool has_result = work.has_result() && work.result().case_index() == job.result_count();
+  job.set_result_count(job.result_count() + (has_result ? 1 : 0));
+  JobEnd end = work.has_job() ? JobEnd{work.job()}
+                              : end_job(std::move(job), v1::JOB_STATE_INTERRUPTED, daemon_died);
+  if (has_result) {
+    end.result = work.result();
+  }
+  if (work.has_output() && (has_result || work.has_job())) {
+    end.output = work.output();
+  }
+  return end;
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(RunContext context, Activity& activity)
@@ -31,9 +48,10 @@ Dispatcher::Dispatcher(RunContext context, Activity& activity)
       next_dispatch_(context_.loop) {
   const storage::JobStore& jobs = context_.storage.jobs;
   for (const std::string& id : jobs.ids_in_state(v1::JOB_STATE_RUNNING)) {
-    retire(end_job(jobs.get(id).job, v1::JOB_STATE_INTERRUPTED, "the daemon died while it ran"));
+    retire(recover_end(jobs.get(id).job, context_.storage.reserve.recover(id)));
   }
   store_ends();
+  context_.storage.reserve.remove_all();
   heed_holds();
 }
 
@@ -194,6 +212,7 @@ void Dispatcher::dispatch() {
     start_what_can();
   } catch (const std::exception& error) {
     spdlog::error("the queue is held up: {}", error.what());
+    reserve_ends();
     next_dispatch_.set(storage_retry_interval, [this] { dispatch(); });
   }
   if (scheduler_.empty() && stranded_.empty() && unstored_ends_.empty()) {
@@ -206,11 +225,26 @@ void Dispatcher::dispatch() {
 
 void Dispatcher::store_ends() {
   for (; !unstored_ends_.empty(); unstored_ends_.pop_front()) {
-    const auto& [job, output] = unstored_ends_.front();
+    auto& [job, output, result] = unstored_ends_.front();
+    if (result) {
+      context_.feed.publish_stored(job.id(), context_.storage.jobs.record_result(*result));
+      result.reset();
+    }
     context_.feed.publish_stored(job.id(), context_.storage.jobs.record_state(job, output));
+    context_.storage.reserve.remove(job.id());
+    reserved_ends_.erase(job.id());
     spdlog::info(
         "job {:.8}: {}", job.id(),
         job.error().empty() ? "succeeded" : fmt::format("{:?}", excerpt(job.error(), 300)));
+  }
+}
+
+void Dispatcher::reserve_ends() {
+  for (const JobEnd& end : unstored_ends_) {
+    if (end.job.has_started_at() && !reserved_ends_.contains(end.job.id()) &&
+        keep_in_reserve(context_.storage.reserve, end)) {
+      reserved_ends_.insert(end.job.id());
+    }
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,7 @@ namespace benchd::server {
 // thread only.
 class Dispatcher {
  public:
-  // Marks as interrupted whatever was running when the last daemon went.
+  // Stores what the last daemon left in reserve, and marks as interrupted what was still running.
   Dispatcher(RunContext context, Activity& activity);
 
   // The first call takes up the stored queue, and nothing may be submitted or cancelled before it.
@@ -67,6 +68,7 @@ class Dispatcher {
   void dispatch_soon();
   void dispatch();
   void store_ends();
+  void reserve_ends();
   void start_what_can();
   bool take_locks(const std::string& id);
   void start(const std::string& id);
@@ -87,6 +89,8 @@ class Dispatcher {
   std::map<std::string, Stranded> stranded_;
   // They wait here for as long as the database cannot be written.
   std::deque<JobEnd> unstored_ends_;
+  // Those that the next daemon would find.
+  std::set<std::string> reserved_ends_;
   Alarm next_dispatch_;
   std::string drained_by_;
   bool stopping_ = false;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "benchd/v1/admin.pb.h"
 #include "common/error.h"
+#include "common/exit_cause.h"
 #include "common/units.h"
 #include "server/analysis/roofline.h"
 #include "server/clock.h"
@@ -18,6 +20,8 @@ constexpr std::size_t max_output_bytes = std::size_t{256} << 10;
 // For a worker that has given its last result.
 constexpr Duration time_to_exit = std::chrono::seconds(5);
 constexpr Duration store_again_after = std::chrono::seconds(1);
+// So much of a soak is lost if the daemon or the machine dies.
+constexpr Duration keep_soak_every = std::chrono::seconds(5);
 
 }  // namespace
 
@@ -26,6 +30,20 @@ JobEnd end_job(v1::Job job, v1::JobState state, const std::string& error) {
   job.set_error(valid_utf8(error));
   *job.mutable_finished_at() = timestamp_now();
   return {std::move(job)};
+}
+
+bool keep_in_reserve(const storage::Reserve& reserve, const JobEnd& end) {
+  v1::UnstoredWork work;
+  if (end.result) {
+    *work.mutable_result() = *end.result;
+  }
+  if (storage::has_ended(end.job)) {
+    *work.mutable_job() = end.job;
+  }
+  if (end.output) {
+    work.set_output(*end.output);
+  }
+  return reserve.keep(end.job.id(), work);
 }
 
 JobRun::JobRun(const RunContext& context, std::shared_ptr<const Catalog> catalog,
@@ -47,6 +65,7 @@ JobRun::JobRun(const RunContext& context, std::shared_ptr<const Catalog> catalog
 }
 
 void JobRun::start() {
+  context_.storage.reserve.make(job_.id());
   job_.set_state(v1::JOB_STATE_RUNNING);
   *job_.mutable_started_at() = timestamp_now();
   // A restart may have renumbered the GPUs since the job was queued.
@@ -55,18 +74,20 @@ void JobRun::start() {
   context_.feed.publish_stored(job_.id(), last_sequence_);
 
   deadline_.set(timeout(), [this] {
-    abort(v1::JOB_STATE_FAILED, "timed out after " + format_duration(timeout()));
+    abort(v1::JOB_STATE_FAILED, "timed out after " + format_duration(timeout()),
+          v1::FAILURE_CAUSE_TIMED_OUT);
   });
   continue_soon();
 }
 
-void JobRun::abort(v1::JobState state, const std::string& error) {
+void JobRun::abort(v1::JobState state, const std::string& error, v1::FailureCause cause) {
+  waits_for_storage_ = false;
   // With every result in, there is only the worker's exit left to hurry.
-  if (!aborted_ && current() < job_.case_count()) {
-    aborted_ = {state, error};
+  if (!aborted_ && current() + (unstored_ ? 1 : 0) < job_.case_count()) {
+    aborted_ = {state, error, cause};
   }
   if (worker_) {
-    worker_->kill(error);
+    worker_->kill(error, cause);
   }
 }
 
@@ -112,11 +133,11 @@ void JobRun::continue_soon() {
 
 void JobRun::go_on() {
   store_result();
-  if (unstored_ && !aborted_) {
+  if (unstored_ && waits_for_storage_) {
     store_again_.set(store_again_after, [this] { continue_soon(); });
     return;
   }
-  if (aborted_ || current() == job_.case_count()) {
+  if (aborted_ || unstored_ || current() == job_.case_count()) {
     finish(false);
     return;
   }
@@ -129,7 +150,7 @@ void JobRun::go_on() {
     }
     start_worker(*route);
   } catch (const std::exception& error) {
-    record(failed_result(error.what()));
+    record(failure(error.what(), cause_around_process(error)));
     continue_soon();
   }
 }
@@ -186,13 +207,22 @@ void JobRun::on_event(const v1::WorkerEvent& event) {
       break;
     case v1::WorkerEvent::kTimelinePoint:
       *live.mutable_timeline_point() = accept_timeline_point(event.timeline_point());
+      soak_.add(live.timeline_point());
+      keep_soak(false);
       break;
+    case v1::WorkerEvent::kValidationSoFar: {
+      const bool was_wrong = soak_.found_wrong();
+      soak_.set(event.validation_so_far());
+      keep_soak(soak_.found_wrong() != was_wrong);
+      return;
+    }
     case v1::WorkerEvent::kArtifact:
       artifacts_.append(event.artifact());
       return;
     case v1::WorkerEvent::kResult: {
       v1::Result result = accept_result(event.result());
       artifacts_.commit(result);
+      soak_.complete(result);
       record(std::move(result));
       if (current() == batch_end_) {
         worker_->set_silence_limit(std::min(time_to_exit, context_.config.worker_silence_limit));
@@ -202,7 +232,6 @@ void JobRun::on_event(const v1::WorkerEvent& event) {
     case v1::WorkerEvent::kRejected:
       fail(ErrorKind::invalid_input, "{}", event.rejected());
     case v1::WorkerEvent::kDescription:
-    case v1::WorkerEvent::kValidationSoFar:
     case v1::WorkerEvent::kPlanned:
     case v1::WorkerEvent::kUnsupported:
     case v1::WorkerEvent::EVENT_NOT_SET:
@@ -220,8 +249,10 @@ void JobRun::on_worker_end(const WorkerEnd& end) {
   // A worker may leave between cases. One that gave no result at all costs a case, or it would be
   // started again for ever.
   if (!aborted_ && !unstored_ && (case_started_ || current() == batch_begin_)) {
-    record(failed_result(end.failure.empty() ? "the worker exited without giving a result"
-                                             : end.failure));
+    record(failure(end.failure.empty() ? "the worker exited without giving a result" : end.failure,
+                   end.cause));
+  } else if (aborted_ && soak_.has_begun()) {
+    record(failure(aborted_->error, aborted_->cause));
   }
   if (end.stuck) {
     abort(v1::JOB_STATE_FAILED, "the worker would not die, so the remaining cases were not run");
@@ -240,20 +271,46 @@ void JobRun::publish(v1::JobEvent event) {
   context_.feed.publish_live(std::move(event), last_sequence_);
 }
 
-void JobRun::record(v1::Result result) {
+v1::Result JobRun::failure(const std::string& error, v1::FailureCause cause) const {
+  v1::Result result = failed_result(error);
+  result.set_failure_cause(cause);
+  soak_.complete(result);
+  return result;
+}
+
+void JobRun::identify(v1::Result& result) const {
   const storage::JobCase& done = case_at(current());
+  identify_result(job_, done.backend, done.resolved, route_of(current()), result);
+  flag_impossible_rates(device_.device.spec(), result);
+  *result.mutable_started_at() = case_started_at_;
+  result.set_case_index(current());
+  result.set_repetition(current() / static_cast<std::uint32_t>(cases_.size()));
+}
+
+void JobRun::keep_soak(bool at_once) {
+  const auto now = std::chrono::steady_clock::now();
+  if (at_once || now >= keep_soak_at_) {
+    keep_soak_at_ = now + keep_soak_every;
+    v1::Result result = failure(daemon_died, v1::FAILURE_CAUSE_STOPPED);
+    identify(result);
+    keep_in_reserve(context_.storage.reserve, {job_, output_.text(), std::move(result)});
+  }
+}
+
+void JobRun::record(v1::Result result) {
+  soak_ = {};
+  keep_soak_at_ = {};
   try {
-    identify_result(job_, done.backend, done.resolved, route_of(current()), result);
-    flag_impossible_rates(device_.device.spec(), result);
-    *result.mutable_started_at() = case_started_at_;
-    result.set_case_index(current());
-    result.set_repetition(current() / static_cast<std::uint32_t>(cases_.size()));
+    identify(result);
   } catch (const std::exception& error) {
     abort(v1::JOB_STATE_FAILED, fmt::format("a result could not be stored: {}", error.what()));
     return;
   }
   unstored_ = std::move(result);
   store_result();
+  if (unstored_) {
+    keep_in_reserve(context_.storage.reserve, {job_, output_.text(), unstored_});
+  }
 }
 
 void JobRun::store_result() {
@@ -268,10 +325,13 @@ void JobRun::store_result() {
     wait_for_storage(valid_utf8(error.what()));
     return;
   }
-  const v1::Result result = *std::move(unstored_);
+  count(*unstored_);
   unstored_.reset();
   context_.feed.publish_stored(job_.id(), last_sequence_);
   output_bytes_stored_ = output_.bytes_seen();
+}
+
+void JobRun::count(const v1::Result& result) {
   job_.set_result_count(current() + 1);
   case_started_ = false;
   case_started_at_ = timestamp_now();
@@ -301,6 +361,9 @@ void JobRun::note(const std::string& message) { output_.append("benchd: " + mess
 
 void JobRun::finish(bool stuck) {
   deadline_.clear();
+  if (unstored_) {
+    count(*unstored_);
+  }
   // A GPU that falls off its bus makes no other noise.
   if (a_case_failed_ && device_.device.kind() == v1::DEVICE_KIND_GPU) {
     context_.probe_again();
@@ -308,7 +371,6 @@ void JobRun::finish(bool stuck) {
   Verdict verdict{v1::JOB_STATE_SUCCEEDED};
   if (aborted_) {
     verdict = *aborted_;
-    verdict.error += unstored_ ? "; a result could not be stored: " + storage_failure_ : "";
   } else if (bad_results_ > 0) {
     verdict = {v1::JOB_STATE_FAILED,
                job_.case_count() == 1
@@ -318,6 +380,7 @@ void JobRun::finish(bool stuck) {
   }
   JobEnd end = end_job(job_, verdict.state, verdict.error);
   end.output = output_.text();
+  end.result = std::exchange(unstored_, std::nullopt);
   handlers_.on_end(std::move(end), stuck);
 }
 

@@ -9,6 +9,7 @@
 #include "server/devices/catalog.h"
 #include "server/queue/artifacts.h"
 #include "server/queue/event_feed.h"
+#include "server/queue/soak_so_far.h"
 #include "server/text.h"
 #include "server/workers/worker_process.h"
 #include "storage/storage.h"
@@ -26,11 +27,18 @@ struct RunContext {
   std::function<void()> probe_again;
 };
 
+inline constexpr const char* daemon_died = "the daemon died while it ran";
+
 struct JobEnd {
   // In its last state, which is not stored yet.
   v1::Job job;
   std::optional<std::string> output;
+  // Its last, if that is not stored either.
+  std::optional<v1::Result> result;
 };
+
+// For the next daemon, should this one not live to store it. Returns whether it could.
+bool keep_in_reserve(const storage::Reserve& reserve, const JobEnd& end);
 
 JobEnd end_job(v1::Job job, v1::JobState state, const std::string& error);
 
@@ -50,8 +58,9 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
 
   // Stores the job as running. If that throws, nothing has happened.
   void start();
-  // Ends it early. The case in progress gets no result.
-  void abort(v1::JobState state, const std::string& error);
+  // Ends it early. The case in progress gets no result, unless it is a soak.
+  void abort(v1::JobState state, const std::string& error,
+             v1::FailureCause cause = v1::FAILURE_CAUSE_STOPPED);
 
   [[nodiscard]] const NodeDevice& device() const { return device_; }
   [[nodiscard]] std::string output() const { return output_.text(); }
@@ -60,6 +69,7 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
   struct Verdict {
     v1::JobState state;
     std::string error;
+    v1::FailureCause cause = v1::FAILURE_CAUSE_STOPPED;
   };
 
   [[nodiscard]] const storage::JobCase& case_at(std::uint32_t index) const;
@@ -75,7 +85,11 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
   void on_event(const v1::WorkerEvent& event);
   void on_worker_end(const WorkerEnd& end);
   void publish(v1::JobEvent event);
+  [[nodiscard]] v1::Result failure(const std::string& error, v1::FailureCause cause) const;
+  void identify(v1::Result& result) const;
+  void keep_soak(bool at_once);
   void record(v1::Result result);
+  void count(const v1::Result& result);
   void store_result();
   void wait_for_storage(const std::string& cause);
   void note(const std::string& message);
@@ -97,6 +111,8 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
   bool case_started_ = false;
   google::protobuf::Timestamp case_started_at_;
   Artifacts artifacts_;
+  SoakSoFar soak_;
+  std::chrono::steady_clock::time_point keep_soak_at_;
 
   BoundedLog output_;
   std::size_t output_bytes_stored_ = 0;
@@ -109,6 +125,7 @@ class JobRun : public std::enable_shared_from_this<JobRun> {
 
   // The current case's, while the database cannot be written.
   std::optional<v1::Result> unstored_;
+  bool waits_for_storage_ = true;
   std::string storage_failure_;
   Alarm store_again_;
 };

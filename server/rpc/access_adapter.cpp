@@ -21,6 +21,19 @@ grpc::Status AccessAdapter::RevokeToken(Context* context, const v1::RevokeTokenR
   });
 }
 
+grpc::Status AccessAdapter::ResumeToken(Context* context, const v1::ResumeTokenRequest* request,
+                                        v1::ResumeTokenResponse* response) {
+  return calls_.serve(context, request, [&](const Caller& caller) {
+    *response = service_.resume_token(caller, *request);
+  });
+}
+
+grpc::Status AccessAdapter::ProveServer(Context* context, const v1::ProveServerRequest* request,
+                                        v1::ProveServerResponse* response) {
+  return calls_.serve(context, request,
+                      [&](const Caller&) { *response = service_.prove_server(*request); });
+}
+
 grpc::Status AccessAdapter::CreateInvite(Context* context, const v1::CreateInviteRequest* request,
                                          v1::CreateInviteResponse* response) {
   return calls_.serve(context, request, [&](const Caller& caller) {

@@ -18,6 +18,10 @@ class AccessAdapter final : public v1::AccessService::Service {
                           v1::ListTokensResponse* response) override;
   grpc::Status RevokeToken(Context* context, const v1::RevokeTokenRequest* request,
                            v1::RevokeTokenResponse* response) override;
+  grpc::Status ResumeToken(Context* context, const v1::ResumeTokenRequest* request,
+                           v1::ResumeTokenResponse* response) override;
+  grpc::Status ProveServer(Context* context, const v1::ProveServerRequest* request,
+                           v1::ProveServerResponse* response) override;
   grpc::Status CreateInvite(Context* context, const v1::CreateInviteRequest* request,
                             v1::CreateInviteResponse* response) override;
   grpc::Status RedeemInvite(Context* context, const v1::RedeemInviteRequest* request,

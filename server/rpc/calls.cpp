@@ -77,6 +77,7 @@ grpc::Status Calls::serve_method(grpc::ServerContext& context,
     const auto open = service_.hold_open();
     const Caller caller = identify(context, service_);
     require_role_for(request, caller);
+    const auto served = caller.role == v1::ROLE_NONE ? nullptr : connections_.serve(context.peer());
     // Whoever revokes their own token still gets the reply.
     const bool may_be_cut = &request != v1::RevokeTokenRequest::descriptor();
     const std::stop_callback cut(may_be_cut ? caller.lapsed : std::stop_token(),

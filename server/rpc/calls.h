@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "server/rpc/connections.h"
 #include "server/service/service.h"
 
 namespace benchd::server {
@@ -15,7 +16,8 @@ class Calls {
  public:
   using Call = std::function<void(const Caller&)>;
 
-  explicit Calls(const Service& service) : service_(service) {}
+  Calls(const Service& service, Connections& connections)
+      : service_(service), connections_(connections) {}
 
   template <typename Request>
   grpc::Status serve(grpc::ServerContext* context, const Request* /*request*/,
@@ -34,6 +36,7 @@ class Calls {
                             const google::protobuf::Descriptor& request, const Call& call) const;
 
   const Service& service_;
+  Connections& connections_;
 };
 
 template <typename Message>

@@ -1,10 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <vector>
 
-#include "common/file_descriptor.h"
+#include "server/config.h"
 #include "server/service/service.h"
 
 namespace benchd::server {
@@ -18,14 +16,14 @@ class Site;
 // Serves the API over gRPC, with reflection and the standard health service.
 class GrpcServer {
  public:
-  // Tells `listeners` the ports that it got.
-  GrpcServer(Service& service, http::Site& site, Listeners& listeners,
-             const std::vector<std::string>& tcp_addresses);
+  // Clients can connect from now. Tells `listeners` the ports that it got.
+  GrpcServer(Service& service, http::Site& site, Listeners& listeners, const Config& config);
   // Gives open calls a moment to finish, then cuts them off.
   ~GrpcServer();
 
-  // A non-blocking Unix connection, whose peer's uid is the caller.
-  void adopt(FileDescriptor connection);
+  // Connections are accepted, on a thread of its own, from the one until the other.
+  void start();
+  void stop_listening();
 
  private:
   struct Parts;

@@ -51,6 +51,18 @@ v1::RevokeTokenResponse Service::revoke_token(const Caller& caller,
   return response;
 }
 
+v1::ResumeTokenResponse Service::resume_token(const Caller& caller,
+                                              const v1::ResumeTokenRequest& request) {
+  v1::ResumeTokenResponse response;
+  *response.mutable_token() = engine_.keyring.resume(request.token());
+  log_token(response.token(), "resumed", caller.name);
+  return response;
+}
+
+v1::ProveServerResponse Service::prove_server(const v1::ProveServerRequest& request) const {
+  return engine_.keyring.prove(request, engine_.listeners.loopback_identity().trusted);
+}
+
 v1::CreateInviteResponse Service::create_invite(const Caller& caller,
                                                 const v1::CreateInviteRequest& request) {
   const v1::Endpoint endpoint = engine_.listeners.endpoint(request.address());

@@ -8,6 +8,7 @@
 #include "server/engine.h"
 #include "server/service/service.h"
 #include "storage/backup.h"
+#include "storage/identity.h"
 
 namespace benchd::server {
 namespace {
@@ -44,6 +45,24 @@ void examine_confinement(const Engine& engine, doctor::Report& report) {
                 engine.config.confine_workers
                     ? "Run Linux 5.19 or later, with landlock in the kernel's lsm= list"
                     : "Remove confine_workers = false from the settings");
+  }
+}
+
+void examine_identity(const Engine& engine, doctor::Report& report) {
+  for (const std::filesystem::path& folder : storage::states_set_aside(engine.config.state_dir)) {
+    report.note("identity",
+                fmt::format("The state directory was a copy of another node's, which is now in {}",
+                            folder.native()),
+                "Delete that; or, if this is that very node, stop benchd and make that folder the "
+                "state directory");
+  }
+  const v1::ListTokensResponse listed = engine.keyring.list();
+  const auto suspended = std::ranges::count_if(listed.tokens(), [](const v1::Token& token) {
+    return token.suspended() && (!token.has_expires_at() || token.expires_at() > timestamp_now());
+  });
+  if (suspended > 0) {
+    report.problem("tokens", fmt::format("Tokens that a restore has suspended: {}", suspended),
+                   "'benchctl token list' shows them; 'token resume' or 'token revoke' each");
   }
 }
 
@@ -93,6 +112,7 @@ v1::DiagnoseResponse Service::diagnose() const {
                                   report);
   doctor::examine_lock_directory(host, engine_.config.lock_dir, report);
   examine_confinement(engine_, report);
+  examine_identity(engine_, report);
   return report.response;
 }
 

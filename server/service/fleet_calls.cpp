@@ -81,9 +81,9 @@ v1::ListNodesResponse Service::list_nodes(const v1::ListNodesRequest& /*request*
 
 v1::AddNodeResponse Service::add_node(const v1::AddNodeRequest& request) {
   Fleet::check_labels(request.labels());
-  const Member added = engine_.fleet.add(accept_invite(request.invite(), engine_.node,
-                                                       engine_.fleet, engine_.storage.fleet,
-                                                       engine_.keyring, engine_.stop_token()));
+  const Member added =
+      engine_.fleet.add(accept_invite(request.invite(), engine_.node, engine_.storage.fleet,
+                                      engine_.keyring, engine_.stop_token()));
   spdlog::info("node {:?} ({:.8}) was added", added.name, added.id);
   engine_.fleet.label(added, request.labels(), {});
   v1::AddNodeResponse response;

@@ -6,6 +6,7 @@
 #include "server/fleet/relayed_watch.h"
 #include "server/service/service.h"
 #include "server/service/watch.h"
+#include "storage/retention.h"
 
 namespace benchd::server {
 namespace {
@@ -98,6 +99,11 @@ v1::UploadInputResponse Service::upload_input(const UploadSource& next) const {
   v1::UploadInputResponse response;
   response.set_size_bytes(file.size_bytes());
   response.set_sha256(file.commit());
+  if (const std::uint64_t quota = engine_.config.limits.unused_input_bytes;
+      engine_.storage.inputs.size_bytes() > quota) {
+    constexpr std::chrono::years any_age{100};
+    storage::expire_unused_inputs(engine_.storage, any_age, quota);
+  }
   return response;
 }
 

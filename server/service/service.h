@@ -41,6 +41,8 @@ class Service {
   v1::CreateTokenResponse create_token(const Caller& caller, const v1::CreateTokenRequest& request);
   [[nodiscard]] v1::ListTokensResponse list_tokens() const;
   v1::RevokeTokenResponse revoke_token(const Caller& caller, const v1::RevokeTokenRequest& request);
+  v1::ResumeTokenResponse resume_token(const Caller& caller, const v1::ResumeTokenRequest& request);
+  [[nodiscard]] v1::ProveServerResponse prove_server(const v1::ProveServerRequest& request) const;
   v1::CreateInviteResponse create_invite(const Caller& caller,
                                          const v1::CreateInviteRequest& request);
   v1::RedeemInviteResponse redeem_invite(const v1::RedeemInviteRequest& request);

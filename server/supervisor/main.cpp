@@ -20,6 +20,7 @@
 #include "common/worker_protocol.h"
 #include "server/supervisor/confinement.h"
 #include "server/supervisor/protocol.h"
+#include "server/supervisor/scratch.h"
 
 namespace {
 
@@ -114,6 +115,7 @@ int main(int argc, char** argv) {
   const int signals = ::signalfd(-1, &child_ended, SFD_CLOEXEC);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
 
+  const Scratch scratch;
   const pid_t self = ::getpid();
   const pid_t worker = signals < 0 ? -1 : ::fork();
   if (worker < 0) {

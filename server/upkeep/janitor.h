@@ -12,7 +12,7 @@ struct Storage;
 
 namespace benchd::server {
 
-// Applies the retention settings on a thread of its own: at once, and then daily.
+// Applies the retention settings on a thread of its own: at once, and then hourly.
 class Janitor {
  public:
   Janitor(storage::Storage& storage, const Retention& retention);

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "common/error.h"
+#include "common/exit_cause.h"
 #include "server/text.h"
 
 namespace benchd::server {
@@ -20,17 +21,19 @@ constexpr std::size_t read_bytes = std::size_t{64} << 10;
 // Enough to empty the largest pipe that an ordinary process can ask for.
 constexpr int reads_to_drain = 17;
 
-std::string describe_exit(std::optional<int> status) {
+WorkerEnd describe_exit(std::optional<int> status) {
   if (!status) {
-    return "the worker's supervisor ended unexpectedly";
+    return {"the worker's supervisor ended unexpectedly", v1::FAILURE_CAUSE_STOPPED};
   }
   if (WIFSIGNALED(*status)) {
     const int number = WTERMSIG(*status);
-    return fmt::format("the worker was killed by signal {} ({}){}", number, ::strsignal(number),
-                       number == SIGKILL ? ", perhaps for want of memory" : "");
+    return {fmt::format("the worker was killed by signal {} ({}){}", number, ::strsignal(number),
+                        number == SIGKILL ? ", perhaps for want of memory" : ""),
+            cause_of_signal(number)};
   }
   const int code = WEXITSTATUS(*status);
-  return code == 0 ? "" : fmt::format("the worker exited with status {}", code);
+  return {code == 0 ? "" : fmt::format("the worker exited with status {}", code),
+          cause_of_exit_status(code)};
 }
 
 }  // namespace
@@ -69,11 +72,11 @@ WorkerProcess::~WorkerProcess() {
   }
 }
 
-void WorkerProcess::kill(const std::string& failure) {
+void WorkerProcess::kill(const std::string& failure, v1::FailureCause cause) {
   if (killed_for_) {
     return;
   }
-  killed_for_ = failure;
+  killed_for_ = WorkerEnd{failure, cause};
   ::shutdown(control_.native_handle(), SHUT_WR);
   expect_end();
 }
@@ -81,8 +84,9 @@ void WorkerProcess::kill(const std::string& failure) {
 void WorkerProcess::set_silence_limit(Duration limit) {
   silence_limit_ = limit;
   silence_.set(limit, [this] {
-    kill(fmt::format("the worker was silent for {} and was killed",
-                     format_duration(silence_limit_)));
+    kill(
+        fmt::format("the worker was silent for {} and was killed", format_duration(silence_limit_)),
+        v1::FAILURE_CAUSE_DEVICE);
   });
 }
 
@@ -123,7 +127,7 @@ void WorkerProcess::take_events(std::string_view bytes) {
       reader_.feed(bytes);
     }
   } catch (const std::exception& error) {
-    kill(error.what());
+    kill(error.what(), cause_around_process(error));
   }
 }
 
@@ -139,7 +143,9 @@ void WorkerProcess::take_exit_status(std::string_view bytes) {
 void WorkerProcess::expect_end() {
   end_overdue_.set(time_to_die, [this] {
     if (!std::exchange(stuck_, true)) {
-      handlers_.on_end({killed_for_.value_or(describe_exit(exit_status_)), true});
+      WorkerEnd end = killed_for_.value_or(describe_exit(exit_status_));
+      end.stuck = true;
+      handlers_.on_end(end);
     }
   });
 }
@@ -153,8 +159,8 @@ void WorkerProcess::on_all_gone() {
     }
   }
   // A line cut short by a crash says less than the crash does.
-  const std::string exit = describe_exit(exit_status_);
-  if (exit.empty()) {
+  const WorkerEnd exit = describe_exit(exit_status_);
+  if (exit.failure.empty()) {
     take_events("\n");
   }
   for (Stream* stream : {&output_, &events_, &control_}) {
@@ -167,7 +173,7 @@ void WorkerProcess::on_all_gone() {
   if (stuck_) {
     handlers.on_gone();
   } else {
-    handlers.on_end({killed_for_.value_or(exit), false});
+    handlers.on_end(killed_for_.value_or(exit));
   }
 }
 

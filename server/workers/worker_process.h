@@ -18,6 +18,7 @@ namespace benchd::server {
 struct WorkerEnd {
   // Empty if it exited with status 0.
   std::string failure;
+  v1::FailureCause cause = v1::FAILURE_CAUSE_DEVICE;
   // It was killed and is still there, as happens inside a hung driver.
   bool stuck = false;
 };
@@ -41,7 +42,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   ~WorkerProcess();
 
   // With all its descendants. No event follows, and the end comes within 2 s.
-  void kill(const std::string& failure);
+  void kill(const std::string& failure, v1::FailureCause cause = v1::FAILURE_CAUSE_STOPPED);
   void set_silence_limit(Duration limit);
 
  private:
@@ -65,7 +66,7 @@ class WorkerProcess : public std::enable_shared_from_this<WorkerProcess> {
   Alarm silence_;
   Alarm end_overdue_;
   std::optional<int> exit_status_;
-  std::optional<std::string> killed_for_;
+  std::optional<WorkerEnd> killed_for_;
   bool stuck_ = false;
 };
 

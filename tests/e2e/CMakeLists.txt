@@ -23,6 +23,7 @@ benchd_test(e2e_test
           suite_test.cpp access_test.cpp roles_test.cpp tcp_node.cpp tls_test.cpp check_test.cpp
           telemetry_test.cpp compare_test.cpp holds_test.cpp run_test.cpp own_benchmarks_test.cpp
           sandbox_test.cpp verdicts_test.cpp upkeep_test.cpp storage_faults_test.cpp
+          clones_test.cpp connections_test.cpp
   LIBRARIES benchd_e2e_support
   PRECOMPILE <benchd/v1/job.pb.h> <filesystem>)
 target_compile_definitions(e2e_test PRIVATE BENCHD_DEPLOY_DIR="${PROJECT_SOURCE_DIR}/deploy")

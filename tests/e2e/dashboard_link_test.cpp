@@ -1,3 +1,4 @@
+#include <csignal>
 #include <ctime>
 #include <thread>
 
@@ -99,6 +100,16 @@ TEST_F(DashboardOverTcp, ALinkEndsWithTheTokenThatAskedForIt) {
   EXPECT_LE(link.reply.expires_at().seconds(), std::time(nullptr) + 3601);
   EXPECT_TRUE(exited(ask_with(server, link.token), 3, "cannot make another"));
   ASSERT_TRUE(exited(server.benchctl({"token", "revoke", "ann"}), 0));
+  EXPECT_EQ(link.who_am_i().status, 401);
+}
+
+TEST_F(DashboardOverTcp, ALinkToLoopbackIsWorthlessOnceItsDaemonHasGone) {
+  Daemon server(on_tcp("http = '127.0.0.1:0'"));
+  OpenedLink link(server.benchctl(ask_for_link));
+  EXPECT_EQ(link.who_am_i().status, 200);
+  server.stop(SIGKILL);
+  server.start();
+  link.address = http_address(server);
   EXPECT_EQ(link.who_am_i().status, 401);
 }
 

@@ -41,7 +41,7 @@ constexpr std::string_view description = R"({"description": {
       {"name": "act", "type": "PARAMETER_TYPE_CHOICE", "role": "PARAMETER_ROLE_PROBLEM",
        "description": "What to do", "default_values": ["succeed"],
        "choices": ["succeed", "invalid", "crash", "quit", "hang", "fork", "rubbish", "long-line",
-                   "flood", "linger", "wait"]},
+                   "flood", "linger", "wait", "soak", "bad-soak"]},
       {"name": "size", "type": "PARAMETER_TYPE_INTEGER", "role": "PARAMETER_ROLE_PROBLEM",
        "description": "KiB of memory, and ms of reported time", "default_values": ["1"],
        "minimum": 1, "maximum": 1000000000},
@@ -124,6 +124,24 @@ void flood() {
   for (int i = 0; i < 25'000; ++i) {
     emit_text(line);
   }
+}
+
+// A point for each of 5,000 seconds, one of them hot.
+void soak(bool goes_wrong) {
+  constexpr int seconds = 5000;
+  for (int second = 1; second <= seconds; ++second) {
+    emit([&](v1::WorkerEvent& event) {
+      v1::TimelinePoint& point = *event.mutable_timeline_point();
+      point.set_time_s(second);
+      point.set_rate(100);
+      point.set_temperature_c(second == 1234 ? 95 : 60);
+    });
+  }
+  emit([&](v1::WorkerEvent& event) {
+    v1::LaunchChecks& launches = *event.mutable_validation_so_far()->mutable_launches();
+    launches.set_checked(seconds);
+    launches.set_wrong(goes_wrong ? 2 : 0);
+  });
 }
 
 class FakeCase {
@@ -209,6 +227,9 @@ class FakeCase {
       hang();
     } else if (how == "flood") {
       flood();
+    } else if (how.ends_with("soak")) {
+      soak(how == "bad-soak");
+      act("wait");
     } else if (how == "linger") {
       std::this_thread::sleep_for(50ms);  // long enough for a wrongly started rival to show
     } else if (how == "wait") {

@@ -178,7 +178,10 @@ TEST_F(Hub, ItRefusesItselfAndACopyOfANode) {
       exited(hub.benchctl({"nodes", "add", hub.benchctl({"invite"}).out}), 2, "hub itself"));
   alpha.daemon().stop(SIGTERM);
   LabNode& clone = lab.start_node("clone");
+  // As in an image of a release that kept no such file, so that it cannot know.
+  std::filesystem::remove(alpha.daemon().state_directory() / "whereabouts");
   clone.replace("clone", alpha.daemon().state_directory());
+  EXPECT_TRUE(exited(hub.benchctl({"nodes", "add", clone.invite()}), 2, "invite --moved"));
   alpha.restart();
   ASSERT_TRUE(lab.becomes("alpha", v1::NODE_STATE_ONLINE));
   EXPECT_TRUE(exited(hub.benchctl({"nodes", "add", clone.invite()}), 2,

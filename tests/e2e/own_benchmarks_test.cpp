@@ -191,7 +191,36 @@ TEST_F(OwnBenchmarks, AFailureOrAHangCostsOneCaseAndLeavesNoProcess) {
   EXPECT_THAT(reply.results[2].error(), HasSubstr("printed over"));
   EXPECT_EQ(reply.results[3].status(), v1::RESULT_STATUS_OK);
   EXPECT_FALSE(is_running(std::stoi(read_file(scratch / "lab/pid"))));
-  EXPECT_THAT(first_result({"hang"}).error(), HasSubstr("time limit of 100 ms"));
+  EXPECT_EQ(reply.results[1].failure_cause(), v1::FAILURE_CAUSE_DEVICE);
+  EXPECT_EQ(reply.results[2].failure_cause(), v1::FAILURE_CAUSE_INPUT);
+  const v1::Result hung = first_result({"hang"});
+  EXPECT_THAT(hung.error(), HasSubstr("time limit of 100 ms"));
+  EXPECT_EQ(hung.failure_cause(), v1::FAILURE_CAUSE_TIMED_OUT);
+}
+
+TEST_F(OwnBenchmarks, LeaveNoFilesHoweverTheyEnd) {
+  const std::filesystem::path told = scratch / "lab/told";
+  define(
+      "litter",
+      fmt::format(
+          R"(command = ["sh", "-c", 'mkdir d; touch d/f; chmod 500 d; echo $TMPDIR >{}; sleep 600'])",
+          told.native()));
+  const auto expect_none_after = [&](const Words& flags, const auto& end) {
+    std::filesystem::remove(told);
+    const std::string id =
+        daemon.ask(Words{"submit", "litter", "--detach"} + flags).jobs.at(0).id();
+    ASSERT_TRUE(eventually([&] { return read_file(told).ends_with('\n'); }));
+    const std::filesystem::path folder = read_file(told).substr(0, read_file(told).size() - 1);
+    ASSERT_TRUE(exists(folder / "d/f"));
+    end(id);
+    EXPECT_TRUE(eventually([&] { return !exists(folder.parent_path()); }));
+  };
+  expect_none_after({}, [&](const std::string& id) { daemon.benchctl({"cancel", id}); });
+  expect_none_after({"--timeout", "4s"}, [](const std::string&) {});
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    expect_none_after({}, [&](const std::string&) { daemon.stop(signal); });
+    daemon.start();
+  }
 }
 
 TEST_F(OwnBenchmarks, ASoakGoesOnForItsDuration) {

@@ -107,7 +107,7 @@ class Roles : public FakeNode {
 
 TEST_F(Roles, EveryRpcIsDeniedBelowItsRoleAndNotAtIt) {
   const remote::Peer nobody = peer_holding("");
-  const remote::Peer impostor = peer_holding("benchd_0");
+  const remote::Peer impostor = peer_holding(node.token("expired", {"--expires", "1ms"}));
   const std::map<v1::Role, remote::Peer> holders{
       {v1::ROLE_READ, peer_holding(node.token("r", {"--role", "read"}))},
       {v1::ROLE_SUBMIT, peer_holding(node.token("s", {"--role", "submit"}))},
@@ -132,7 +132,8 @@ TEST_F(Roles, EveryRpcIsDeniedBelowItsRoleAndNotAtIt) {
       EXPECT_NE(status.error_code(), grpc::UNAUTHENTICATED);
     }
   }
-  EXPECT_THAT(open_to_all, ElementsAre("/benchd.v1.AccessService/RedeemInvite"));
+  EXPECT_THAT(open_to_all, ElementsAre("/benchd.v1.AccessService/ProveServer",
+                                       "/benchd.v1.AccessService/RedeemInvite"));
 }
 
 TEST_F(Roles, HealthNeedsNoToken) {

@@ -44,11 +44,45 @@ TEST_F(UnwritableDatabase, AResultWaitsAndThenItsJobGoesOn) {
   EXPECT_EQ(std::ranges::count(history(), "start a"), 1);
 }
 
-TEST_F(UnwritableDatabase, AWaitingResultDoesNotKeepTheDaemonFromStopping) {
+TEST_F(UnwritableDatabase, AWaitingResultOutlastsAStop) {
   const std::string id = hold_a_result();
   EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
   daemon.start();
   EXPECT_EQ(job(id).state(), v1::JOB_STATE_INTERRUPTED);
+  EXPECT_THAT(job(id).error(), HasSubstr("was stopped"));
+  EXPECT_THAT(statuses(daemon.ask({"results"})), ElementsAre(v1::RESULT_STATUS_OK));
+  EXPECT_TRUE(std::filesystem::is_empty(daemon.state_directory() / "reserve"));
+}
+
+TEST_F(UnwritableDatabase, AWaitingResultOutlastsAKill) {
+  const std::string id = hold_a_result();
+  daemon.stop(SIGKILL);
+  daemon.start();
+  EXPECT_EQ(job(id).result_count(), 1U);
+  EXPECT_THAT(statuses(daemon.ask({"results"})), ElementsAre(v1::RESULT_STATUS_OK));
+}
+
+TEST_F(UnwritableDatabase, AWaitingResultOutlastsACancel) {
+  const std::string id = hold_a_result();
+  const Process cancel = daemon.start_benchctl({"cancel", id});
+  ASSERT_TRUE(eventually([&] { return daemon.log().find("held up") != std::string::npos; }));
+  limit_files_to(RLIM_INFINITY);
+  const Reply reply = daemon.ask({"wait", id});
+  EXPECT_EQ(reply.jobs.at(0).state(), v1::JOB_STATE_CANCELLED);
+  EXPECT_THAT(statuses(reply), ElementsAre(v1::RESULT_STATUS_OK));
+}
+
+TEST_F(UnwritableDatabase, CanStillBeBackedUp) {
+  const std::string stored = submit({}).results.at(0).id();
+  limit_files_to(32 << 10);
+  ASSERT_TRUE(exited(daemon.benchctl({"backup", scratch / "backup"}), 0));
+  DaemonOptions restored = options();
+  restored.initial_state = scratch / "restored";
+  ASSERT_TRUE(exited(Process({.words = {installed("bin/benchd"), "--state-dir",
+                                        restored.initial_state, "--restore", scratch / "backup"}})
+                         .wait(),
+                     0));
+  EXPECT_EQ(Daemon(restored).ask({"results"}).results.at(0).id(), stored);
 }
 
 }  // namespace

@@ -5,9 +5,11 @@
 
 #include <array>
 #include <csignal>
+#include <set>
 
 #include "benchd/v1/admin.pb.h"
 #include "common/json.h"
+#include "common/remote/invite.h"
 #include "tests/e2e/tcp_node.h"
 
 namespace benchd::e2e {
@@ -126,11 +128,69 @@ TEST_F(Upkeep, ARestoredDaemonHasItsResultsFilesTokensAndCertificate) {
   std::filesystem::remove_all(state);
   ASSERT_TRUE(exited(Process(restore).wait(), 0));
   node.daemon.start();
+  ASSERT_TRUE(exited(node.daemon.benchctl({"token", "resume", "keeper"}), 0));
   const Outcome fetched =
       node.holding(admin, trust + Words{"artifacts", saved.jobs.at(0).id(), "--output", "-"});
   EXPECT_TRUE(exited(fetched, 0));
   EXPECT_TRUE(fetched.out == contents);
   EXPECT_TRUE(read_file(state / "inputs" / saved.results.at(0).params().at("input")) == contents);
+}
+
+TEST_F(Upkeep, ARestoreRevivesNoTokenAndNoInvite) {
+  TcpNode node(options());
+  const std::string leaked = node.token("leaked", {});
+  const std::string kept = node.token("kept", {});
+  v1::Invite invite = remote::decode_invite(node.invite());
+  ASSERT_TRUE(exited(node.daemon.benchctl({"backup", scratch / "backup"}), 0));
+  ASSERT_TRUE(exited(node.daemon.benchctl({"token", "revoke", "leaked"}), 0));
+  node.daemon.stop(SIGTERM);
+  const std::filesystem::path state = node.daemon.state_directory();
+  std::filesystem::remove_all(state);
+  const Launch restore{
+      .words = {installed("bin/benchd"), "--state-dir", state, "--restore", scratch / "backup"}};
+  ASSERT_TRUE(exited(Process(restore).wait(), 0));
+  node.daemon.start();
+
+  invite.mutable_endpoint()->set_address(node.address());
+  EXPECT_TRUE(exited(node.visitor({"login", remote::encode_invite(invite)}), 3, "not one of"));
+  EXPECT_THAT(node.daemon.benchctl({"token", "list"}).out, HasSubstr("suspended"));
+  EXPECT_THAT(node.daemon.benchctl({"doctor"}).out, HasSubstr("suspended: 2"));
+  EXPECT_TRUE(exited(node.holding(kept, {"jobs"}), 3, "token resume kept"));
+  ASSERT_TRUE(exited(node.daemon.benchctl({"token", "resume", "kept"}), 0));
+  node.daemon.stop(SIGKILL);
+  node.daemon.start();
+  EXPECT_TRUE(exited(node.holding(kept, {"jobs"}), 0));
+  EXPECT_TRUE(exited(node.holding(leaked, {"jobs"}), 3, "suspended"));
+  ASSERT_TRUE(exited(node.daemon.benchctl({"token", "revoke", "leaked"}), 0));
+  EXPECT_TRUE(exited(node.daemon.benchctl({"token", "resume", "leaked"}), 2, "revoked"));
+}
+
+TEST_F(Upkeep, UploadsThatNoJobUsedHaveAQuotaAndALifetime) {
+  Daemon small(options("limits.unused_input_bytes = 2500"));
+  const auto upload = [&](char letter, const Words& flags) {
+    return small.ask(
+        fake(Words{"--input", write_file(scratch / "in", std::string(1000, letter))} + flags));
+  };
+  const auto stored = [&] {
+    std::set<char> letters;
+    for (const auto& file :
+         std::filesystem::directory_iterator(small.state_directory() / "inputs")) {
+      if (file.is_regular_file()) {
+        letters.insert(read_file(file).at(0));
+        std::filesystem::last_write_time(file, file.last_write_time() - std::chrono::hours(25));
+      }
+    }
+    return letters;
+  };
+  ASSERT_TRUE(exited(upload('u', {}), 0));
+  for (const char letter : {'a', 'b', 'c'}) {
+    ASSERT_TRUE(exited(upload(letter, {"--size", "1000000000"}), 2));
+  }
+  EXPECT_THAT(stored(), ElementsAre('b', 'c', 'u'));
+  ::kill(small.pid(), SIGHUP);
+  ASSERT_TRUE(
+      eventually([&] { return small.log().find("removed 2 inputs") != std::string::npos; }));
+  EXPECT_THAT(stored(), ElementsAre('u'));
 }
 
 TEST_F(Upkeep, TheDoctorSpeaksWithAndWithoutTheDaemon) {

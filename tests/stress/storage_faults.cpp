@@ -153,6 +153,7 @@ TEST_F(SmallDisk, AFileThatDoesNotFitIsRefusedAndLeavesNothing) {
   const std::string large = e2e::write_file(scratch / "large", std::string(14 << 20, 'x'));
   const e2e::Reply saved = daemon.ask({"submit", "fake", "--input", large, "--save"});
   EXPECT_THAT(saved.results.at(0).error(), HasSubstr("No space left"));
+  EXPECT_EQ(saved.results.at(0).failure_cause(), v1::FAILURE_CAUSE_HOST);
   EXPECT_TRUE(std::filesystem::is_empty(daemon.state_directory() / "inputs/partial"));
   EXPECT_TRUE(std::filesystem::is_empty(daemon.state_directory() / "artifacts/partial"));
   run_some();
@@ -176,6 +177,29 @@ TEST_F(SmallDisk, ARestartWhileItIsFullWorksOrSaysWhyAndLosesNothing) {
     daemon.start();
     EXPECT_EQ(exported(), stored);
   }
+}
+
+TEST_F(SmallDisk, WhileItIsFullABackupWorksAndAStopLosesNoResult) {
+  const std::string stored = run_some();
+  const std::string running = start_waiting("held");
+  fill();
+  release("held1");
+  ASSERT_TRUE(
+      e2e::eventually([&] { return daemon.log().find("waiting to store") != std::string::npos; }));
+  ASSERT_EQ(daemon.benchctl({"backup", scratch / "backup"}).status, 0);
+  EXPECT_EQ(daemon.stop(SIGTERM).status, 0);
+  make_room();
+  daemon.start();
+  EXPECT_THAT(caller().outcome(running).error(), HasSubstr("was stopped"));
+  EXPECT_EQ(caller().results().size(), 31U);
+
+  e2e::DaemonOptions restored = fake_workers();
+  restored.initial_state = scratch / "restored";
+  const e2e::Launch restore{.words = {e2e::installed("bin/benchd"), "--state-dir",
+                                      restored.initial_state, "--restore", scratch / "backup"}};
+  ASSERT_EQ(e2e::Process(restore).wait().status, 0);
+  EXPECT_EQ(integrity_of(restored.initial_state), "ok");
+  EXPECT_EQ(e2e::Daemon(restored).benchctl({"export"}).out, stored);
 }
 
 TEST_F(SmallDisk, AReadOnlyDirectoryOrDatabaseIsNamedAndLeftAsItIs) {

@@ -40,6 +40,9 @@ Daemon::Daemon(DaemonOptions options) : options_(std::move(options)) {
   if (options_.lock_directory.empty()) {
     options_.lock_directory = directory_ / "locks";
   }
+  if (options_.state_directory.empty()) {
+    options_.state_directory = directory_ / "state";
+  }
   write_file(directory_ / "benchd.toml", options_.config);
   if (!options_.initial_state.empty()) {
     std::filesystem::copy(options_.initial_state, state_directory(),
@@ -79,7 +82,7 @@ Launch Daemon::launch(const std::string& listen) const {
               "--config",
               directory_ / "benchd.toml",
               "--state-dir",
-              directory_ / "state",
+              state_directory(),
               "--listen",
               listen};
   if (!options_.worker_directory.empty()) {

@@ -34,6 +34,8 @@ struct DaemonOptions {
   Words wrapper;
   // A state directory to start from a copy of.
   std::filesystem::path initial_state;
+  // Empty: one of its own.
+  std::filesystem::path state_directory;
 };
 
 // A real benchd with a state directory and socket of its own, and benchctl pointed at it.
@@ -52,7 +54,7 @@ class Daemon {
   [[nodiscard]] pid_t pid() { return process().pid(); }
   [[nodiscard]] std::string log() { return process().err(); }
   [[nodiscard]] std::string address() const;
-  [[nodiscard]] std::filesystem::path state_directory() const { return directory_ / "state"; }
+  [[nodiscard]] std::filesystem::path state_directory() const { return options_.state_directory; }
   // How it is started, were it to listen at this address.
   [[nodiscard]] Launch launch(const std::string& listen) const;
 

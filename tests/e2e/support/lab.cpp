@@ -79,8 +79,8 @@ LabNode::LabNode(Network network, const NetworkNamespace* hub_side, int number,
   replace(name);
 }
 
-std::string LabNode::invite() {
-  Words words{"invite"};
+std::string LabNode::invite(const Words& flags) {
+  Words words = Words{"invite"} + flags;
   if (relay_) {
     words = words + Words{"--address", fmt::format("127.0.0.1:{}", relay_->port())};
   }

@@ -43,7 +43,7 @@ class LabNode {
   LabNode(Network network, const NetworkNamespace* hub_side, int number, const std::string& name);
 
   Daemon& daemon() { return *daemon_; }
-  [[nodiscard]] std::string invite();
+  [[nodiscard]] std::string invite(const Words& flags = {});
   [[nodiscard]] std::string id();
   // After daemon().stop.
   void restart();
