@@ -7,13 +7,13 @@ import { after, afterEach, before, test } from "node:test";
 
 import { launchBrowser, settled } from "./support/browser.js";
 import { Daemon } from "./support/daemon.js";
-import { ABSENT_GPU, HOSTILE, NIGHTS, SLOWED_GPU, STEADY_GPU, labResults } from "./support/lab.js";
+import { HOSTILE, NIGHTS, labResults } from "./support/lab.js";
 import { Visit } from "./support/visit.js";
 
 const build = resolve(process.env.BENCHD_BUILD_DIR);
 const fakeWorkers = ["--worker-dir", join(build, "libexec/benchd/tests/fake-workers")];
 const daemon = new Daemon(build, ["--node-name", "home", ...fakeWorkers]);
-let browser, visit, page, sweep;
+let browser, visit, page, sweep, steadyGpu, slowedGpu, absentGpu;
 
 async function submit(...words) {
   return (await daemon.benchctl("submit", "fake", "--detach", ...words)).jobs[0];
@@ -23,6 +23,11 @@ before(async () => {
   await daemon.start();
   const [{ node: name, node_id: id }] = (await daemon.benchctl("devices")).devices;
   await daemon.import(labResults({ name, id }));
+  const idOf = async (node, device) =>
+    (await daemon.benchctl("results", "--node", node, "--device", device)).results[0].device.id;
+  steadyGpu = await idOf(id, "gpu:0");
+  slowedGpu = await idOf(id, "gpu:1");
+  absentGpu = await idOf(labResults({ name, id }).at(-1).node_id, "gpu:0");
   sweep = await daemon.benchctl(
     "submit",
     "fake",
@@ -60,7 +65,7 @@ test("the fleet puts the slowed GPU first, and lists every device", async () => 
   const lines = await visit.csvLines();
   assert.equal(lines.length, 5);
   assert.match(
-    lines.find((line) => line.includes(SLOWED_GPU)),
+    lines.find((line) => line.includes(slowedGpu)),
     /,slower,-0\.[12]/,
   );
 });
@@ -103,7 +108,7 @@ test("the heat map has a row a device and a column a workload", async () => {
 });
 
 test("a device has its roofline, its specification and a marked history", async () => {
-  await visit.go(`/device/${SLOWED_GPU}`);
+  await visit.go(`/device/${slowedGpu}`);
   const roofline = await visit.datasets("Roofline");
   assert.deepEqual(
     roofline.map(({ label, data }) => `${label} ${data.length}`),
@@ -117,13 +122,13 @@ test("a device has its roofline, its specification and a marked history", async 
 });
 
 test("a device that is known only from imported results has a roofline too", async () => {
-  await visit.go(`/device/${ABSENT_GPU}`);
+  await visit.go(`/device/${absentGpu}`);
   assert.match(await page.locator(".tiles").innerText(), /(14\.9|15\.\d) TFLOP\/s.*7[45]\d GB\/s/s);
   assert.match(await visit.card("Specification").innerText(), /driver_version\s+1\.0/);
 });
 
 test("a click on a point of the roofline opens its result", async () => {
-  await visit.go(`/device/${STEADY_GPU}`);
+  await visit.go(`/device/${steadyGpu}`);
   const canvas = visit.card("Roofline").locator("canvas");
   const position = await canvas.evaluate((drawn) =>
     Chart.getChart(drawn).getDatasetMeta(1).data[0].getCenterPoint(),
@@ -205,7 +210,7 @@ test("hostile names stay text in every view and in CSV, and fit a phone", async 
     "/fleet",
     "/jobs",
     "/compare?workload=spmv",
-    `/device/${ABSENT_GPU}`,
+    `/device/${absentGpu}`,
     `/job/${sweep.jobs[0].id}`,
   ];
   for (const view of views) {
@@ -220,7 +225,7 @@ test("hostile names stay text in every view and in CSV, and fit a phone", async 
   await visit.go("/compare");
   const cell = `"'${HOSTILE.replaceAll('"', '""')}"`;
   assert.ok(
-    (await visit.csvLines()).some((line) => line.includes(`,${cell},gpu:0,${ABSENT_GPU},${cell},`)),
+    (await visit.csvLines()).some((line) => line.includes(`,${cell},gpu:0,${absentGpu},${cell},`)),
   );
   await page.setViewportSize({ width: 1280, height: 900 });
 });
@@ -251,7 +256,7 @@ test("the page and its charts follow the system's theme, and the button", async 
       getComputedStyle(document.body).backgroundColor,
       Chart.getChart(document.querySelector("canvas")).data.datasets[0].backgroundColor,
     ]);
-  await visit.go(`/device/${STEADY_GPU}`);
+  await visit.go(`/device/${steadyGpu}`);
   const light = await shades();
   await page.emulateMedia({ colorScheme: "dark" });
   const button = page.getByRole("button", { name: "Light" });

@@ -6,10 +6,10 @@ export const HOSTILE = `=1+1,"<img src=x onerror=alert(1)></script>`;
 export const NIGHTS = 30;
 const SLOWDOWN_NIGHT = 22;
 
-// The ids of the fake worker's GPUs.
-export const STEADY_GPU = "aaaaaaaa-0000-0000-0000-000000000000";
-export const SLOWED_GPU = "bbbbbbbb-0000-0000-0000-000000000000";
-export const ABSENT_GPU = "cccccccc-0000-0000-0000-000000000000";
+// The UUIDs of the fake worker's GPUs. They are not NVIDIA's, so the daemon derives ids from them.
+const STEADY_GPU = "aaaaaaaa-0000-0000-0000-000000000000";
+const SLOWED_GPU = "bbbbbbbb-0000-0000-0000-000000000000";
+const ABSENT_GPU = "cccccccc-0000-0000-0000-000000000000";
 
 const MACHINES = [
   { device: { id: STEADY_GPU, name: "gpu:0", model: "Fake GPU" }, flops: 60e12, bytes: 3e12 },
