@@ -78,8 +78,17 @@ std::string describe_phases(const v1::Phases& phases) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string describe_regime(v1::Regime regime) {
+  if (regime == v1::REGIME_SUSTAINED) {
+    return "sustained: timed over a soak";
+  }
+  return regime == v1::REGIME_BURST ? "burst: timed briefly; --duration gives the sustained rate"
+                                    : "";
+}
+
 void add_measurements(const v1::Result& result, const v1::Workload& workload, Fields& fields) {
   fields.add("time", result.has_timing() ? describe_timing(result.timing()) : "");
+  fields.add("regime", result.has_timing() ? describe_regime(result.regime()) : "");
   for (const auto& [name, value] : sorted(result.metrics())) {
     fields.add("rates", metric_value(name, value, workload));
   }
@@ -106,6 +115,10 @@ void add_measurements(const v1::Result& result, const v1::Workload& workload, Fi
 }
 
 void add_telemetry(const v1::Result& result, Fields& fields) {
+  for (const std::string& line : describe_launches(result.validation())) {
+    fields.add("launches", line,
+               result.validation().launches().wrong() > 0 ? Style::bad : Style::plain);
+  }
   fields.add("sensors", describe_sensors(result.telemetry()));
   fields.add("energy", describe_energy(result));
   for (const std::string& line : describe_disturbances(result)) {

@@ -96,6 +96,32 @@ std::vector<std::string> describe_disturbances(const v1::Result& result) {
   return lines;
 }
 
+std::vector<std::string> describe_launches(const v1::Validation& validation) {
+  if (!validation.has_launches()) {
+    return {};
+  }
+  const v1::LaunchChecks& launches = validation.launches();
+  std::vector<std::string> lines{list_present(
+      {fmt::format("{} checked, {} wrong", launches.checked(), launches.wrong()),
+       launches.has_first_wrong_s()
+           ? fmt::format("the first being number {}, after {}", launches.first_wrong_launch() + 1,
+                         format_seconds(launches.first_wrong_s()))
+           : ""})};
+  for (const v1::WrongValue& value : validation.wrong_values()) {
+    lines.push_back(list_present(
+        {value.has_index() ? fmt::format("{}[{}]", value.output(), value.index()) : value.output(),
+         value.has_found_bits() ? fmt::format("{} bits {:#x} for {:#x}", value.precision(),
+                                              value.found_bits(), value.expected_bits())
+                                : "",
+         value.has_address() ? fmt::format("at {:#x}", value.address()) : "",
+         value.count() > 1 ? fmt::format("{} times", value.count()) : ""}));
+  }
+  if (validation.has_wrong_value_count()) {
+    lines.push_back(count_of(validation.wrong_value_count(), "wrong value") + " in all");
+  }
+  return lines;
+}
+
 std::string describe_moment(const v1::TimelinePoint& point, const std::string& rate_unit) {
   const std::string values =
       list_present({point.has_rate() ? format_rate(point.rate(), rate_unit) : "",

@@ -15,6 +15,9 @@ std::string describe_energy(const v1::Result& result);
 // Why it ran slower than it could, and what went wrong in its memory; a sentence each.
 std::vector<std::string> describe_disturbances(const v1::Result& result);
 
+// "3 of 1000 launches wrong, ...", then a line for each wrong value.
+std::vector<std::string> describe_launches(const v1::Validation& validation);
+
 // "12.0 s: 51.0 TFLOP/s, 61 °C, 420 W, 1.98 GHz"
 std::string describe_moment(const v1::TimelinePoint& point, const std::string& rate_unit);
 // A line for each quantity, with its course drawn small.

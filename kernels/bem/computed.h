@@ -19,6 +19,9 @@ class Matrix {
   Matrix(Engine& engine, const Space& space, const Setup& setup);
 
   void launch() { computation_->launch(); }
+  [[nodiscard]] harness::Region region() const { return computation_->region(); }
+  // What a 1 on the device stands for.
+  [[nodiscard]] double unit() const { return unit_; }
   // In order, and a few at a time, so that the host never holds a copy.
   void read_rows(const std::function<void(int row, std::span<const Complex> entries)>& visit);
 
@@ -35,6 +38,9 @@ class Potential {
             const std::vector<double>& coefficients, const std::vector<Vec3>& points);
 
   void launch() { computation_->launch(); }
+  [[nodiscard]] harness::Region region() const { return computation_->region(); }
+  // What a 1 on the device stands for.
+  [[nodiscard]] double unit() const { return unit_; }
   // As [point][component].
   std::vector<Complex> read();
 

@@ -31,6 +31,7 @@ class CpuComputation : public Computation {
   void download(std::size_t offset, std::span<std::byte> bytes) override {
     std::memcpy(bytes.data(), output.data() + offset, bytes.size());
   }
+  [[nodiscard]] harness::Region region() const override { return {output.data(), output.size()}; }
 
  protected:
   void clear() const {

@@ -44,6 +44,7 @@ class CudaComputation final : public Computation {
   void download(std::size_t offset, std::span<std::byte> bytes) override {
     output_.download(bytes, offset);
   }
+  [[nodiscard]] harness::Region region() const override { return output_.region(); }
 
  private:
   template <typename T>

@@ -56,7 +56,10 @@ std::vector<int> alternate_ends(const std::vector<int>& chunks) {
 class OpenclComputation final : public Computation {
  public:
   OpenclComputation(opencl::Device& device, const Setup& setup, std::size_t output_bytes)
-      : device_(device), setup_(setup), output_(device.allocate(output_bytes)) {
+      : device_(device),
+        setup_(setup),
+        output_bytes_(output_bytes),
+        output_(device.allocate(output_bytes)) {
     const cl_ulong count = output_bytes / sizeof(cl_uint4);
     const cl_uint per_item = is_cpu_ ? 1 << 16 : 1;
     const std::size_t group = is_cpu_ ? 1 : 256;
@@ -123,6 +126,7 @@ class OpenclComputation final : public Computation {
   void download(std::size_t offset, std::span<std::byte> bytes) override {
     device_.download(output_, bytes, offset);
   }
+  [[nodiscard]] harness::Region region() const override { return {output_.get(), output_bytes_}; }
 
  private:
   template <typename T>
@@ -145,6 +149,7 @@ class OpenclComputation final : public Computation {
   bool is_cpu_ = device_.is_cpu();
   std::size_t group_ = is_cpu_ ? 1 : gpu_group;
   cl::Program program_ = build_program(device_, setup_);
+  std::size_t output_bytes_;
   cl::Buffer output_;
   std::vector<cl::Buffer> inputs_;
   std::vector<opencl::Kernel> kernels_;

@@ -8,12 +8,16 @@ namespace {
 
 constexpr Complex imaginary_unit{0, 1};
 
+using Vertices = std::array<Vec3, 3>;
+
 // Seen from a nearby origin, since a mesh may lie so far out that absolute coordinates lose digits.
-Vec3 point_in(const Mesh& mesh, int triangle, const Corners& order, const Barycentric& at,
-              const Vec3& origin) {
-  return at[0] * (mesh.corner(triangle, order[0]) - origin) +
-         at[1] * (mesh.corner(triangle, order[1]) - origin) +
-         at[2] * (mesh.corner(triangle, order[2]) - origin);
+Vertices corners_of(const Mesh& mesh, int triangle, const Corners& order, const Vec3& origin) {
+  return {mesh.corner(triangle, order[0]) - origin, mesh.corner(triangle, order[1]) - origin,
+          mesh.corner(triangle, order[2]) - origin};
+}
+
+Vec3 point_in(const Vertices& corners, const Barycentric& at) {
+  return at[0] * corners[0] + at[1] * corners[1] + at[2] * corners[2];
 }
 
 double least_altitude(const Mesh& mesh, int t) {
@@ -102,25 +106,30 @@ Expected Reference::integral(Piece test, Piece trial) const {
       std::min(least_altitude(mesh_, test.triangle), least_altitude(mesh_, trial.triangle));
 
   const Vec3& origin = space_.surface().frame.centre;
+  const Vertices tests = corners_of(mesh_, test.triangle, pair.test_corners, origin);
+  const Vertices trials = corners_of(mesh_, trial.triangle, pair.trial_corners, origin);
+  const Vec3& test_corner = tests[test_place];
+  const Vec3& trial_corner = trials[trial_place];
   Expected sum;
   for (const PairPoint& point : pair_rule(pair.contact)) {
-    const Vec3 x = point_in(mesh_, test.triangle, pair.test_corners, point.test, origin);
-    const Vec3 y = point_in(mesh_, trial.triangle, pair.trial_corners, point.trial, origin);
+    const Vec3 x = point_in(tests, point.test);
+    const Vec3 y = point_in(trials, point.trial);
     const double r = norm(x - y);
     const auto [value, slope] = green(r);
-    const double hats = point.test[test_place] * point.trial[trial_place];
-    const Vec3 f = (div_f / 2) * (x - (mesh_.corner(test.triangle, test.corner) - origin));
-    const Vec3 g = (div_g / 2) * (y - (mesh_.corner(trial.triangle, trial.corner) - origin));
     Expected term;
-    if (op_.uses_rwg && op_.uses_gradient) {
-      term = {-slope * dot(f, cross(x - y, g)), magnitude(slope) * r * norm(f) * norm(g)};
-    } else if (op_.uses_rwg) {
-      term = {imaginary_unit * value * (div_f * div_g / k_ - k_ * dot(f, g)),
-              magnitude(value) * (std::abs(div_f * div_g) / k_ + k_ * norm(f) * norm(g))};
-    } else if (op_.uses_gradient) {
-      term = {-slope * dot(x - y, normal) * hats, magnitude(slope) * r * hats};
+    if (op_.uses_rwg) {
+      const Vec3 f = (div_f / 2) * (x - test_corner);
+      const Vec3 g = (div_g / 2) * (y - trial_corner);
+      const double lengths = std::sqrt(dot(f, f) * dot(g, g));
+      term = op_.uses_gradient
+                 ? Expected{-slope * dot(f, cross(x - y, g)), magnitude(slope) * r * lengths}
+                 : Expected{imaginary_unit * value * (div_f * div_g / k_ - k_ * dot(f, g)),
+                            magnitude(value) * (std::abs(div_f * div_g) / k_ + k_ * lengths)};
     } else {
-      term = {value * hats, magnitude(value) * hats};
+      const double hats = point.test[test_place] * point.trial[trial_place];
+      term = op_.uses_gradient
+                 ? Expected{-slope * dot(x - y, normal) * hats, magnitude(slope) * r * hats}
+                 : Expected{value * hats, magnitude(value) * hats};
     }
     sum.value += point.weight * areas * term.value;
     sum.scale +=
@@ -149,7 +158,7 @@ std::array<Expected, 3> Reference::field(const std::vector<double>& coefficients
     }
     const double divergence = divergences[0] + divergences[1] + divergences[2];
     for (const auto& [at, weight] : regular_rule()) {
-      const Vec3 y = point_in(mesh_, t, {0, 1, 2}, at, frame.centre);
+      const Vec3 y = point_in(corners_of(mesh_, t, {0, 1, 2}, frame.centre), at);
       const double density = own[0] * at[0] + own[1] * at[1] + own[2] * at[2];
       Vec3 current;
       for (int c = 0; c < 3; ++c) {
@@ -171,8 +180,10 @@ std::array<Expected, 3> Reference::field(const std::vector<double>& coefficients
 }
 
 std::array<Complex, 2> Reference::green(double r) const {
-  const Complex value = std::polar(1 / (4 * std::numbers::pi * r), k_ * r);
-  return {value, Complex(-1, k_ * r) * value / (r * r)};
+  const double inverse = 1 / r;
+  const double size = inverse * (std::numbers::inv_pi / 4);
+  const Complex value = k_ == 0 ? size : std::polar(size, k_ * r);
+  return {value, Complex(-1, k_ * r) * value * (inverse * inverse)};
 }
 
 double Reference::rwg_divergence(Piece piece) const {
@@ -182,7 +193,7 @@ double Reference::rwg_divergence(Piece piece) const {
 
 // The tolerances are some 300 roundings, which leaves 6 for each of the coordinates'.
 double Reference::sensitivity(double gap, double reach) const {
-  return 1 + (reach / gap + k_ * reach) / 50;
+  return 1 + (reach / gap + k_ * reach) * 0.02;
 }
 
 }  // namespace benchd::bem

@@ -69,6 +69,7 @@ class Computation {
   // Computes the whole output, whatever it held before. This is what is timed.
   virtual void launch() = 0;
   virtual void download(std::size_t offset, std::span<std::byte> bytes) = 0;
+  [[nodiscard]] virtual harness::Region region() const = 0;
 };
 
 class Engine {

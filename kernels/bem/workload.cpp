@@ -104,7 +104,8 @@ harness::MemoryNeed boundary_need(const Census& census, const Setup& setup,
       census.triangles * triangle_fields * 7 * setup.real_bytes() +
       census.touching_pairs() * (setup.real_bytes() * pair_fields * 3 + pair_indices * sizeof(int));
   return {.host_bytes = census.triangles * host_bytes_per_triangle + 2 * packed,
-          .device_bytes = matrix + packed};
+          .device_bytes = matrix + packed,
+          .soak_bytes = matrix};
 }
 
 harness::MemoryNeed potential_need(const Census& census, const Setup& setup, std::uint64_t points,
@@ -117,8 +118,9 @@ harness::MemoryNeed potential_need(const Census& census, const Setup& setup, std
   const std::uint64_t packed = 2 * sources + positions + field;
   const std::uint64_t widened =
       points * (sizeof(Vec3) + setup.op.components() * 2 * sizeof(double));
-  return {.host_bytes = census.triangles * host_bytes_per_triangle + packed + widened,
-          .device_bytes = packed};
+  return {.host_bytes = census.triangles * host_bytes_per_triangle + packed + 2 * widened,
+          .device_bytes = packed,
+          .soak_bytes = field};
 }
 
 class BemWorkload final : public harness::Workload {

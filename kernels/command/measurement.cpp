@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/exit_cause.h"
 #include "common/statistics.h"
 #include "common/utf8.h"
 #include "common/worker_protocol.h"
-#include "kernels/harness/stages.h"
 #include "kernels/harness/stopping_rule.h"
 #include "kernels/harness/sustain.h"
 #include "kernels/harness/timeline.h"
+#include "kernels/harness/verbs.h"
 
 namespace benchd::command {
 namespace {
@@ -81,6 +82,20 @@ class CommandCase {
         timeline_(least_s_) {}
 
   v1::Result run() {
+    try {
+      repeat();
+    } catch (const std::exception& error) {
+      harness::record_failure(error, result_);
+      result_.set_failure_cause(cause_around_process(error));
+    }
+    for (const harness::Moment& moment : timeline_.moments()) {
+      *result_.mutable_timeline()->add_points() = point_of(moment);
+    }
+    return result_;
+  }
+
+ private:
+  void repeat() {
     const Invocation invocation = invocation_for(task_, params_);
     (*result_.mutable_details())["command"] =
         valid_utf8(fmt::format("{}", fmt::join(invocation.words, " ")));
@@ -89,20 +104,53 @@ class CommandCase {
       Reading reading =
           read_output(task_.definition, run_once(invocation, benchmark, [this] { report(); }));
       keep_worst_checks(reading);
-      if (!reading.wrong.empty()) {
+      if (!reading.wrong.empty() && !is_wrong()) {
         result_.set_status(v1::RESULT_STATUS_INVALID);
         result_.set_error(reading.wrong);
-        return result_;
       }
-      take(std::move(reading));
-    } while (elapsed_s() < least_s_ || !rule_.should_stop(headline_values(), elapsed_s()));
+      if (soaks_) {
+        count_run(reading);
+      }
+      if (reading.wrong.empty()) {
+        take(std::move(reading));
+      }
+    } while (!is_over());
     next_report_s_ = 0;
     report();
-    conclude();
-    return result_;
+    if (!is_wrong()) {
+      conclude();
+    }
   }
 
- private:
+  [[nodiscard]] bool is_wrong() const { return result_.status() == v1::RESULT_STATUS_INVALID; }
+
+  // A soak goes on after a wrong run, to count them.
+  [[nodiscard]] bool is_over() const {
+    if (is_wrong()) {
+      return !soaks_ || elapsed_s() >= least_s_;
+    }
+    return elapsed_s() >= least_s_ && rule_.should_stop(headline_values(), elapsed_s());
+  }
+
+  // A run that nothing checks is not counted.
+  void count_run(const Reading& reading) {
+    if (reading.checks.empty() && reading.wrong.empty()) {
+      return;
+    }
+    v1::LaunchChecks& runs = *result_.mutable_validation()->mutable_launches();
+    runs.set_checked(runs.checked() + 1);
+    if (reading.wrong.empty()) {
+      return;
+    }
+    runs.set_wrong(runs.wrong() + 1);
+    if (runs.wrong() == 1) {
+      runs.set_first_wrong_launch(runs.checked() - 1);
+      runs.set_first_wrong_s(elapsed_s());
+      next_report_s_ = 0;
+    }
+    report();
+  }
+
   [[nodiscard]] double elapsed_s() const { return harness::steady_seconds() - start_s_; }
   [[nodiscard]] bool headline_is_time() const { return headline_.unit() == "s"; }
 
@@ -115,7 +163,10 @@ class CommandCase {
   }
 
   // A moment holds the headline's inverse, so one unit of work gives the headline back.
-  static v1::TimelinePoint point_of(const harness::Moment& moment) { return moment.to_point(1.0); }
+  [[nodiscard]] v1::TimelinePoint point_of(const harness::Moment& moment) const {
+    const bool is_right = result_.validation().launches().wrong() == 0;
+    return moment.to_point(is_right ? std::optional(1.0) : std::nullopt);
+  }
 
   void keep_worst_checks(const Reading& reading) {
     for (const v1::Check& check : reading.checks) {
@@ -123,7 +174,7 @@ class CommandCase {
       const auto known = std::ranges::find(checks, check.name(), &v1::Check::name);
       if (known == checks.end()) {
         *checks.Add() = check;
-      } else if (!check.passed() || check.error() > known->error()) {
+      } else if (known->passed() && (!check.passed() || check.error() > known->error())) {
         *known = check;
       }
     }
@@ -150,13 +201,16 @@ class CommandCase {
       *event.mutable_timeline_point() = point_of(*moment);
       emit_(event);
     }
+    if (result_.validation().has_launches()) {
+      *event.mutable_validation_so_far() = result_.validation();
+      emit_(event);
+    }
     if (const auto fresh = std::exchange(unreported_s_, {}); !fresh.empty() && !soaks_) {
       event.mutable_samples()->mutable_seconds()->Add(fresh.begin(), fresh.end());
       emit_(event);
     }
     const double budget_s = std::max(least_s_, rule_.max_time_s());
-    event.mutable_progress()->set_stage(soaks_ ? harness::stage::soaking
-                                               : harness::stage::measuring);
+    event.mutable_progress()->set_stage(soaks_ ? "soaking" : "measuring");
     event.mutable_progress()->set_fraction(elapsed_s() < budget_s ? elapsed_s() / budget_s : 1);
     emit_(event);
   }
@@ -198,9 +252,6 @@ class CommandCase {
     }
     if (values.size() < harness::StoppingRule::wanted_samples) {
       result_.add_flags("few_samples");
-    }
-    for (const harness::Moment& moment : timeline_.moments()) {
-      *result_.mutable_timeline()->add_points() = point_of(moment);
     }
     (*result_.mutable_details())["runs"] = std::to_string(runs_.count());
     result_.mutable_phases()->set_total_s(elapsed_s());

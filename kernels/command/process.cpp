@@ -28,7 +28,7 @@ struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
-      fail(ErrorKind::internal, "cannot make a pipe: {}", std::strerror(errno));
+      fail(ErrorKind::unavailable, "cannot make a pipe: {}", std::strerror(errno));
     }
     ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
     reading = FileDescriptor(ends[0]);
@@ -44,7 +44,8 @@ struct Pipe {
       std::fwrite(buffer.data(), 1, static_cast<std::size_t>(size), log);
       std::fflush(log);
       if (text.size() > max_printed_bytes) {
-        fail(ErrorKind::over_limit, "the command printed over {}", format_bytes(max_printed_bytes));
+        fail(ErrorKind::invalid_input, "the command printed over {}",
+             format_bytes(max_printed_bytes));
       }
     }
     if (size == 0) {

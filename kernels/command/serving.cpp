@@ -229,10 +229,11 @@ v1::Result run_command_case(const Task& task, const v1::Case& planned,
     circumstances.open_window(watching);
     result = measure_command(task, params, circumstances, emit);
   } catch (const std::exception& error) {
-    result.set_status(v1::RESULT_STATUS_FAILED);
-    result.set_error(valid_utf8(error.what()));
+    harness::record_failure(error, result);
     result.set_failure_cause(cause_around_process(error));
   }
+  result.set_regime(harness::regime_of(
+      Parameters(Parameters::Values(planned.params().begin(), planned.params().end()))));
   // The window holds more than the work that the headline counts.
   circumstances.report(std::nullopt, result);
   result.set_harness_revision(command_harness_revision);

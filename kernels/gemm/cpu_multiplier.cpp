@@ -14,6 +14,9 @@ class CpuMultiplier final : public Multiplier {
   void write_a(const Writer& write) override { write(a_.span()); }
   void write_b(const Writer& write) override { write(b_.span()); }
   void read_c(const Reader& read) override { read(c_.span().subspan(c_offset)); }
+  [[nodiscard]] harness::Region c() const override {
+    return {c_.data() + c_offset, c_.size() - c_offset};
+  }
   [[nodiscard]] const Routine& routine() const override { return routine_; }
 
  private:

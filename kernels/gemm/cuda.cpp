@@ -17,6 +17,7 @@ class CudaMultiplier final : public Multiplier {
   void write_a(const Writer& write) override { stage(a_, write); }
   void write_b(const Writer& write) override { stage(b_, write); }
   void read_c(const Reader& read) override { read(c_.download(c_.size())); }
+  [[nodiscard]] harness::Region c() const override { return c_.region(); }
   [[nodiscard]] const Routine& routine() const override { return routine_; }
 
  private:

@@ -43,7 +43,9 @@ harness::SharedLibrary::Candidates cublas_files() {
 
 void check_cublas(const harness::SharedLibrary& library, int status, const char* action) {
   if (status != 0) {
-    fail(ErrorKind::internal, "cuBLAS failed while {}: {}", action,
+    constexpr int allocation_failed = 3;
+    fail(status == allocation_failed ? ErrorKind::over_limit : ErrorKind::internal,
+         "cuBLAS failed while {}: {}", action,
          library.get<const char*(int)>("cublasGetStatusString")(status));
   }
 }

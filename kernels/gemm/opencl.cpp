@@ -37,6 +37,7 @@ class OpenclMultiplier final : public Multiplier {
   void read_c(const Reader& read) override {
     lend(matrices_.c, problem_.c_bytes(), CL_MAP_READ, read);
   }
+  [[nodiscard]] harness::Region c() const override { return {matrices_.c(), problem_.c_bytes()}; }
   [[nodiscard]] const Routine& routine() const override { return routine_; }
 
  private:

@@ -11,7 +11,8 @@ namespace benchd::gemm {
 
 // Generates A and B, and judges a C without keeping either. For a random vector x of unit variance,
 // |C x - A (B x)| estimates the Frobenius norm of C - A B (Freivalds's test). So every entry is
-// checked, at the cost of reading each matrix once.
+// checked, at the cost of reading each matrix once. One wrong entry would drown in the rounding of
+// all the others, so the same is done for each segment of each row, with the signs of x alone.
 class Reference {
  public:
   Reference(const Problem& problem, std::uint64_t seed);
@@ -24,9 +25,16 @@ class Reference {
   // to be expected of A B, but unlike the actual norm it cannot vanish by cancellation.
   [[nodiscard]] double relative_error(std::span<const std::byte> c) const;
 
-  static std::size_t memory_bytes(const Shape& shape);
+  // The largest error of a segment's signed sum, over typical_entry().
+  [[nodiscard]] double segment_error(std::span<const std::byte> c) const;
+  // The root mean square to be expected of an entry of C.
+  [[nodiscard]] double typical_entry() const;
+
+  static std::size_t memory_bytes(const Problem& problem);
 
  private:
+  [[nodiscard]] float signed_sum(std::span<const float> row, std::size_t segment) const;
+
   Problem problem_;
   harness::Random random_;
   std::vector<double> x_;
@@ -35,6 +43,11 @@ class Reference {
   std::vector<long double> a_b_x_;
   std::vector<double> b_row_squares_;
   double product_squares_ = 0;
+  std::size_t segments_;
+  std::vector<float> signs_;
+  // As [segment][row of B] and [row of A][segment].
+  std::vector<float> b_sums_;
+  std::vector<float> a_b_sums_;
 };
 
 }  // namespace benchd::gemm

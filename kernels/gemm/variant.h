@@ -21,6 +21,9 @@ struct Routine {
   // For the result: a library's version, or the path that it chose.
   std::map<std::string, std::string> details;
   bool uses_matrix_units = false;
+  // Whether the last bits of C may differ from one launch to the next.
+  bool sums_in_any_order = false;
+  harness::CheckedBy checked_by = harness::CheckedBy::device;
 };
 
 // The three matrices on a device, and the routine that works on them. The host is lent each matrix
@@ -38,6 +41,7 @@ class Multiplier {
   virtual void write_a(const Writer& write) = 0;
   virtual void write_b(const Writer& write) = 0;
   virtual void read_c(const Reader& read) = 0;
+  [[nodiscard]] virtual harness::Region c() const = 0;
   [[nodiscard]] virtual const Routine& routine() const = 0;
 };
 

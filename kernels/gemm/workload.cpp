@@ -79,8 +79,9 @@ harness::MemoryNeed memory_need(const Traits& traits, const harness::Parameters&
   const std::size_t packing =
       params.has("threads") ? params.count("threads") * packing_bytes_per_thread : 0;
   const std::size_t copies = traits.copies_matrices ? 2 : 1;
-  return {.host_bytes = Reference::memory_bytes(problem.shape) + staging,
-          .device_bytes = copies * all_matrices_bytes(problem) + packing};
+  return {.host_bytes = Reference::memory_bytes(problem) + staging,
+          .device_bytes = copies * all_matrices_bytes(problem) + packing,
+          .soak_bytes = problem.c_bytes()};
 }
 
 void report_work(harness::CaseRun& run, const Problem& problem, const Routine& routine) {
@@ -150,11 +151,23 @@ void GemmWorkload::run(harness::CaseRun& run) {
     prepared->write_a([&](std::span<std::byte> a) { reference.generate_a(a); });
     return prepared;
   });
-  run.measure(multiplier->routine().launch);
+  const Routine& routine = multiplier->routine();
+  const harness::NumberFormat format{.name = run.params().text("precision").c_str(),
+                                     .bytes = entry_bytes(problem.precision)};
+  run.measure(routine.launch,
+              {.buffers = {{.name = "C", .region = multiplier->c(), .format = format}},
+               .checked_by = routine.checked_by});
   multiplier->read_c([&](std::span<const std::byte> c) {
     run.check("product", reference.relative_error(c), tolerance(problem));
+    run.check("entries", reference.segment_error(c), segment_tolerance);
   });
-  report_work(run, problem, multiplier->routine());
+  report_work(run, problem, routine);
+  harness::Tolerances tolerances;
+  if (routine.sums_in_any_order) {
+    // The tolerance is for the mean of all entries; this leaves room for the largest.
+    tolerances["C"].absolute = {8 * tolerance(problem) * reference.typical_entry()};
+  }
+  run.soak(tolerances);
 }
 
 }  // namespace

@@ -1,12 +1,15 @@
 #include "kernels/harness/case_run.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "benchd/v1/worker.pb.h"
 #include "common/error.h"
 #include "common/statistics.h"
+#include "common/units.h"
 #include "common/worker_protocol.h"
-#include "kernels/harness/stages.h"
+#include "kernels/harness/circumstances.h"
+#include "kernels/harness/soak.h"
 #include "kernels/harness/sustain.h"
 
 namespace benchd::harness {
@@ -25,6 +28,12 @@ void put_if_finite(google::protobuf::Map<std::string, double>& values, const std
 }
 
 std::string describe_failed_checks(const v1::Validation& validation) {
+  if (const v1::LaunchChecks& launches = validation.launches(); launches.wrong() > 0) {
+    const v1::WrongValue& first = validation.wrong_values(0);
+    return fmt::format("validation failed: {} of {} launches wrong, the first after {} at {}[{}]",
+                       launches.wrong(), launches.checked(),
+                       format_seconds(launches.first_wrong_s()), first.output(), first.index());
+  }
   std::string text;
   for (const v1::Check& check : validation.checks()) {
     if (check.passed()) {
@@ -40,11 +49,13 @@ std::string describe_failed_checks(const v1::Validation& validation) {
 
 }  // namespace
 
-CaseRun::CaseRun(Case resolved, Device& device, const InputFiles& inputs, EventSink emit)
+CaseRun::CaseRun(Case resolved, Device& device, const InputFiles& inputs, EventSink emit,
+                 Watch watch)
     : case_(std::move(resolved)),
       device_(device),
       inputs_(inputs),
       emit_(std::move(emit)),
+      watch_(std::move(watch)),
       result_(std::make_unique<v1::Result>()) {
   device_.phases() = {};
   device_.configure(case_.params);
@@ -54,47 +65,125 @@ CaseRun::~CaseRun() = default;
 
 template <typename Work>
 void CaseRun::sample(const Work& work) {
-  report_stage(stage::warming_up, 0);
+  report_stage("warming up", 0);
+  set_watching(true);
   const double begin_s = steady_seconds();
-  const bool cold = params().has("cache") && params().text("cache") == "cold";
-  const CacheMode cache = cold ? CacheMode::cold : CacheMode::warm;
   const auto report_is_due = [this] {
     const bool due = steady_seconds() >= next_report_s_;
     next_report_s_ = due ? steady_seconds() + report_interval_s : next_report_s_;
     return due;
   };
-  Sampler sampler(device_, {params().real("target-error"), params().real("max-time")}, cache,
+  Sampler sampler(device_, stopping_rule(), cache_mode(),
                   [&](std::span<const double> samples_s, double fraction) {
                     if (report_is_due()) {
                       report_samples(samples_s);
-                      report_stage(stage::measuring, fraction);
+                      report_stage("measuring", fraction);
                     }
                   });
   const Measurement& measurement = measurement_.emplace(sampler.measure(work));
   report_samples(measurement.samples_s);
 
-  // This comes after the samples, so that asking for energy leaves the timing as it is. Only a
-  // soak listens to the further ones.
-  const bool soaks = params().has("duration");
-  v1::WorkerEvent further;
-  const auto listen = [&](double sample_s) {
-    further.mutable_samples()->add_seconds(sample_s);
-    if (report_is_due()) {
-      if (soaks) {
-        emit_(further);
+  // This comes after the samples, so that asking for energy leaves the timing as it is.
+  if (!params().has("duration")) {
+    const auto report = [&] {
+      if (report_is_due()) {
+        report_stage("measuring energy", 1);
       }
-      further.Clear();
-      report_stage(soaks ? stage::soaking : stage::measuring_energy, 1);
-    }
-  };
-  Sustain{device_, cache, measurement.batch_size, begin_s + least_window_s(params()), listen}.run(
-      work);
-  report_stage(stage::validating, 1);
+    };
+    Sustain{device_, cache_mode(), measurement.batch_size, begin_s + least_window_s(params()),
+            report}
+        .run(work);
+  }
+  set_watching(false);
+  report_stage("validating", 1);
 }
 
-void CaseRun::measure(const Launch& launch) { sample(launch); }
+void CaseRun::measure(const Launch& launch, const Outputs& outputs) {
+  sample(launch);
+  soak_ = soaks() ? std::make_unique<Soak>(device_, launch, outputs) : nullptr;
+}
 
-void CaseRun::measure(const Steps& steps) { sample(steps); }
+void CaseRun::measure(const Steps& steps, const Outputs& outputs) {
+  sample(steps);
+  soak_ = soaks() ? std::make_unique<Soak>(device_, steps.step, outputs) : nullptr;
+}
+
+bool CaseRun::is_valid_so_far() const {
+  return std::ranges::all_of(result_->validation().checks(), &v1::Check::passed);
+}
+
+bool CaseRun::soaks() const { return params().has("duration") && is_valid_so_far(); }
+
+void CaseRun::keep_state() {
+  if (soak_) {
+    soak_->keep_state();
+  }
+}
+
+void CaseRun::soak(const Tolerances& tolerances) {
+  if (!soak_ || !measurement_ || !soaks()) {
+    return;
+  }
+  soak_->expect_outputs(tolerances);
+  report_stage("soaking", 0);
+  set_watching(true);
+  const double begin_s = steady_seconds();
+  const auto gauges = [circumstances = watch_.circumstances] {
+    return circumstances != nullptr ? circumstances->latest() : sensors::Gauges{};
+  };
+  soak_->run({.duration_s = least_window_s(params()),
+              .cache = cache_mode(),
+              .work_per_launch = work_per_launch(),
+              .gauges = gauges,
+              .emit = emit_},
+             *result_->mutable_validation());
+  soaked_s_ = steady_seconds() - begin_s;
+  set_watching(false);
+  check("wrong_launches", static_cast<double>(result_->validation().launches().wrong()), 0);
+
+  measurement_->batch_size = 1;
+  measurement_->samples_s.clear();
+  for (const Moment& moment : soak_->moments()) {
+    measurement_->samples_s.push_back(moment.launch_s);
+  }
+  flag_precision(stopping_rule(), *measurement_);
+}
+
+CacheMode CaseRun::cache_mode() const {
+  const bool is_cold = params().has("cache") && params().text("cache") == "cold";
+  return is_cold ? CacheMode::cold : CacheMode::warm;
+}
+
+StoppingRule CaseRun::stopping_rule() const {
+  const double max_time_s = params().real("max-time");
+  return {params().real("target-error"),
+          params().has("duration") ? std::min(max_time_s, params().real("duration")) : max_time_s};
+}
+
+void CaseRun::set_watching(bool is_on) {
+  if (watch_.circumstances == nullptr) {
+    return;
+  }
+  if (is_on) {
+    watch_.circumstances->open_window(params());
+  } else {
+    watch_.circumstances->close_window();
+  }
+}
+
+std::optional<double> CaseRun::work_per_launch() const {
+  const auto found = amounts_per_launch_.find(watch_.headline);
+  return found == amounts_per_launch_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<double> CaseRun::watched_work_per_s() const {
+  const std::optional<double> work = work_per_launch();
+  if (!work || result_->status() != v1::RESULT_STATUS_OK) {
+    return std::nullopt;
+  }
+  const auto launches = static_cast<double>(result_->validation().launches().checked());
+  return soaked_s_ > 0 ? *work * launches / soaked_s_ : *work / median_s();
+}
 
 double CaseRun::median_s() const {
   if (!measurement_) {
@@ -104,13 +193,20 @@ double CaseRun::median_s() const {
 }
 
 void CaseRun::check(const std::string& name, double error, double tolerance) {
-  v1::Check& check = *result_->mutable_validation()->add_checks();
+  v1::Check check;
   check.set_name(name);
   if (std::isfinite(error)) {
     check.set_error(error);
   }
   check.set_tolerance(tolerance);
   check.set_passed(error <= tolerance);
+  auto& checks = *result_->mutable_validation()->mutable_checks();
+  const auto known = std::ranges::find(checks, name, &v1::Check::name);
+  if (known == checks.end()) {
+    *checks.Add() = std::move(check);
+  } else if (known->passed() && (!check.passed() || error > known->error())) {
+    *known = std::move(check);
+  }
 }
 
 void CaseRun::rate(const std::string& name, double amount_per_launch) {
@@ -168,6 +264,9 @@ v1::Result CaseRun::finish() {
   if (!measurement_ || result_->validation().checks().empty()) {
     fail(ErrorKind::internal, "the workload did not both measure and validate this case");
   }
+  if (soaks() && soaked_s_ == 0) {
+    fail(ErrorKind::internal, "the workload did not soak this case");
+  }
   result_->set_error(describe_failed_checks(result_->validation()));
   if (result_->error().empty()) {
     result_->set_status(v1::RESULT_STATUS_OK);
@@ -178,7 +277,28 @@ v1::Result CaseRun::finish() {
     result_->clear_work();
   }
   add_phases();
+  add_timeline(*result_);
   return *result_;
+}
+
+v1::Result CaseRun::so_far() const {
+  v1::Result result;
+  if (result_->validation().has_launches()) {
+    *result.mutable_validation() = result_->validation();
+    add_timeline(result);
+  }
+  return result;
+}
+
+void CaseRun::add_timeline(v1::Result& result) const {
+  if (!soak_) {
+    return;
+  }
+  const bool is_right = result_->validation().launches().wrong() == 0;
+  for (const Moment& moment : soak_->moments()) {
+    *result.mutable_timeline()->add_points() =
+        moment.to_point(is_right ? work_per_launch() : std::nullopt);
+  }
 }
 
 void CaseRun::add_timing(const Measurement& measurement) {

@@ -34,7 +34,9 @@ v1::Telemetry to_telemetry(const sensors::Observation& seen) {
   telemetry.set_window_s(seen.window_s);
   set(&v1::Telemetry::set_clock_hz, seen.gauges.clock_hz);
   set(&v1::Telemetry::set_memory_clock_hz, seen.gauges.memory_clock_hz);
-  set(&v1::Telemetry::set_power_w, seen.gauges.power_w);
+  // A gauge of power lags, and so still reports the idle time before the window.
+  set(&v1::Telemetry::set_power_w,
+      seen.energy_j ? *seen.energy_j / seen.window_s : seen.gauges.power_w);
   set(&v1::Telemetry::set_power_limit_w, seen.settings.power_limit_w);
   set(&v1::Telemetry::set_temperature_c, seen.gauges.temperature_c);
   set(&v1::Telemetry::set_energy_j, seen.energy_j);
@@ -49,6 +51,17 @@ v1::Telemetry to_telemetry(const sensors::Observation& seen) {
     telemetry.add_throttle_reasons(reason);
   }
   return telemetry;
+}
+
+void keep_faults(const sensors::Observation& earlier, sensors::Observation& seen) {
+  for (const auto errors :
+       {&sensors::Observation::corrected_errors, &sensors::Observation::uncorrected_errors}) {
+    if (const auto count = earlier.*errors) {
+      seen.*errors = *count + (seen.*errors).value_or(0);
+    }
+  }
+  seen.gauges.throttle_reasons.insert(earlier.gauges.throttle_reasons.begin(),
+                                      earlier.gauges.throttle_reasons.end());
 }
 
 // A healthy device runs at its power cap under a heavy kernel.
@@ -128,12 +141,16 @@ void Circumstances::open_window(const Parameters& params) {
 
 void Circumstances::close_window() {
   if (const auto monitor = std::exchange(monitor_, nullptr)) {
-    observation_ = monitor->finish();
+    sensors::Observation seen = monitor->finish();
     // A short case fits into one period's ration, at a rate that it could not keep.
-    if (observation_->settings.quota_cpus.value_or(busy_cpus_) < busy_cpus_) {
-      observation_->gauges.throttle_reasons.insert(sensors::throttle::cpu_quota);
+    if (seen.settings.quota_cpus.value_or(busy_cpus_) < busy_cpus_) {
+      seen.gauges.throttle_reasons.insert(sensors::throttle::cpu_quota);
     }
     contention_ = cpu_usage_ ? cpu_usage_->end() : std::nullopt;
+    if (observation_) {
+      keep_faults(*observation_, seen);
+    }
+    observation_ = std::move(seen);
   }
 }
 

@@ -29,7 +29,8 @@ class Circumstances {
   // Returns once nothing else uses the device. Until then it reports why as progress.
   void await_idle(const Parameters& params, bool device_is_open, const EventSink& emit);
 
-  // Each of these two does nothing if the window is open, or closed, already.
+  // Each of these two does nothing if the window is open, or closed, already. A case's second
+  // window replaces its first, but for the faults that were seen in that.
   void open_window(const Parameters& params);
   void close_window();
   [[nodiscard]] sensors::Gauges latest() const;

@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
+#include "kernels/harness/output.h"
 #include "kernels/harness/parameters.h"
 #include "kernels/harness/phase_timer.h"
 
@@ -13,6 +15,8 @@ class WorkerDevice;
 }
 
 namespace benchd::harness {
+
+class Checker;
 
 // Hands work to the device. It need not wait for it.
 using Launch = std::function<void()>;
@@ -36,6 +40,8 @@ class Device {
   virtual double time(const Launch& launch) = 0;
   // Pushes everything out of the caches, ahead of whatever is launched next.
   virtual void evict_caches() = 0;
+  // For a soak. A device that works in the host's memory needs none.
+  virtual std::shared_ptr<Checker> own_checker() { return nullptr; }
   // What the back end adds to a result's circumstances.
   [[nodiscard]] virtual std::map<std::string, std::string> environment() const { return {}; }
 

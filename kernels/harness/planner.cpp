@@ -48,7 +48,7 @@ std::vector<v1::Parameter> watching_parameters() {
                      .type = v1::PARAMETER_TYPE_BOOLEAN,
                      .role = v1::PARAMETER_ROLE_MEASUREMENT}),
           parameter({.name = "duration",
-                     .description = "Soak: run each case for this long, validating throughout",
+                     .description = "Soak: run each case for this long, checking every launch",
                      .type = v1::PARAMETER_TYPE_DURATION,
                      .role = v1::PARAMETER_ROLE_MEASUREMENT,
                      .minimum = 1,
@@ -100,7 +100,8 @@ v1::WorkerEvent planned_event(int request_index, const Case& planned, MemoryNeed
   message.mutable_resolved()->mutable_params()->insert(planned.params.values().begin(),
                                                        planned.params.values().end());
   message.set_host_bytes(memory.host_bytes);
-  message.set_device_bytes(memory.device_bytes);
+  message.set_device_bytes(memory.device_bytes +
+                           (planned.params.has("duration") ? memory.soak_bytes : 0));
   return event;
 }
 

@@ -24,8 +24,11 @@ class Random {
   std::mt19937_64 engine_;
 };
 
+// Different at each call, for choosing what to validate.
+std::uint64_t fresh_seed();
+
 // Which of `size` entries to validate: all of them if `wanted` allows; else the first, the last
-// and a random one from each stretch between. Ascending.
+// and a random one from each stretch between. Ascending, and different at each call.
 std::vector<std::size_t> sample_indices(std::size_t size, std::size_t wanted);
 
 }  // namespace benchd::harness

@@ -21,6 +21,17 @@ constexpr std::uint64_t observations = 10;
 
 }  // namespace
 
+void flag_precision(const StoppingRule& rule, Measurement& measurement) {
+  std::erase(measurement.flags, "noisy");
+  std::erase(measurement.flags, "few_samples");
+  if (!rule.is_precise(measurement.samples_s)) {
+    measurement.flags.emplace_back("noisy");
+  }
+  if (measurement.samples_s.size() < StoppingRule::wanted_samples) {
+    measurement.flags.emplace_back("few_samples");
+  }
+}
+
 Sampler::Sampler(Device& device, StoppingRule rule, CacheMode cache, Listener listener,
                  Clock host_clock)
     : device_(device),
@@ -160,12 +171,7 @@ bool Sampler::clocks_agree() const {
 }
 
 Measurement Sampler::finish() {
-  if (!rule_.is_precise(measurement_.samples_s)) {
-    measurement_.flags.emplace_back("noisy");
-  }
-  if (measurement_.samples_s.size() < StoppingRule::wanted_samples) {
-    measurement_.flags.emplace_back("few_samples");
-  }
+  flag_precision(rule_, measurement_);
   if (!clocks_agree()) {
     measurement_.flags.emplace_back("timer_mismatch");
   }

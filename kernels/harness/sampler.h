@@ -32,6 +32,9 @@ struct Measurement {
   std::vector<std::string> flags;
 };
 
+// Replaces the flags that say how well the samples meet the rule.
+void flag_precision(const StoppingRule& rule, Measurement& measurement);
+
 enum class CacheMode : std::uint8_t { warm, cold };
 
 // Warms a kernel up and times it, once. docs/measurement.md gives the method.

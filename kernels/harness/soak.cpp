@@ -1,231 +1,214 @@
 #include "kernels/harness/soak.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <string>
 #include <utility>
-#include <vector>
 
+#include "benchd/v1/worker.pb.h"
+#include "common/error.h"
 #include "common/statistics.h"
-#include "common/units.h"
-#include "kernels/harness/stages.h"
-#include "kernels/harness/sustain.h"
-#include "kernels/harness/timeline.h"
 
 namespace benchd::harness {
 namespace {
 
-// A round lasts this many times the pause for set-up and validation, to keep the device hot.
-constexpr double work_per_pause = 20;
-constexpr double shortest_round_s = 1;
+// The device idles for some 0.1 ms between batches, while the host reads their times and tallies.
+constexpr double soak_batch_s = 0.04;
+constexpr std::size_t most_queued_launches = 512;
+constexpr int most_wrong_values = 16;
 
-void keep_worst_checks(const v1::Result& round, v1::Result& result) {
-  auto& checks = *result.mutable_validation()->mutable_checks();
-  for (const v1::Check& check : round.validation().checks()) {
-    const auto known = std::ranges::find(checks, check.name(), &v1::Check::name);
-    if (known != checks.end() && check.error() > known->error()) {
-      *known = check;
-    }
-  }
+std::uint64_t wrong_elements(const Tally& tally) {
+  return (std::uint64_t{tally.count_high} << 32U) | tally.count_low;
 }
 
-void keep_flags(const v1::Result& round, v1::Result& result) {
-  for (const std::string& flag : round.flags()) {
-    if (std::ranges::count(result.flags(), flag) == 0) {
-      result.add_flags(flag);
-    }
-  }
+bool has_wrong_elements(std::span<const Tally> tallies) {
+  return std::ranges::any_of(tallies, [](const Tally& one) { return wrong_elements(one) > 0; });
 }
 
-// Makes a result's timing, rates and times those of other samples.
-void retime(const WatchedCase& watched, const std::vector<double>& samples_s, v1::Result& result) {
-  const Summary summary = summarise(samples_s);
-  v1::Timing& timing = *result.mutable_timing();
-  const double slowing = summary.median / timing.median_s();
-  for (const v1::Metric& metric : watched.workload.metrics()) {
-    const auto value = result.mutable_metrics()->find(metric.name());
-    if (value != result.mutable_metrics()->end()) {
-      value->second /= metric.unit().ends_with("/s") ? slowing : 1;
-      value->second *= metric.unit() == "s" ? slowing : 1;
-    }
-  }
-  timing.set_median_s(summary.median);
-  timing.set_min_s(summary.minimum);
-  timing.clear_ci95_low_s();
-  timing.clear_ci95_high_s();
-  if (summary.median_ci95) {
-    timing.set_ci95_low_s(summary.median_ci95->low);
-    timing.set_ci95_high_s(summary.median_ci95->high);
-  }
-  timing.set_sample_count(static_cast<std::uint32_t>(samples_s.size()));
-  result.mutable_samples()->mutable_seconds()->Assign(samples_s.begin(), samples_s.end());
-
-  std::vector<std::string> flags(result.flags().begin(), result.flags().end());
-  std::erase(flags, "noisy");
-  std::erase(flags, "few_samples");
-  if (!StoppingRule(watched.params.real("target-error"), 0).is_precise(samples_s)) {
-    flags.emplace_back("noisy");
-  }
-  if (samples_s.size() < StoppingRule::wanted_samples) {
-    flags.emplace_back("few_samples");
-  }
-  result.mutable_flags()->Assign(flags.begin(), flags.end());
-}
-
-class Soak {
- public:
-  explicit Soak(const WatchedCase& watched)
-      : watched_(watched),
-        duration_s_(least_window_s(watched.params)),
-        moment_interval_s_(std::min(1.0, duration_s_ / 50)),
-        timeline_(duration_s_) {}
-
-  v1::Result run();
-
- private:
-  [[nodiscard]] double elapsed_s() const { return start_s_ ? steady_seconds() - *start_s_ : 0; }
-  [[nodiscard]] Parameters next_round() const;
-  v1::Result run_round();
-  void on_event(const v1::WorkerEvent& event);
-  void on_stage(const std::string& name);
-  void add_moment();
-  void conclude(v1::Result& result);
-
-  const WatchedCase& watched_;
-  double duration_s_;
-  double moment_interval_s_;
-  Timeline timeline_;
-
-  std::optional<double> start_s_;
-  bool over_ = false;
-  unsigned rounds_ = 0;
-  double launching_since_s_ = 0;
-  double launching_s_ = 0;
-  double last_pause_s_ = 0;
-  double last_moment_s_ = 0;
-  std::vector<double> recent_samples_s_;
-  // A workload tells it only after measuring, so the first round is short.
-  std::optional<double> work_per_launch_;
-};
-
-v1::Result Soak::run() {
-  const double begin_s = steady_seconds();
-  v1::Result result = run_round();
-  if (const auto rate = headline_rate(watched_.workload, result)) {
-    work_per_launch_ = *rate * result.timing().median_s();
-  }
-  while (result.status() == v1::RESULT_STATUS_OK && !over_) {
-    v1::Result round = run_round();
-    if (round.status() == v1::RESULT_STATUS_OK) {
-      keep_worst_checks(round, result);
-      keep_flags(round, result);
-    } else {
-      result = std::move(round);
-      result.set_error(fmt::format("after {}: {}", format_seconds(elapsed_s()), result.error()));
-    }
-  }
-  result.mutable_phases()->set_total_s(steady_seconds() - begin_s);
-  conclude(result);
-  return result;
-}
-
-Parameters Soak::next_round() const {
-  const double left_s = std::max(0.0, duration_s_ - elapsed_s());
-  const double usual_s = std::max(shortest_round_s, work_per_pause * last_pause_s_);
-  Parameters params = watched_.params;
-  params.erase("energy");
-  params.set("max-time", fmt::to_string(std::min(params.real("max-time"), duration_s_)));
-  params.set("duration", rounds_ == 0 ? "0" : fmt::to_string(std::min(left_s, usual_s)));
-  if (rounds_ > 0 && params.has("save")) {
-    params.set("save", "false");
-  }
-  return params;
-}
-
-v1::Result Soak::run_round() {
-  const double begin_s = steady_seconds();
-  const double launching_before_s = launching_s_;
-  v1::Result result =
-      watched_.attempt(next_round(), [this](const v1::WorkerEvent& event) { on_event(event); });
-  last_pause_s_ = steady_seconds() - begin_s - (launching_s_ - launching_before_s);
-  ++rounds_;
-  return result;
-}
-
-void Soak::on_event(const v1::WorkerEvent& event) {
-  if (event.has_samples()) {
-    const auto& seconds = event.samples().seconds();
-    recent_samples_s_.insert(recent_samples_s_.end(), seconds.begin(), seconds.end());
-    if (elapsed_s() - last_moment_s_ >= moment_interval_s_) {
-      add_moment();
-    }
-  } else if (event.has_progress()) {
-    on_stage(event.progress().stage());
-    v1::WorkerEvent shown = event;
-    if (start_s_ && !over_) {
-      shown.mutable_progress()->set_stage(stage::soaking);
-    }
-    shown.mutable_progress()->set_fraction(std::min(1.0, elapsed_s() / duration_s_));
-    watched_.emit(shown);
-  } else if (rounds_ == 0) {
-    watched_.emit(event);
-  }
-}
-
-void Soak::on_stage(const std::string& name) {
-  if (name == stage::warming_up) {
-    watched_.circumstances.open_window(watched_.params);
-    launching_since_s_ = steady_seconds();
-    start_s_ = start_s_.value_or(launching_since_s_);
-  } else if (name == stage::validating) {
-    launching_s_ += steady_seconds() - launching_since_s_;
-    over_ = elapsed_s() >= duration_s_;
-    if (over_) {
-      add_moment();
-      watched_.circumstances.close_window();
-    }
-  }
-}
-
-void Soak::add_moment() {
-  if (recent_samples_s_.empty()) {
-    return;
-  }
-  last_moment_s_ = elapsed_s();
-  const Moment moment{.time_s = last_moment_s_,
-                      .launch_s = summarise(recent_samples_s_).median,
-                      .gauges = watched_.circumstances.latest()};
-  recent_samples_s_.clear();
-  timeline_.add(moment);
+void emit_findings(const EventSink& emit, const v1::Validation& validation) {
   v1::WorkerEvent event;
-  *event.mutable_timeline_point() = moment.to_point(work_per_launch_);
-  watched_.emit(event);
+  *event.mutable_validation_so_far() = validation;
+  emit(event);
 }
 
-void Soak::conclude(v1::Result& result) {
-  add_moment();
-  const bool valid = result.status() == v1::RESULT_STATUS_OK;
-  std::vector<double> samples_s;
-  for (const Moment& moment : timeline_.moments()) {
-    samples_s.push_back(moment.launch_s);
-    *result.mutable_timeline()->add_points() =
-        moment.to_point(valid ? work_per_launch_ : std::nullopt);
-  }
-  if (valid) {
-    retime(watched_, samples_s, result);
-  }
-  (*result.mutable_details())["soak_rounds"] = std::to_string(rounds_);
-
-  watched_.circumstances.report(headline_rate(watched_.workload, result), result);
-  // The pauses cost energy and did no work.
-  if (const v1::Telemetry& seen = result.telemetry(); seen.has_work_per_j()) {
-    result.mutable_telemetry()->set_work_per_j(seen.work_per_j() * launching_s_ / seen.window_s());
-  }
+void emit_moment(const Soak::Course& course, const Moment& moment,
+                 const v1::Validation& validation) {
+  v1::WorkerEvent event;
+  *event.mutable_timeline_point() =
+      moment.to_point(validation.launches().wrong() == 0 ? course.work_per_launch : std::nullopt);
+  course.emit(event);
+  emit_findings(course.emit, validation);
+  event.mutable_progress()->set_stage("soaking");
+  event.mutable_progress()->set_fraction(std::min(1.0, moment.time_s / course.duration_s));
+  course.emit(event);
 }
 
 }  // namespace
 
-v1::Result soak(const WatchedCase& watched) { return Soak(watched).run(); }
+Soak::Soak(Device& device, Launch launch, const Outputs& outputs)
+    : device_(device),
+      launch_(std::move(launch)),
+      checker_(make_checker(device, outputs.checked_by)) {
+  for (const Output& output : outputs.buffers) {
+    watched_.push_back({.output = output});
+  }
+}
+
+void* Soak::keep(std::shared_ptr<void> memory) {
+  return memory_.emplace_back(std::move(memory)).get();
+}
+
+void* Soak::duplicate(const Region& region) {
+  void* copy = keep(checker_->allocate(region.bytes));
+  checker_->copy(copy, region.memory, region.bytes);
+  return copy;
+}
+
+template <typename Real>
+void* Soak::upload_as(const std::vector<double>& values) {
+  const std::vector<Real> narrowed(values.begin(), values.end());
+  void* memory = keep(checker_->allocate(narrowed.size() * sizeof(Real)));
+  checker_->write(memory, std::as_bytes(std::span(narrowed)));
+  return memory;
+}
+
+void Soak::keep_state() {
+  for (auto& [output, comparison] : watched_) {
+    comparison.before = output.is_carried ? duplicate(output.region) : nullptr;
+  }
+}
+
+void Soak::expect_outputs(const Tolerances& tolerances) {
+  const std::vector<Tally> zeros(most_queued_launches * watched_.size());
+  tallies_ = keep(checker_->allocate(zeros.size() * sizeof(Tally)));
+  checker_->write(tallies_, std::as_bytes(std::span(zeros)));
+  for (auto& [output, comparison] : watched_) {
+    comparison.found = output.region.memory;
+    comparison.expected = duplicate(output.region);
+    comparison.bytes = output.region.bytes;
+    comparison.element_bytes = output.format.bytes;
+    comparison.tallies = tallies_;
+    if (const auto named = tolerances.find(output.name); named != tolerances.end()) {
+      const Tolerance& tolerance = named->second;
+      comparison.absolute = output.format.bytes == sizeof(double)
+                                ? upload_as<double>(tolerance.absolute)
+                                : upload_as<float>(tolerance.absolute);
+      comparison.span = tolerance.span;
+      comparison.relative = static_cast<float>(tolerance.relative);
+    }
+  }
+  // The first readies the outputs. The second is of a launch that wrote nothing.
+  compare_outputs(0);
+  const bool passes_right = !has_wrong_elements(take_tallies(1));
+  compare_outputs(0);
+  if (!has_wrong_elements(take_tallies(1)) || !passes_right) {
+    fail(ErrorKind::internal, "the device cannot tell a right output from an unwritten one");
+  }
+}
+
+void Soak::compare_outputs(std::size_t launch) {
+  for (std::size_t index = 0; index < watched_.size(); ++index) {
+    Comparison& comparison = watched_[index].comparison;
+    comparison.tally_index = launch * watched_.size() + index;
+    checker_->compare(comparison);
+  }
+}
+
+std::vector<Tally> Soak::take_tallies(std::size_t launches) {
+  std::vector<Tally> tallies(launches * watched_.size());
+  checker_->read(tallies_, std::as_writable_bytes(std::span(tallies)));
+  if (has_wrong_elements(tallies)) {
+    checker_->write(tallies_, std::vector<std::byte>(tallies.size() * sizeof(Tally)));
+  }
+  return tallies;
+}
+
+void Soak::run(const Course& course, v1::Validation& validation) {
+  Timeline& timeline = timeline_.emplace(course.duration_s);
+  const double moment_interval_s = std::min(1.0, course.duration_s / 50);
+  const double start_s = steady_seconds();
+  double now_s = 0;
+  double next_moment_s = moment_interval_s;
+  std::size_t batch = 1;
+  std::vector<double> recent_s;
+  while (now_s < course.duration_s) {
+    for (std::size_t launch = 0; launch < batch; ++launch) {
+      if (course.cache == CacheMode::cold) {
+        device_.evict_caches();
+      }
+      checker_->launch_timed(launch_);
+      compare_outputs(launch);
+    }
+    const std::vector<double> times_s = checker_->take_times_s();
+    const std::vector<Tally> tallies = take_tallies(batch);
+    const double begin_s = std::exchange(now_s, steady_seconds() - start_s);
+    const double turn_s = (now_s - begin_s) / static_cast<double>(batch);
+
+    for (std::size_t launch = 0; launch < batch; ++launch) {
+      if (record(std::span(tallies).subspan(launch * watched_.size(), watched_.size()),
+                 begin_s + turn_s * static_cast<double>(launch + 1), validation) &&
+          validation.launches().wrong() == 1) {
+        emit_findings(course.emit, validation);
+      }
+    }
+    recent_s.push_back(summarise(times_s).median);
+    if (now_s >= std::min(next_moment_s, course.duration_s)) {
+      const Moment moment{.time_s = now_s,
+                          .launch_s = summarise(std::exchange(recent_s, {})).median,
+                          .gauges = course.gauges()};
+      timeline.add(moment);
+      emit_moment(course, moment, validation);
+      next_moment_s = now_s + moment_interval_s;
+    }
+    batch = static_cast<std::size_t>(std::clamp(std::min(soak_batch_s, moment_interval_s) / turn_s,
+                                                1.0, double{most_queued_launches}));
+  }
+}
+
+bool Soak::record(std::span<const Tally> tallies, double time_s, v1::Validation& validation) const {
+  v1::LaunchChecks& launches = *validation.mutable_launches();
+  launches.set_checked(launches.checked() + 1);
+  if (!has_wrong_elements(tallies)) {
+    return false;
+  }
+  if (launches.wrong() == 0) {
+    launches.set_first_wrong_launch(launches.checked() - 1);
+    launches.set_first_wrong_s(time_s);
+  }
+  launches.set_wrong(launches.wrong() + 1);
+  for (std::size_t index = 0; index < tallies.size(); ++index) {
+    if (const std::uint64_t count = wrong_elements(tallies[index]); count > 0) {
+      validation.set_wrong_value_count(validation.wrong_value_count() + count);
+      record_value(watched_[index].output, tallies[index], validation);
+    }
+  }
+  return true;
+}
+
+void Soak::record_value(const Output& output, const Tally& tally,
+                        v1::Validation& validation) const {
+  for (v1::WrongValue& known : *validation.mutable_wrong_values()) {
+    if (known.index() == tally.index && known.output() == output.name) {
+      known.set_count(known.count() + 1);
+      return;
+    }
+  }
+  if (validation.wrong_values_size() == most_wrong_values) {
+    return;
+  }
+  v1::WrongValue& value = *validation.add_wrong_values();
+  value.set_output(output.name);
+  value.set_index(tally.index);
+  if (checker_->has_addresses()) {
+    value.set_address(reinterpret_cast<std::uintptr_t>(output.region.memory) +
+                      tally.index * output.format.bytes);
+  }
+  value.set_precision(output.format.name);
+  value.set_expected_bits(tally.expected_bits);
+  value.set_found_bits(tally.found_bits);
+  value.set_count(1);
+}
+
+std::vector<Moment> Soak::moments() const {
+  return timeline_ ? timeline_->moments() : std::vector<Moment>{};
+}
 
 }  // namespace benchd::harness

@@ -29,12 +29,12 @@ void Sustain::run(const Steps& steps) const {
     if (cache == CacheMode::cold) {
       device.evict_caches();
     }
-    const double batch_s = device.time([&] {
+    device.time([&] {
       for (std::uint64_t i = 0; i < batch_size; ++i) {
         steps.step();
       }
     });
-    listener(batch_s / static_cast<double>(batch_size));
+    after_batch();
   }
 }
 

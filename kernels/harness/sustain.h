@@ -10,15 +10,14 @@ namespace benchd::harness {
 // How long `--energy` and `--duration` ask the device to be kept at work; 0 without them.
 double least_window_s(const Parameters& params);
 
-// Goes on launching a kernel that has been measured, in the same way.
+// For `--energy`: goes on launching a kernel that has been measured, in the same way.
 struct Sustain {
   Device& device;
   CacheMode cache;
   std::uint64_t batch_size;
   // By steady_seconds().
   double until_s;
-  // Called after each batch, with the time of one launch.
-  std::function<void(double sample_s)> listener;
+  std::function<void()> after_batch;
 
   void run(const Launch& launch) const;
   // It starts them again and again, and observes none.

@@ -5,10 +5,13 @@
 #include <cstdio>
 #include <iostream>
 #include <map>
+#include <new>
 #include <sstream>
+#include <system_error>
 
 #include "common/error.h"
 #include "common/json.h"
+#include "common/utf8.h"
 #include "common/worker_protocol.h"
 
 namespace benchd::harness {
@@ -28,7 +31,42 @@ EventSink open_event_stream() {
   };
 }
 
+v1::FailureCause cause_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    return v1::FAILURE_CAUSE_OUT_OF_MEMORY;
+  }
+  if (const auto* system = dynamic_cast<const std::system_error*>(&error)) {
+    return system->code() == std::errc::not_enough_memory ? v1::FAILURE_CAUSE_OUT_OF_MEMORY
+                                                          : v1::FAILURE_CAUSE_HOST;
+  }
+  const auto* own = dynamic_cast<const Error*>(&error);
+  switch (own != nullptr ? own->kind() : ErrorKind::internal) {
+    case ErrorKind::invalid_input:
+      return v1::FAILURE_CAUSE_INPUT;
+    case ErrorKind::over_limit:
+      return v1::FAILURE_CAUSE_OUT_OF_MEMORY;
+    case ErrorKind::unsupported:
+    case ErrorKind::denied:
+    case ErrorKind::unavailable:
+      return v1::FAILURE_CAUSE_HOST;
+    case ErrorKind::not_found:
+    case ErrorKind::internal:
+      break;
+  }
+  return v1::FAILURE_CAUSE_DEVICE;
+}
+
 }  // namespace
+
+void record_failure(const std::exception& error, v1::Result& result) {
+  result.set_status(v1::RESULT_STATUS_FAILED);
+  result.set_error(valid_utf8(error.what()));
+  result.set_failure_cause(cause_of(error));
+}
+
+v1::Regime regime_of(const Parameters& params) {
+  return params.has("duration") ? v1::REGIME_SUSTAINED : v1::REGIME_BURST;
+}
 
 v1::WorkerRequest read_request() {
   std::ostringstream text;

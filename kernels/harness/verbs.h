@@ -21,4 +21,9 @@ int serve_verb(int argc, char** argv, const Verbs& verbs);
 // From standard input.
 v1::WorkerRequest read_request();
 
+// An Error's kind gives the cause: invalid_input is the input, over_limit a lack of memory,
+// internal and not_found the device, and any other the host.
+void record_failure(const std::exception& error, v1::Result& result);
+v1::Regime regime_of(const Parameters& params);
+
 }  // namespace benchd::harness

@@ -2,19 +2,20 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "common/error.h"
 #include "common/worker_protocol.h"
+#include "kernels/harness/circumstances.h"
 #include "kernels/harness/host.h"
 #include "kernels/harness/planner.h"
 #include "kernels/harness/verbs.h"
-#include "kernels/harness/watched_case.h"
 
 namespace benchd::harness {
 namespace {
 
 // Raise it with any change to the harness or to a back end's timer that can move a timing.
-constexpr std::uint32_t harness_revision = 1;
+constexpr std::uint32_t harness_revision = 2;
 
 Workload& find_workload(const Workloads& workloads, const std::string& name) {
   for (const auto& workload : workloads) {
@@ -120,33 +121,30 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
     emit(event);
 
     auto environment = host_environment(host);
-    const auto attempt = [&](const Parameters& attempted, const EventSink& sink) {
-      v1::Result result;
-      try {
-        if (!device) {
-          versions = current_versions(backend, request.device());
-          device = backend.open(request.device());
-          device->set_description(request.device());
-        }
-        environment.insert(versions.begin(), versions.end());
-        CaseRun run({.variant = requested.variant(), .params = attempted}, *device, inputs, sink);
-        environment.merge(device->environment());
-        workload.run(run);
-        result = run.finish();
-      } catch (const std::exception& error) {
-        result.set_status(v1::RESULT_STATUS_FAILED);
-        result.set_error(error.what());
+    v1::Result result;
+    std::optional<CaseRun> run;
+    try {
+      if (!device) {
+        versions = current_versions(backend, request.device());
+        device = backend.open(request.device());
+        device->set_description(request.device());
       }
-      return result;
-    };
-    v1::Result& result = *event.mutable_result();
-    result = run_watched({.workload = description,
-                          .params = params,
-                          .attempt = attempt,
-                          .circumstances = circumstances,
-                          .emit = emit});
+      environment.insert(versions.begin(), versions.end());
+      run.emplace(
+          Case{.variant = requested.variant(), .params = params}, *device, inputs, emit,
+          Watch{.circumstances = &circumstances, .headline = description.metrics(0).name()});
+      environment.merge(device->environment());
+      workload.run(*run);
+      result = run->finish();
+    } catch (const std::exception& error) {
+      result = run ? run->so_far() : v1::Result();
+      record_failure(error, result);
+    }
+    circumstances.report(run ? run->watched_work_per_s() : std::nullopt, result);
+    result.set_regime(regime_of(params));
     add_provenance(description, requested, inputs, result);
     result.mutable_environment()->insert(environment.begin(), environment.end());
+    *event.mutable_result() = result;
     emit(event);
     if (result.status() == v1::RESULT_STATUS_FAILED) {
       return;  // the driver may be poisoned; the daemon starts a fresh worker for the rest

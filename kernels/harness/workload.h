@@ -15,6 +15,8 @@ namespace benchd::harness {
 struct MemoryNeed {
   std::uint64_t host_bytes = 0;
   std::uint64_t device_bytes = 0;
+  // What a soak adds on the device: a copy of each output, and another if it is carried.
+  std::uint64_t soak_bytes = 0;
 };
 
 // Names with values.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "kernels/backends/cpu/device.h"
 #include "kernels/mixbench/cpu_kernels.h"
@@ -25,7 +26,7 @@ class CpuMixer final : public Mixer {
 
   void aim(const Traversal& traversal) override {
     traversal_ = traversal;
-    partials_.assign(threads_, ~std::uint32_t{0});
+    checksum_ = ~std::uint32_t{0};
   }
 
   void launch() override {
@@ -40,9 +41,12 @@ class CpuMixer final : public Mixer {
                               ? mix_range(share_start(thread), share_start(thread + 1))
                               : mix_chunks(thread);
     }
+    // The threads' own shares vary, as they take work from each other.
+    checksum_ = std::reduce(partials_.begin(), partials_.end());
   }
 
-  std::vector<std::uint32_t> partial_checksums() override { return partials_; }
+  std::vector<std::uint32_t> partial_checksums() override { return {checksum_}; }
+  harness::Region partials() override { return {&checksum_, sizeof(checksum_)}; }
 
  private:
   // Long enough for the prefetchers, and under 2% of a thread's share of an automatic buffer.
@@ -84,7 +88,8 @@ class CpuMixer final : public Mixer {
   cpu::Buffer<std::uint32_t> words_;
   Traversal traversal_{};
   std::vector<Cursor> cursors_ = std::vector<Cursor>(threads_);
-  std::vector<std::uint32_t> partials_;
+  std::vector<std::uint32_t> partials_ = std::vector<std::uint32_t>(threads_);
+  std::uint32_t checksum_ = 0;
 };
 
 }  // namespace

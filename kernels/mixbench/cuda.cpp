@@ -32,6 +32,7 @@ class CudaMixer final : public Mixer {
   std::vector<std::uint32_t> partial_checksums() override {
     return partials_.download(partials_.size());
   }
+  harness::Region partials() override { return partials_.region(); }
 
  private:
   cuda::Device& device_;

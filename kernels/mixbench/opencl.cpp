@@ -104,6 +104,7 @@ class OpenclMixer final : public Mixer {
   std::vector<std::uint32_t> partial_checksums() override {
     return device_.download<std::uint32_t>(partials_, groups_);
   }
+  harness::Region partials() override { return {partials_(), groups_ * sizeof(cl_uint)}; }
 
  private:
   opencl::Device& device_;

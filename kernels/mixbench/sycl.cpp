@@ -129,6 +129,7 @@ class SyclMixer final : public Mixer {
   std::vector<std::uint32_t> partial_checksums() override {
     return device_.download(partials_, groups_);
   }
+  harness::Region partials() override { return {partials_.get(), groups_ * sizeof(std::uint32_t)}; }
 
  private:
   static constexpr std::size_t columns = MixTiles<T>::columns;

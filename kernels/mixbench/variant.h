@@ -32,6 +32,8 @@ class Mixer {
   virtual void launch() = 0;
   // The last launch's shares of the checksum.
   virtual std::vector<std::uint32_t> partial_checksums() = 0;
+  // Where they are. They are the same for every launch.
+  virtual harness::Region partials() = 0;
 };
 
 using Prepare = std::unique_ptr<Mixer>(harness::Device&, const Contents&);

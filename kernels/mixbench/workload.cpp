@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "common/cgroup.h"
 #include "common/error.h"
 #include "common/rounding.h"
 #include "kernels/harness/declarations.h"
@@ -64,6 +65,18 @@ std::uint32_t passes_over(std::uint64_t bytes, const harness::Parameters& params
                                         : 1;
 }
 
+bool has_whole_device(const harness::Parameters& params, const v1::WorkerDevice& device) {
+  if (device.kind() != v1::DEVICE_KIND_CPU) {
+    return true;
+  }
+  const std::uint32_t cores = device.spec().compute_units();
+  const std::optional<CpuQuota> quota = cpu_quota();
+  // Through OpenCL and SYCL, the driver chooses the threads and the instructions.
+  return (!quota || quota->cpus >= cores) &&
+         (!params.has("threads") || params.count("threads") >= cores) &&
+         (!params.has("isa") || params.text("isa") == device.spec().architecture());
+}
+
 void report_work(harness::CaseRun& run, const Traversal& traversal) {
   const double bytes = static_cast<double>(tile_bytes) * traversal.tiles * traversal.passes;
   const double intensity = (2.0 * traversal.iterations + 1) /
@@ -75,7 +88,8 @@ void report_work(harness::CaseRun& run, const Traversal& traversal) {
   run.detail("buffer_bytes", std::to_string(tile_bytes * traversal.tiles));
   run.detail("passes", std::to_string(traversal.passes));
   // A warm buffer's bandwidth may be a cache's.
-  if (run.params().text("cache") == "cold") {
+  if (run.params().text("cache") == "cold" &&
+      has_whole_device(run.params(), run.device().description())) {
     run.probe_ceilings();
   }
 }
@@ -152,7 +166,9 @@ harness::MemoryNeed MixbenchWorkload::plan(harness::Case& planned,
           : 0;
   // No kernel writes more than one partial checksum for each KiB.
   const std::uint64_t checksum_bytes = bytes / 256;
-  return {.host_bytes = checksum_bytes, .device_bytes = bytes + checksum_bytes + eviction_bytes};
+  return {.host_bytes = checksum_bytes,
+          .device_bytes = bytes + checksum_bytes + eviction_bytes,
+          .soak_bytes = checksum_bytes};
 }
 
 void MixbenchWorkload::run(harness::CaseRun& run) {
@@ -166,12 +182,15 @@ void MixbenchWorkload::run(harness::CaseRun& run) {
     fill_buffer_once(run, bytes);
     mixer_->aim(traversal);
   });
-  run.measure([&] { mixer_->launch(); });
+  run.measure([&] { mixer_->launch(); }, {.buffers = {{.name = "checksums",
+                                                       .region = mixer_->partials(),
+                                                       .format = harness::int32_format}}});
 
   const std::vector<std::uint32_t> partials = mixer_->partial_checksums();
   validate(run, precision_of(params), pattern_, traversal,
            std::reduce(partials.begin(), partials.end()));
   report_work(run, traversal);
+  run.soak();
 }
 
 void MixbenchWorkload::fill_buffer_once(harness::CaseRun& run, std::uint64_t bytes) {

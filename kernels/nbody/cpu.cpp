@@ -78,6 +78,23 @@ class CpuIntegrator final : public Integrator {
 
   [[nodiscard]] bool visits_pairs_once() const override { return tuned_; }
 
+  harness::Outputs outputs() override {
+    harness::Outputs all;
+    const auto add = [&](const std::string& name, const VectorArray<Real>& array, bool is_carried) {
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        all.buffers.push_back({.name = name + '_' + "xyz"[axis],
+                               .region = {array.component(axis), setup_.count * sizeof(Real)},
+                               .format = harness::real_format(setup_.is_fp64),
+                               .is_carried = is_carried});
+      }
+    };
+    add("acceleration", acceleration_, true);
+    add("velocity", velocity_, true);
+    add("position", position_, false);
+    add("coming_position", coming_position_, true);
+    return all;
+  }
+
  private:
   [[nodiscard]] CpuSources<Real> sources_at(const VectorArray<Real>& position) const {
     return {.position = position.components(),

@@ -35,6 +35,11 @@ class CudaIntegrator final : public Integrator {
   }
 
   [[nodiscard]] bool visits_pairs_once() const override { return tuned_; }
+  [[nodiscard]] bool sums_in_any_order() const override { return tuned_; }
+  harness::Outputs outputs() override {
+    return packed_outputs<Real>(setup_.count, acceleration_.data(), velocity_.data(),
+                                position_.data(), coming_position_.data());
+  }
 
  private:
   using Kernels = CudaKernels<Real>;

@@ -129,6 +129,11 @@ class OpenclIntegrator final : public Integrator {
   }
 
   [[nodiscard]] bool visits_pairs_once() const override { return pairs_once_; }
+  [[nodiscard]] bool sums_in_any_order() const override { return pairs_once_; }
+  harness::Outputs outputs() override {
+    return packed_outputs<Real>(count_, acceleration_(), velocity_(), position_(),
+                                coming_position_());
+  }
 
  private:
   cl::Buffer allocate_quads() { return device_.allocate(shape_.padded_count * sizeof(Quad<Real>)); }

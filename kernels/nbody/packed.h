@@ -40,6 +40,21 @@ std::vector<Quad<Real>> pack_velocities(const Bodies& bodies) {
   return velocities;
 }
 
+// Each pointer is as harness::Region's, to `count` quads.
+template <typename Real>
+harness::Outputs packed_outputs(std::size_t count, void* acceleration, void* velocity,
+                                void* position, void* coming_position) {
+  const auto output = [&](const char* name, void* memory, bool is_carried) {
+    return harness::Output{.name = name,
+                           .region = {memory, count * sizeof(Quad<Real>)},
+                           .format = harness::real_format(sizeof(Real) == sizeof(double)),
+                           .is_carried = is_carried};
+  };
+  return {.buffers = {output("acceleration", acceleration, true),
+                      output("velocity", velocity, true), output("position", position, false),
+                      output("coming_position", coming_position, true)}};
+}
+
 template <typename Real>
 State unpack_state(const std::vector<Quad<Real>>& positions,
                    const std::vector<Quad<Real>>& velocities,

@@ -53,6 +53,10 @@ class SyclIntegrator final : public Integrator {
   }
 
   [[nodiscard]] bool visits_pairs_once() const override { return false; }
+  harness::Outputs outputs() override {
+    return packed_outputs<Real>(setup_.count, acceleration_.get(), velocity_.get(), position_.get(),
+                                coming_position_.get());
+  }
 
  private:
   using Quads = sycl_backend::Buffer<Quad<Real>>;

@@ -25,4 +25,12 @@ struct Evidence {
 
 std::vector<Finding> validate(const Setup& setup, const Bodies& initial, const Evidence& evidence);
 
+// How far the step from evidence.last to evidence.next can move if its pulls are added in another
+// order, for packed_outputs().
+harness::Tolerances reordering_tolerances(const Setup& setup, const Evidence& evidence);
+
+// Whether the reference, too, takes these bodies out of the range of the precision in so many
+// steps. It follows a large problem for only as long as a second allows, and then lets it coast.
+bool diverges(const Setup& setup, Bodies bodies, std::uint64_t steps);
+
 }  // namespace benchd::nbody

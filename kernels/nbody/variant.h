@@ -44,6 +44,11 @@ class Integrator {
   virtual std::vector<double> potentials() = 0;
   // Whether it applies each pair's pull to both bodies, and so does half the distances.
   [[nodiscard]] virtual bool visits_pairs_once() const = 0;
+  // All that a step leaves for the next.
+  virtual harness::Outputs outputs() = 0;
+  // Whether the last bits of a step may differ from one launch to the next. Its outputs are then
+  // those of packed_outputs().
+  [[nodiscard]] virtual bool sums_in_any_order() const { return false; }
 };
 
 using Prepare = std::unique_ptr<Integrator>(harness::Device&, const Setup&);

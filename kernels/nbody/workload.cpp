@@ -33,7 +33,9 @@ harness::MemoryNeed memory_need(const Setup& setup, const harness::Parameters& p
   const std::size_t device_reals =
       20 + (params.has("threads") ? 3 * band_count(params.count("threads")) : 0);
   return {.host_bytes = setup.count * host_bytes_per_body,
-          .device_bytes = setup.count * device_reals * real_bytes(setup)};
+          .device_bytes = setup.count * device_reals * real_bytes(setup),
+          // Seven vectors of four, and three tolerances.
+          .soak_bytes = setup.count * 31 * real_bytes(setup)};
 }
 
 // Sums over bodies are in fp64 whatever the precision.
@@ -86,8 +88,37 @@ Evidence integrate(harness::CaseRun& run, Integrator& integrator, const Bodies& 
   run.measure(harness::Steps{.count = steps,
                              .reset = [&] { integrator.load(initial); },
                              .step = [&] { integrator.step(); },
-                             .observe = observe});
+                             .observe = observe},
+              integrator.outputs());
   return evidence;
+}
+
+void judge(harness::CaseRun& run, const Setup& setup, const Bodies& initial,
+           const Evidence& evidence) {
+  for (const Finding& finding : validate(setup, initial, evidence)) {
+    run.check(finding.name, finding.error, finding.tolerance);
+  }
+  if (!run.is_valid_so_far() && diverges(setup, initial, run.params().count("steps") + 1)) {
+    fail(ErrorKind::invalid_input,
+         "the bodies collide or leave the range of {}, in the reference too; change --dt, "
+         "--softening or the units",
+         run.params().text("precision"));
+  }
+}
+
+// Orbits are chaotic, so only a single step can be held to an earlier one.
+void soak_first_step(harness::CaseRun& run, const Setup& setup, Integrator& integrator,
+                     const Bodies& initial) {
+  integrator.load(initial);
+  Evidence evidence;
+  evidence.first = evidence.last = integrator.state();
+  evidence.potentials = integrator.potentials();
+  run.keep_state();
+  integrator.step();
+  evidence.next = integrator.state();
+  judge(run, setup, initial, evidence);
+  run.soak(integrator.sums_in_any_order() ? reordering_tolerances(setup, evidence)
+                                          : harness::Tolerances{});
 }
 
 void report_work(harness::CaseRun& run, const Setup& setup, const Integrator& integrator) {
@@ -208,12 +239,13 @@ void NbodyWorkload::run(harness::CaseRun& run) {
       [&] { return harness::find_variant(variants_, run.variant()).prepare(run.device(), setup); });
 
   const Evidence evidence = integrate(run, *integrator, initial.bodies);
-  for (const Finding& finding : validate(setup, initial.bodies, evidence)) {
-    run.check(finding.name, finding.error, finding.tolerance);
-  }
+  judge(run, setup, initial.bodies, evidence);
   report_work(run, setup, *integrator);
   if (params.boolean("save")) {
     save_bodies(run, evidence.last.bodies, initial.ids);
+  }
+  if (run.soaks()) {
+    soak_first_step(run, setup, *integrator, initial.bodies);
   }
 }
 

@@ -47,16 +47,36 @@ Course solve_and_trace(harness::CaseRun& run, Solver& solver) {
 // The same iterations again, bit for bit, with the host out of the way.
 Audit time_course(harness::CaseRun& run, Solver& solver, const Course& course) {
   Audit audit{};
+  const auto observe = [&](std::uint64_t step) {
+    if (step == course.iterations) {
+      audit = solver.audit(course);
+      // A passing fault would otherwise be taken for the matrix's breakdown.
+      run.check("repeated_solve", solver.repeats(course) ? 0 : 1, 0);
+    }
+  };
   run.measure(harness::Steps{.count = course.iterations,
                              .reset = [&] { solver.reset(); },
                              .step = [&] { solver.iterate(); },
-                             .observe =
-                                 [&](std::uint64_t step) {
-                                   if (step == course.iterations) {
-                                     audit = solver.audit(course);
-                                   }
-                                 }});
+                             .observe = observe},
+              solver.outputs());
   return audit;
+}
+
+// The second iteration, since the first has a beta of zero.
+void soak_iteration(harness::CaseRun& run, Solver& solver, const Course& whole) {
+  if (whole.iterations == 0) {
+    fail(ErrorKind::invalid_input,
+         "the system is solved from the start, so there is no iteration to soak");
+  }
+  const std::uint64_t repeated = std::min<std::uint64_t>(whole.iterations, 2);
+  const Course course = solver.solve(0, repeated, [&](std::uint64_t iteration, double) {
+    if (iteration + 1 == repeated) {
+      run.keep_state();
+    }
+  });
+  const Audit audit = solver.audit(course);
+  run.check("soaked_residual", audit.drift, audit.allowed_drift);
+  run.soak();
 }
 
 void report_outcome(harness::CaseRun& run, const Course& course, const Audit& audit) {
@@ -173,11 +193,19 @@ void BicgstabWorkload::run(harness::CaseRun& run) {
   const Course course = solve_and_trace(run, solver);
   const Audit audit = time_course(run, solver, course);
   report_outcome(run, course, audit);
+  if (course.stop == Stop::breakdown && course.iterations == 0 && run.is_valid_so_far()) {
+    fail(ErrorKind::invalid_input,
+         "BiCGStab breaks down in its first iteration on this system; try another --rhs or "
+         "--preconditioner");
+  }
   if (course.iterations > 0) {
     report_work(run, prepared);
   }
   if (run.params().boolean("save")) {
     save(run, matrix, audit.solution);
+  }
+  if (run.soaks()) {
+    soak_iteration(run, solver, course);
   }
 }
 

@@ -70,6 +70,7 @@ class CpuEngine final : public Engine {
   [[nodiscard]] std::byte* address(Slot slot) const {
     return slots_[static_cast<std::size_t>(slot)].data();
   }
+  [[nodiscard]] void* memory_of(Slot slot) const override { return address(slot); }
   void upload(Slot slot, std::span<const std::byte> bytes) override {
     std::ranges::copy(bytes, address(slot));
   }

@@ -38,6 +38,7 @@ class CudaEngine final : public Engine {
   [[nodiscard]] const cuda::Memory& memory(Slot slot) const {
     return slots_[static_cast<std::size_t>(slot)];
   }
+  [[nodiscard]] void* memory_of(Slot slot) const override { return memory(slot).get(); }
   void upload(Slot slot, std::span<const std::byte> bytes) override { memory(slot).upload(bytes); }
   void download(Slot slot, std::span<std::byte> bytes) override { memory(slot).download(bytes); }
 
@@ -179,6 +180,9 @@ Variants cuda_variants() {
   variants.push_back(cuda_variant(
       {.name = "tuned", .description = "Blocks in 16-byte strips, or CSR in balanced tiles"},
       Storage::whichever_is_faster, by_rows, make_tuned_product));
+  for (Variant& variant : variants) {
+    variant.traits.sums_in_any_order = variant.info.name.starts_with("cusparse");
+  }
   return variants;
 }
 

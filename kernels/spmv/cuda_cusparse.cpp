@@ -28,7 +28,8 @@ const harness::SharedLibrary& cusparse() {
 
 void check_cusparse(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS) {
-    fail(ErrorKind::internal, "cuSPARSE: {}", BENCHD_CUSPARSE(cusparseGetErrorString)(status));
+    fail(status == CUSPARSE_STATUS_ALLOC_FAILED ? ErrorKind::over_limit : ErrorKind::internal,
+         "cuSPARSE: {}", BENCHD_CUSPARSE(cusparseGetErrorString)(status));
   }
 }
 

@@ -62,6 +62,7 @@ class OpenclEngine final : public Engine {
   [[nodiscard]] const cl::Buffer& buffer(Slot slot) const {
     return slots_[static_cast<std::size_t>(slot)];
   }
+  [[nodiscard]] void* memory_of(Slot slot) const override { return buffer(slot).get(); }
   void upload(Slot slot, std::span<const std::byte> bytes) override {
     device_.upload(buffer(slot), bytes);
   }

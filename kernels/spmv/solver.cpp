@@ -34,6 +34,10 @@ Coefficients<double> read_coefficients(Engine& engine) {
   return {at(0), at(1), at(2), at(3), at(4), at(5), at(6)};
 }
 
+bool is_broken(const Coefficients<double>& now) {
+  return !std::isfinite(now.residual_squared + now.half_residual_squared + now.solution_squared);
+}
+
 }  // namespace
 
 Solver::Solver(Engine& engine, const Matrix& matrix, Vector b)
@@ -78,7 +82,7 @@ Course Solver::solve(double tolerance, std::uint64_t max_iterations, const Liste
     }
     iterate();
     const Coefficients<double> now = read_coefficients(engine_);
-    if (!std::isfinite(now.residual_squared + now.half_residual_squared + now.solution_squared)) {
+    if (is_broken(now)) {
       course.stop = Stop::breakdown;
       return course;
     }
@@ -91,6 +95,18 @@ Course Solver::solve(double tolerance, std::uint64_t max_iterations, const Liste
   }
   course.stop = Stop::tolerance;
   return course;
+}
+
+bool Solver::repeats(const Course& course) {
+  if (course.iterations > 0 &&
+      std::sqrt(read_coefficients(engine_).residual_squared) / unit_ != course.residual) {
+    return false;
+  }
+  if (course.stop != Stop::breakdown) {
+    return true;
+  }
+  iterate();
+  return is_broken(read_coefficients(engine_));
 }
 
 Audit Solver::audit(const Course& course) {

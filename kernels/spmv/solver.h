@@ -42,6 +42,10 @@ class Solver {
   Course solve(double tolerance, std::uint64_t max_iterations, const Listener& listener);
   // The device must be at the end of that course.
   Audit audit(const Course& course);
+  // Whether the device, which has made the course's iterations again, ends as it did then. After a
+  // breakdown, this makes one more.
+  bool repeats(const Course& course);
+  [[nodiscard]] harness::Outputs outputs() const { return engine_.outputs(); }
 
  private:
   Engine& engine_;

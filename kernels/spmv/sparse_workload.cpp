@@ -1,5 +1,9 @@
 #include "kernels/spmv/sparse_workload.h"
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
 #include "kernels/harness/declarations.h"
 #include "kernels/spmv/validation.h"
 
@@ -119,11 +123,12 @@ harness::MemoryNeed SparseWorkload::plan_memory(const harness::Case& planned,
   const std::size_t packed_bytes = traits.storage == Storage::blocks ? block_bytes : csr_bytes;
   const std::size_t length = std::max(shape.rows, shape.columns) + block_size;
   // The reference, its magnitudes, and what is read back and compared with them.
-  const std::size_t host_vector_bytes = (vectors + 3) * length * shape.parts() * sizeof(double);
+  const std::size_t host_vector_bytes = (vectors + 4) * length * shape.parts() * sizeof(double);
   // The CPU's kernels work on the packed matrix where it lies.
   const bool is_copied = context.device.backend().name() != "cpu";
   return {.host_bytes = source_bytes + host_vector_bytes + (is_copied ? packed_bytes : 0),
-          .device_bytes = packed_bytes + vectors * length * type.bytes()};
+          .device_bytes = packed_bytes + vectors * length * type.bytes(),
+          .soak_bytes = 2 * (vectors - 1) * length * type.bytes()};
 }
 
 SparseWorkload::Prepared SparseWorkload::prepare(harness::CaseRun& run, Task task) {
@@ -153,9 +158,9 @@ SparseWorkload::Prepared SparseWorkload::prepare(harness::CaseRun& run, Task tas
         .engine = variant.prepare(run.device(), {.matrix = packed, .task = task}),
         .useful_operations = operations_per_value * static_cast<double>(shape.entries),
         .executed_operations = operations_per_value * static_cast<double>(blocks * size * size),
-        .bytes =
-            static_cast<double>(matrix_bytes(shape, type, size, blocks) +
-                                (shape.rows + problem.matrix().used_columns()) * type.bytes())};
+        .bytes = static_cast<double>(matrix_bytes(shape, type, size, blocks) +
+                                     (shape.rows + problem.matrix().used_columns()) * type.bytes()),
+        .sums_in_any_order = traits.sums_in_any_order};
   });
 }
 
@@ -167,8 +172,18 @@ Vector SparseWorkload::checked_product(
   engine.write(Slot::x, standard_vector(matrix.shape()));
   launch_with([&] { engine.multiply(Slot::x, Slot::v); });
   Vector y = engine.read(Slot::v, matrix.shape().rows);
-  run.check("product",
-            product_error(matrix, prepared.problem.reference(), y, engine.setup().matrix.type), 1);
+  const ReferenceProduct& reference = prepared.problem.reference();
+  const ScalarType type = engine.setup().matrix.type;
+  const double error = product_error(matrix, reference, y, type);
+  const double largest =
+      type.is_fp64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+  if (std::ranges::any_of(reference.magnitude, [&](double sum) { return sum > largest; }) &&
+      !std::isfinite(error)) {
+    fail(ErrorKind::invalid_input,
+         "the product overflows {}, in the reference too; scale the matrix",
+         run.params().text("precision"));
+  }
+  run.check("product", error, 1);
   return y;
 }
 

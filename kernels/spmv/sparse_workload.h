@@ -23,6 +23,7 @@ class SparseWorkload : public harness::Workload {
     double useful_operations;
     double executed_operations;
     double bytes;
+    bool sums_in_any_order;
   };
 
   explicit SparseWorkload(Variants variants) : variants_(std::move(variants)) {}

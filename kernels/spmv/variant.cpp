@@ -23,6 +23,31 @@ std::size_t Setup::length(Slot slot) const {
   return 0;
 }
 
+harness::Outputs Engine::outputs() const {
+  harness::Outputs all;
+  const auto add = [&](const char* name, Slot slot, bool is_carried) {
+    if (setup_.length(slot) > 0) {
+      all.buffers.push_back({.name = name,
+                             .region = {memory_of(slot), setup_.bytes(slot)},
+                             .format = harness::real_format(setup_.matrix.type.is_fp64),
+                             .is_carried = is_carried});
+    }
+  };
+  if (setup_.task == Task::multiply) {
+    add("y", Slot::v, false);
+    return all;
+  }
+  add("x", Slot::x, true);
+  add("r", Slot::r, true);
+  add("p", Slot::p, true);
+  add("v", Slot::v, true);
+  add("coefficients", Slot::coefficients, true);
+  add("t", Slot::t, false);
+  add("p_hat", Slot::p_hat, false);
+  add("r_hat", Slot::r_hat, false);
+  return all;
+}
+
 void Engine::write(Slot slot, const Vector& values) {
   upload(slot, narrow(values, setup_.matrix.type, setup_.length(slot)));
 }

@@ -31,7 +31,7 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   virtual ~Engine() = default;
 
-  // Both only launch the work, and give the same bits every time.
+  // Both only launch the work, and give the same bits every time unless Traits says otherwise.
   virtual void multiply(Slot x, Slot y) = 0;
   virtual void run_pass(Pass pass) = 0;
 
@@ -39,9 +39,13 @@ class Engine {
   void write(Slot slot, const Vector& values);
   // The first `length` numbers.
   Vector read(Slot slot, std::size_t length);
+  // What a launch of its task writes.
+  [[nodiscard]] harness::Outputs outputs() const;
   [[nodiscard]] const Setup& setup() const { return setup_; }
 
  private:
+  // As harness::Region's.
+  [[nodiscard]] virtual void* memory_of(Slot slot) const = 0;
   virtual void upload(Slot slot, std::span<const std::byte> bytes) = 0;
   virtual void download(Slot slot, std::span<std::byte> bytes) = 0;
 
@@ -58,6 +62,8 @@ struct Traits {
   std::function<void(int block_size)> require;
   // If set, it replaces `order` once the device is open.
   std::function<Order(harness::Device&)> order_on;
+  // Whether the last bits of a product may differ from one launch to the next.
+  bool sums_in_any_order = false;
 };
 
 using Prepare = std::unique_ptr<Engine>(harness::Device&, const Setup&);

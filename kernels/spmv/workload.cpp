@@ -2,6 +2,7 @@
 
 #include "kernels/harness/declarations.h"
 #include "kernels/spmv/sparse_workload.h"
+#include "kernels/spmv/validation.h"
 
 namespace benchd::spmv {
 namespace {
@@ -21,6 +22,16 @@ void report_product(harness::CaseRun& run, const Vector& y, const Shape& shape) 
     run.output("y_sum", sum_of_part(0));
   }
   run.output("y_norm2", norm2(y));
+}
+
+// Each of two launches may be at either end of a row's bound.
+harness::Tolerances reordering_tolerances(Problem& problem, const Packed& packed) {
+  Vector bounds = row_bounds(problem.matrix(), problem.reference(), packed.type);
+  for (double& bound : bounds) {
+    bound *= 2;
+  }
+  bounds.resize(packed.padded_rows());
+  return {{"y", {.absolute = std::move(bounds), .span = packed.type.parts()}}};
 }
 
 class SpmvWorkload final : public SparseWorkload {
@@ -63,8 +74,9 @@ harness::MemoryNeed SpmvWorkload::plan(harness::Case& planned,
 void SpmvWorkload::run(harness::CaseRun& run) {
   const Prepared prepared = prepare(run, Task::multiply);
   const Matrix& matrix = prepared.problem.matrix();
-  const Vector y =
-      checked_product(run, prepared, [&](const harness::Launch& launch) { run.measure(launch); });
+  const Vector y = checked_product(run, prepared, [&](const harness::Launch& launch) {
+    run.measure(launch, prepared.engine->outputs());
+  });
   report_product(run, y, matrix.shape());
   run.rate("flops_per_s", prepared.useful_operations);
   run.rate("bytes_per_s", prepared.bytes);
@@ -72,6 +84,11 @@ void SpmvWorkload::run(harness::CaseRun& run) {
   if (run.params().boolean("save")) {
     write_matrix_market(matrix, artifact(run, "matrix.mtx"));
     write_matrix_market(y, matrix.shape().is_complex, artifact(run, "product.mtx"));
+  }
+  if (run.soaks()) {
+    run.soak(prepared.sums_in_any_order
+                 ? reordering_tolerances(prepared.problem, prepared.engine->setup().matrix)
+                 : harness::Tolerances{});
   }
 }
 

@@ -30,6 +30,8 @@ class CudaLink final : public Link {
     cuda::check(cudaStreamSynchronize(nullptr), "running a kernel");
   }
 
+  harness::Region buffer() override { return memory_.region(); }
+
  private:
   // cudaMemcpy alone may return once a pageable source is staged.
   static void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) {

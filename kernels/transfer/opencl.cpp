@@ -47,6 +47,8 @@ class OpenclLink final : public Link {
     device_.finish("running a kernel");
   }
 
+  harness::Region buffer() override { return {buffer_(), bytes_}; }
+
  private:
   void finish(cl_int enqueued) const {
     opencl::check(enqueued, "copying between host and device");

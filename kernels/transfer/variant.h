@@ -26,6 +26,7 @@ class Link {
   virtual void download(std::span<std::byte> to) = 0;
   // Launches one thread, which adds one to the buffer's first 32 bits.
   virtual void increment() = 0;
+  virtual harness::Region buffer() = 0;
 };
 
 using Prepare = std::unique_ptr<Link>(harness::Device&, std::size_t bytes);

@@ -60,31 +60,42 @@ void measure_copies(harness::CaseRun& run, Link& link, std::size_t size) {
     return std::span(pageable);
   });
 
+  harness::Output copy{.name = "copy", .region = link.buffer(), .format = harness::byte_format};
   if (uploads) {
     std::ranges::copy(data, host.begin());
-    run.measure([&] { link.upload(host); });
+    run.measure([&] { link.upload(host); }, {.buffers = {copy}});
     record_pcie_link(run);
     std::ranges::fill(host, poison);
     link.download(host);
   } else {
     link.upload(data);
     std::ranges::fill(host, poison);
-    run.measure([&] { link.download(host); });
+    copy.region.memory = host.data();
+    run.measure([&] { link.download(host); },
+                {.buffers = {copy}, .checked_by = harness::CheckedBy::host});
     record_pcie_link(run);
   }
   run.check("wrong_bytes", static_cast<double>(count_differences(host, data)), 0);
   run.rate("bytes_per_s", static_cast<double>(size));
+  run.soak();
 }
 
 void measure_launches(harness::CaseRun& run, Link& link) {
   std::uint32_t expected = ~std::uint32_t{0};
-  run.measure([&] {
+  const auto launch = [&] {
     link.increment();
     ++expected;
-  });
+  };
+  run.measure(launch, {.buffers = {{.name = "counter",
+                                    .region = link.buffer(),
+                                    .format = harness::int32_format,
+                                    .is_carried = true}}});
+  run.keep_state();
+  launch();
   std::uint32_t counted = 0;
   link.download(std::as_writable_bytes(std::span(&counted, 1)));
   run.check("lost_launches", expected - counted, 0);
+  run.soak();
 }
 
 class TransferWorkload final : public harness::Workload {
@@ -147,7 +158,11 @@ harness::MemoryNeed TransferWorkload::plan(harness::Case& planned,
   }
   const std::uint64_t bytes = planned.params.count("buffer-size");
   harness::require_buffer(context.device, bytes);
-  return {.host_bytes = 2 * bytes, .device_bytes = bytes};
+  // A soak keeps its copy beside the destination.
+  if (planned.params.has("duration") && planned.params.text("operation") == "device-to-host") {
+    return {.host_bytes = 3 * bytes, .device_bytes = bytes};
+  }
+  return {.host_bytes = 2 * bytes, .device_bytes = bytes, .soak_bytes = bytes};
 }
 
 void TransferWorkload::run(harness::CaseRun& run) {

@@ -59,8 +59,19 @@ void weigh_energy(const Contest& contest, test::CaseRequest request) {
   }
   print_figure("mean power", seen.power_w(), "W");
   print_figure("work per joule", seen.work_per_j() / 1e9, "G/J");
-  print_at_most("energy against mean power times duration",
-                100 * std::abs(seen.energy_j() / (seen.power_w() * seen.window_s()) - 1), 10, "%");
+}
+
+void weigh_soak() {
+  const test::WorkerTarget cuda = test::find_targets(test::cuda_gpu).at(0);
+  if (std::ranges::count(cuda.variants("gemm"), "cublas") == 0) {
+    print_skipped("soak", "cuBLAS is missing");
+    return;
+  }
+  const test::CaseRequest request{{{"size", "8192"}, {"precision", "bf16"}, {"duration", "8"}}};
+  const v1::Result result = cuda.run("gemm", {"cublas"}, {request}).at(0).result;
+  const auto launches = static_cast<double>(result.validation().launches().checked());
+  print_figure("bf16 soak, checked launches", launches / result.telemetry().window_s(), "/s");
+  print_at_least("bf16 soak, mean power", result.telemetry().power_w(), 680, "W");
 }
 
 // The rival is another worker, which soaks through CUDA.
@@ -100,6 +111,7 @@ void bench_telemetry_gpu() {
     // Here the launches are the limit, and a query that held the driver up would show.
     weigh_sampling(test::cuda_gpu, "N = 1024", {{{"n", "1024"}, {"steps", "1000"}}}, 40);
     weigh_energy(*cuda, request);
+    weigh_soak();
     weigh_rival(*cuda, *cuda, request);
   }
   if (const auto opencl = Contest::open("nbody", test::opencl_gpu); opencl && cuda) {

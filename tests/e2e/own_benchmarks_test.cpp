@@ -230,6 +230,15 @@ TEST_F(OwnBenchmarks, ASoakGoesOnForItsDuration) {
   EXPECT_NEAR(result.timeline().points(0).rate(), 5000, 1e-6);
 }
 
+TEST_F(OwnBenchmarks, ASoakCountsItsWrongRuns) {
+  write_file(scratch / "lab/echo.sh",
+             "echo 'rate 1'; [ -e \"$0.seen\" ] && echo PASSED; touch \"$0.seen\"\n");
+  const v1::Result result = first_result({"echo", "--duration", "1s"});
+  EXPECT_EQ(result.status(), v1::RESULT_STATUS_INVALID);
+  EXPECT_GT(result.validation().launches().checked(), 1);
+  EXPECT_EQ(result.validation().launches().wrong(), 1);
+}
+
 TEST_F(OwnBenchmarks, TheGoogleBenchmarkExampleGivesACheckedResultForEachBenchmark) {
   if (!std::filesystem::exists(installed("libexec/benchd/tests/sort-benchmark"))) {
     GTEST_SKIP() << "libbenchmark-dev is not installed";

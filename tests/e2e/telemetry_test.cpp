@@ -41,7 +41,9 @@ TEST_F(Telemetry, EveryWorkloadSoaksInTheSeriesOfItsOrdinaryRuns) {
     ASSERT_GT(result.timeline().points_size(), 0);
     EXPECT_GT(result.timeline().points(0).rate(), 0);
     EXPECT_EQ(result.series_key(), daemon.ask(words).results.at(0).series_key());
-    EXPECT_THAT(daemon.benchctl({"show", result.job_id()}).out, HasSubstr("over time"));
+    EXPECT_THAT(daemon.benchctl({"show", result.job_id()}).out,
+                testing::AllOf(HasSubstr("over time"), HasSubstr(" checked, 0 wrong"),
+                               HasSubstr("sustained: ")));
   }
 }
 

@@ -21,6 +21,7 @@ endfunction()
 
 add_subdirectory(harness)
 add_subdirectory(command)
+add_subdirectory(checks)
 
 add_subdirectory(bem)
 add_subdirectory(gemm)

@@ -116,6 +116,22 @@ WorkerTarget::WorkerTarget(std::string executable, v1::WorkerDescription descrip
 
 const v1::WorkerDevice& WorkerTarget::device() const { return description_.devices(device_index_); }
 
+WorkerTarget WorkerTarget::spoilt() const {
+  const std::string name = "spoilt-" + std::filesystem::path(executable_).filename().string();
+  return {std::filesystem::canonical("/proc/self/exe").replace_filename(name), description_,
+          device_index_};
+}
+
+std::vector<std::string> WorkerTarget::workloads() const {
+  std::vector<std::string> names;
+  for (const v1::Workload& described : description_.workloads()) {
+    if (!variants(described.name()).empty()) {
+      names.push_back(described.name());
+    }
+  }
+  return names;
+}
+
 std::vector<std::string> WorkerTarget::variants(const std::string& workload) const {
   std::vector<std::string> names;
   for (const v1::Workload& described : description_.workloads()) {
@@ -157,6 +173,16 @@ Plan WorkerTarget::plan(const std::string& workload, const std::vector<std::stri
 std::vector<CaseOutcome> WorkerTarget::run(const std::string& workload,
                                            const std::vector<std::string>& variants,
                                            const std::vector<CaseRequest>& requests) const {
+  std::vector<CaseOutcome> outcomes = attempt(workload, variants, requests);
+  if (!outcomes.empty() && outcomes.back().result.status() == v1::RESULT_STATUS_FAILED) {
+    fail(ErrorKind::internal, "a case failed: {}", to_json_line(outcomes.back().result));
+  }
+  return outcomes;
+}
+
+std::vector<CaseOutcome> WorkerTarget::attempt(const std::string& workload,
+                                               const std::vector<std::string>& variants,
+                                               const std::vector<CaseRequest>& requests) const {
   const Plan planned = plan(workload, variants, requests);
   if (!planned.rejected.empty()) {
     fail(ErrorKind::invalid_input, "{}", planned.rejected);
@@ -177,9 +203,6 @@ std::vector<CaseOutcome> WorkerTarget::run(const std::string& workload,
       v1::Result& result = outcomes.back().result = event.result();
       result.set_variant(resolved.variant());
       *result.mutable_params() = resolved.params();
-      if (result.status() == v1::RESULT_STATUS_FAILED) {
-        fail(ErrorKind::internal, "{} failed: {}", to_json_line(resolved), result.error());
-      }
     }
   }
   return outcomes;

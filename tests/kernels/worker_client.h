@@ -36,6 +36,10 @@ class WorkerTarget {
   WorkerTarget(std::string executable, v1::WorkerDescription description, int device_index);
 
   [[nodiscard]] const v1::WorkerDevice& device() const;
+  // The same worker with the faults of checks/spoiler.cpp.
+  [[nodiscard]] WorkerTarget spoilt() const;
+  // Those with a variant that can run here.
+  [[nodiscard]] std::vector<std::string> workloads() const;
   // Those that can run here; none if the worker lacks the workload.
   [[nodiscard]] std::vector<std::string> variants(const std::string& workload) const;
   // The values of a parameter, in whichever workload has it.
@@ -49,6 +53,10 @@ class WorkerTarget {
   [[nodiscard]] std::vector<CaseOutcome> run(const std::string& workload,
                                              const std::vector<std::string>& variants,
                                              const std::vector<CaseRequest>& requests) const;
+  // The same, but a case that fails is returned too, as the last.
+  [[nodiscard]] std::vector<CaseOutcome> attempt(const std::string& workload,
+                                                 const std::vector<std::string>& variants,
+                                                 const std::vector<CaseRequest>& requests) const;
 
  private:
   std::string executable_;

@@ -1,6 +1,6 @@
 # The runtime is linked statically, so that a node needs only the driver.
 benchd_library(benchd_cuda
-  SOURCES api.cpp backend.cpp buffer.cpp device.cpp eviction.cu spec.cpp
+  SOURCES api.cpp backend.cpp buffer.cpp comparison.cu device.cpp eviction.cu spec.cpp
   LIBRARIES benchd_harness CUDA::cudart_static)
 
 benchd_program(benchd-worker-cuda DESTINATION ${BENCHD_WORKER_DIR}

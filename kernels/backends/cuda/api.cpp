@@ -6,7 +6,8 @@ namespace benchd::cuda {
 
 void check(cudaError_t status, const char* action) {
   if (status != cudaSuccess) {
-    fail(ErrorKind::internal, "CUDA failed while {}: {} ({})", action, cudaGetErrorString(status),
+    fail(status == cudaErrorMemoryAllocation ? ErrorKind::over_limit : ErrorKind::internal,
+         "CUDA failed while {}: {} ({})", action, cudaGetErrorString(status),
          cudaGetErrorName(status));
   }
 }

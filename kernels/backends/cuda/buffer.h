@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/harness/output.h"
 #include "kernels/harness/phase_timer.h"
 
 namespace benchd::cuda {
@@ -16,6 +17,7 @@ class Memory {
   Memory(harness::PhaseTimer& phases, std::size_t bytes);
 
   [[nodiscard]] void* get() const { return memory_.get(); }
+  [[nodiscard]] harness::Region region() const { return {get(), bytes_}; }
   // Both wait for the work before them, which does not count as transfer time.
   void upload(std::span<const std::byte> bytes) const;
   void download(std::span<std::byte> bytes, std::size_t offset = 0) const;
@@ -47,6 +49,7 @@ class Buffer {
 
   [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] harness::Region region() const { return memory_.region(); }
 
   void upload(std::span<const T> values) const { memory_.upload(std::as_bytes(values)); }
   // The first `count` values.

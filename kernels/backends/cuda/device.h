@@ -9,6 +9,20 @@
 
 namespace benchd::cuda {
 
+// Times work by the GPU's clock, without waiting for it until asked.
+class Timer {
+ public:
+  void enclose(const harness::Launch& launch);
+  [[nodiscard]] double wait_for_seconds() const;
+
+ private:
+  using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+  static Event create_event();
+
+  Event start_ = create_event();
+  Event stop_ = create_event();
+};
+
 // The process's current GPU. All work goes to its default stream, and a launch that fails is
 // noticed by the timer or the transfer that follows it.
 class Device final : public harness::Device {
@@ -18,6 +32,7 @@ class Device final : public harness::Device {
 
   double time(const harness::Launch& launch) override;
   void evict_caches() override;
+  std::shared_ptr<harness::Checker> own_checker() override;
 
   [[nodiscard]] const cudaDeviceProp& properties() const { return properties_; }
 
@@ -27,13 +42,9 @@ class Device final : public harness::Device {
   }
 
  private:
-  using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
-  static Event create_event();
-
   cudaDeviceProp properties_;
   std::size_t cache_bytes_;
-  Event start_ = create_event();
-  Event stop_ = create_event();
+  Timer timer_;
   std::optional<Buffer<uint4>> eviction_buffer_;
 };
 

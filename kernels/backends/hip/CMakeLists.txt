@@ -19,7 +19,8 @@ benchd_compile_with(kernels
   COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${BENCHD_HIP_COMPILER} -std=c++17 ${architectures}
           -munsafe-fp-atomics -Wno-unused-command-line-argument
           -include hip/hip_runtime.h -I${CMAKE_CURRENT_SOURCE_DIR}/as_cuda
-  SOURCES ../cuda/eviction.cu ../../mixbench/cuda_kernels.cu ../../nbody/cuda_kernels.cu)
+  SOURCES ../cuda/comparison.cu ../cuda/eviction.cu ../../mixbench/cuda_kernels.cu
+          ../../nbody/cuda_kernels.cu)
 
 benchd_program(benchd-worker-hip DESTINATION ${BENCHD_WORKER_DIR}
   SOURCES api.cpp backend.cpp main.cpp ../cuda/buffer.cpp ../cuda/device.cpp

@@ -8,7 +8,8 @@ namespace benchd::cuda {
 
 void check(hipError_t status, const char* action) {
   if (status != hipSuccess) {
-    fail(ErrorKind::internal, "HIP failed while {}: {}", action, hipGetErrorString(status));
+    fail(status == hipErrorOutOfMemory ? ErrorKind::over_limit : ErrorKind::internal,
+         "HIP failed while {}: {}", action, hipGetErrorString(status));
   }
 }
 

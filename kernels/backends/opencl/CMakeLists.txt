@@ -3,6 +3,7 @@ find_package(OpenCL REQUIRED)
 benchd_library(benchd_opencl
   SOURCES api.cpp backend.cpp device.cpp
   LIBRARIES benchd_harness OpenCL::OpenCL)
+benchd_embed(benchd_opencl comparison.cl)
 target_compile_definitions(benchd_opencl
   PUBLIC CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120)
 

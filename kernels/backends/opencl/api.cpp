@@ -20,8 +20,10 @@ void check(cl_int status, std::string_view action) {
       {CL_INVALID_BUFFER_SIZE, "the buffer is larger than the device allows"},
       {CL_INVALID_WORK_GROUP_SIZE, "the work-group is larger than the device allows"}};
   const auto cause = causes.find(status);
-  fail(ErrorKind::internal, "OpenCL error {} while {}{}", status, action,
-       cause == causes.end() ? "" : fmt::format(": {}", cause->second));
+  const bool lacks_memory = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                            status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
+  fail(lacks_memory ? ErrorKind::over_limit : ErrorKind::internal, "OpenCL error {} while {}{}",
+       status, action, cause == causes.end() ? "" : fmt::format(": {}", cause->second));
 }
 
 }  // namespace benchd::opencl

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/rounding.h"
+#include "kernels/harness/checker.h"
 
 namespace benchd::opencl {
 namespace {
@@ -17,12 +18,109 @@ kernel void evict(global uint4* words) {
 })";
 constexpr std::size_t evicted_bytes_per_item = 64;
 
+constexpr std::string_view comparison_source =
+#include "embedded/kernels/backends/opencl/comparison.cl.inc"
+    ;
+
 // The time at which the queue reached a marker, in nanoseconds.
 cl_ulong reached_ns(const cl::Event& marker) {
   cl_ulong time_ns = 0;
   check(marker.getProfilingInfo(CL_PROFILING_COMMAND_END, &time_ns), "reading the device's timer");
   return time_ns;
 }
+
+// The markers before and after some work in a queue.
+class Interval {
+ public:
+  Interval(const cl::CommandQueue& queue, const harness::Launch& launch) {
+    check(queue.enqueueMarkerWithWaitList(nullptr, &start_), "starting the timer");
+    launch();
+    check(queue.enqueueMarkerWithWaitList(nullptr, &stop_), "stopping the timer");
+  }
+
+  // Once the queue has finished.
+  [[nodiscard]] double seconds() const {
+    return static_cast<double>(reached_ns(stop_) - reached_ns(start_)) * 1e-9;
+  }
+
+ private:
+  cl::Event start_;
+  cl::Event stop_;
+};
+
+class OpenclChecker final : public harness::Checker {
+ public:
+  explicit OpenclChecker(Device& device) : device_(device) {}
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    const auto buffer = std::make_shared<cl::Buffer>(device_.allocate(bytes));
+    return {buffer, buffer->get()};
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    check(device_.queue().enqueueCopyBuffer(buffer_of(from), buffer_of(to), 0, 0, bytes),
+          "copying an output");
+  }
+  void write(void* to, std::span<const std::byte> from) override {
+    device_.upload(buffer_of(to), from);
+  }
+  void read(void* from, std::span<std::byte> to) override { device_.download(buffer_of(from), to); }
+  [[nodiscard]] bool has_addresses() const override { return false; }
+
+  void launch_timed(const harness::Launch& launch) override {
+    intervals_.emplace_back(device_.queue(), launch);
+  }
+  void compare(const harness::Comparison& comparison) override {
+    const auto [known, is_new] = kernels_.try_emplace(comparison.found);
+    Kernel& kernel = known->second;
+    if (is_new) {
+      kernel = bind_comparison(comparison);
+    }
+    constexpr cl_uint last_argument = 8;
+    check(kernel.handle.setArg(last_argument, cl_ulong{comparison.tally_index}),
+          "choosing a tally");
+    device_.launch(kernel);
+    check(device_.queue().flush(), "checking a launch");
+  }
+  std::vector<double> take_times_s() override {
+    device_.finish();
+    std::vector<double> times_s(intervals_.size());
+    std::ranges::transform(intervals_, times_s.begin(), &Interval::seconds);
+    intervals_.clear();
+    return times_s;
+  }
+
+ private:
+  static cl::Buffer buffer_of(const void* memory) {
+    return cl::Buffer(static_cast<cl_mem>(const_cast<void*>(memory)), true);
+  }
+
+  Kernel bind_comparison(const harness::Comparison& c) {
+    const std::size_t pieces = device_.is_cpu() ? 4096 : 1;
+    const std::size_t group =
+        device_.is_cpu() ? 1 : std::min<std::size_t>(256, device_.max_work_group_size());
+    const auto flag = [](bool value) { return value ? "1" : "0"; };
+    const cl::Program program = device_.build(comparison_source,
+                                              {{"PIECES", std::to_string(pieces)},
+                                               {"ELEMENT_BYTES", std::to_string(c.element_bytes)},
+                                               {"IS_FP64", flag(c.needs_fp64())},
+                                               {"IS_CARRIED", flag(c.before != nullptr)},
+                                               {"HAS_TOLERANCE", flag(c.absolute != nullptr)}},
+                                              "-w");
+    // The kernel leaves alone the one that stands in for a missing buffer.
+    const auto if_any = [&](void* memory) {
+      return buffer_of(memory != nullptr ? memory : c.expected);
+    };
+    return opencl::bind(program, "compare", divide_up(c.pieces(), pieces * group) * group, group,
+                        buffer_of(c.found), buffer_of(c.expected), if_any(c.before),
+                        if_any(c.absolute), buffer_of(c.tallies), cl_ulong{c.bytes},
+                        cl_ulong{c.span}, c.relative, cl_ulong{});
+  }
+
+  Device& device_;
+  // By the output that each checks.
+  std::map<void*, Kernel> kernels_;
+  std::vector<Interval> intervals_;
+};
 
 // OpenCL does not say which level its cache size is for, and NVIDIA's driver gives the first.
 // A MiB for each compute unit is a generous estimate of a GPU's last level.
@@ -42,13 +140,13 @@ Device::Device(cl::Device device) : device_(std::move(device)) {
 }
 
 double Device::time(const harness::Launch& launch) {
-  cl::Event start;
-  cl::Event stop;
-  check(queue_.enqueueMarkerWithWaitList(nullptr, &start), "starting the timer");
-  launch();
-  check(queue_.enqueueMarkerWithWaitList(nullptr, &stop), "stopping the timer");
+  const Interval interval(queue_, launch);
   finish();
-  return static_cast<double>(reached_ns(stop) - reached_ns(start)) * 1e-9;
+  return interval.seconds();
+}
+
+std::shared_ptr<harness::Checker> Device::own_checker() {
+  return std::make_shared<OpenclChecker>(*this);
 }
 
 void Device::evict_caches() {

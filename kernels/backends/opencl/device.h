@@ -29,6 +29,7 @@ class Device final : public harness::Device {
 
   double time(const harness::Launch& launch) override;
   void evict_caches() override;
+  std::shared_ptr<harness::Checker> own_checker() override;
 
   [[nodiscard]] const cl::Device& handle() const { return device_; }
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/units.h"
+#include "kernels/harness/checker.h"
 #include "kernels/harness/host.h"
 
 namespace benchd::sycl_backend {
@@ -19,6 +20,62 @@ struct ReadWords {
       words[i] = 1;
     }
   }
+};
+
+// Gives a launch without a kernel something to time, so that it is the checks that reject it.
+struct Nothing {
+  void operator()() const {}
+};
+
+template <typename Real>
+struct ComparePieces {
+  harness::Comparison comparison;
+
+  void operator()(sycl::id<1> piece) const {
+    harness::Tally own{};
+    harness::compare_piece<Real>(comparison, piece[0], own);
+    harness::add_tally(comparison, own, [](std::uint32_t& total, std::uint32_t more) {
+      return sycl::atomic_ref<std::uint32_t, sycl::memory_order::relaxed,
+                              sycl::memory_scope::device>(total)
+          .fetch_add(more);
+    });
+  }
+};
+
+class SyclChecker final : public harness::Checker {
+ public:
+  explicit SyclChecker(Device& device) : device_(device) {}
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    return device_.allocate<std::byte>(bytes);
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    device_.queue().memcpy(to, from, bytes).wait_and_throw();
+  }
+
+  void launch_timed(const harness::Launch& launch) override {
+    intervals_.push_back(device_.enqueue(launch));
+  }
+  void compare(const harness::Comparison& comparison) override {
+    const sycl::range<1> pieces(comparison.pieces());
+    if (comparison.needs_fp64()) {
+      device_.launch(pieces, ComparePieces<double>{comparison});
+    } else {
+      device_.launch(pieces, ComparePieces<float>{comparison});
+    }
+  }
+  std::vector<double> take_times_s() override {
+    device_.queue().wait_and_throw();
+    std::vector<double> times_s(intervals_.size());
+    std::transform(intervals_.begin(), intervals_.end(), times_s.begin(),
+                   [](const Interval& interval) { return interval.seconds(); });
+    intervals_.clear();
+    return times_s;
+  }
+
+ private:
+  Device& device_;
+  std::vector<Interval> intervals_;
 };
 
 void rethrow_first(const sycl::exception_list& errors) {
@@ -60,16 +117,29 @@ Device::Device(const sycl::device& device)
     : queue_(device, rethrow_first,
              {sycl::property::queue::in_order(), sycl::property::queue::enable_profiling()}) {}
 
-double Device::time(const harness::Launch& launch) {
+double Interval::seconds() const {
+  namespace profiling = sycl::info::event_profiling;
+  return 1e-9 * static_cast<double>(last.get_profiling_info<profiling::command_end>() -
+                                    first.get_profiling_info<profiling::command_start>());
+}
+
+Interval Device::enqueue(const harness::Launch& launch) {
   first_.reset();
   launch();
-  queue_.wait_and_throw();
   if (!first_) {
-    fail(ErrorKind::internal, "no kernel was launched");
+    submit([](sycl::handler& handler) { handler.single_task(Nothing{}); });
   }
-  namespace profiling = sycl::info::event_profiling;
-  return 1e-9 * static_cast<double>(last_.get_profiling_info<profiling::command_end>() -
-                                    first_->get_profiling_info<profiling::command_start>());
+  return {*first_, last_};
+}
+
+double Device::time(const harness::Launch& launch) {
+  const Interval interval = enqueue(launch);
+  queue_.wait_and_throw();
+  return interval.seconds();
+}
+
+std::shared_ptr<harness::Checker> Device::own_checker() {
+  return std::make_shared<SyclChecker>(*this);
 }
 
 void Device::evict_caches() {

@@ -25,6 +25,15 @@ unsigned compute_units_of(const sycl::device& device);
 // Of its last level.
 std::size_t cache_bytes_of(const sycl::device& device);
 
+// From the start of one kernel to the end of another.
+struct Interval {
+  sycl::event first;
+  sycl::event last;
+
+  // Once the queue has finished.
+  [[nodiscard]] double seconds() const;
+};
+
 // One device with one in-order queue.
 class Device final : public harness::Device {
  public:
@@ -33,6 +42,9 @@ class Device final : public harness::Device {
   // From the start of the first kernel to the end of the last.
   double time(const harness::Launch& launch) override;
   void evict_caches() override;
+  std::shared_ptr<harness::Checker> own_checker() override;
+  // Does not wait.
+  Interval enqueue(const harness::Launch& launch);
 
   [[nodiscard]] sycl::device handle() const { return queue_.get_device(); }
   [[nodiscard]] sycl::queue& queue() { return queue_; }

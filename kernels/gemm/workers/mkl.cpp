@@ -33,7 +33,8 @@ std::string mkl_version(const harness::SharedLibrary& library) {
 Routine bind_mkl(cpu::Device& device, const Problem& problem, const Matrices& matrices) {
   const harness::SharedLibrary library = load_mkl(device.threads());
   return {.launch = cblas::bind(library, problem, matrices),
-          .details = {{"library", mkl_version(library)}}};
+          .details = {{"library", mkl_version(library)}},
+          .sums_in_any_order = true};
 }
 
 template <typename Real>
@@ -61,7 +62,8 @@ Routine compile_with_mkl(const harness::SharedLibrary& library, const char* rout
   // When it declines, the kernel calls the ordinary GEMM.
   return {.launch = [=] { kernel(jitter.get(), operands.a, operands.b, operands.c); },
           .details = {{"library", mkl_version(library)},
-                      {"jit", status == compiled ? "compiled" : "declined"}}};
+                      {"jit", status == compiled ? "compiled" : "declined"}},
+          .sums_in_any_order = status == declined};
 }
 
 Routine bind_mkl_jit(cpu::Device& device, const Problem& problem, const Matrices& matrices) {

@@ -22,6 +22,11 @@ harness::SharedLibrary load_openblas() {
   return harness::SharedLibrary(openblas_files());
 }
 
+bool has_own_threads(const harness::SharedLibrary& library) {
+  constexpr int pthreads_build = 1;
+  return library.get<int()>("openblas_get_parallel")() == pthreads_build;
+}
+
 // Threads that OpenBLAS starts would inherit this one's single CPU, so each is given its own.
 void start_openblas_threads(const harness::SharedLibrary& library, const cpu::Device& device) {
   library.get<void(int)>("openblas_set_num_threads")(device.threads());
@@ -31,8 +36,7 @@ void start_openblas_threads(const harness::SharedLibrary& library, const cpu::De
          started, device.threads());
   }
   // Its OpenMP build uses the threads that are already pinned.
-  constexpr int pthreads_build = 1;
-  if (library.get<int()>("openblas_get_parallel")() != pthreads_build) {
+  if (!has_own_threads(library)) {
     return;
   }
   const auto pin = library.get<int(int, std::size_t, cpu_set_t*)>("openblas_setaffinity");
@@ -52,7 +56,9 @@ Routine bind_openblas(cpu::Device& device, const Problem& problem, const Matrice
   start_openblas_threads(library, device);
   return {.launch = cblas::bind(library, problem, matrices),
           .details = {{"library", library.get<const char*()>("openblas_get_config")()},
-                      {"kernels", library.get<const char*()>("openblas_get_corename")()}}};
+                      {"kernels", library.get<const char*()>("openblas_get_corename")()}},
+          .checked_by = has_own_threads(library) ? harness::CheckedBy::calling_thread
+                                                 : harness::CheckedBy::device};
 }
 
 }  // namespace

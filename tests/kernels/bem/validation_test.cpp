@@ -4,7 +4,9 @@
 
 #include <array>
 #include <cmath>
+#include <set>
 
+#include "kernels/harness/random.h"
 #include "tests/kernels/bem/on_sphere.h"
 
 namespace benchd::bem {
@@ -41,6 +43,48 @@ TEST(BemValidation, AWrongLowerTriangleFails) {
 TEST(BemValidation, OneUnwrittenEntryAnywhereFails) {
   const auto poison = [](int row, auto& entries) { entries[77] *= row == 101 ? std::nan("") : 1; };
   EXPECT_TRUE(std::isnan(errors_after(poison)[1]));
+}
+
+bool meets(const Lattice& lattice, std::size_t row, std::size_t column) {
+  return column % lattice.period() == lattice.first_column(row);
+}
+
+TEST(BemValidation, TheSampleMeetsEveryTileAndDiffersFromRunToRun) {
+  harness::Random random(1);
+  std::set<std::size_t> shifts;
+  for (int run = 0; run < 300; ++run) {
+    const std::size_t size = 32 + random.below(20000);
+    const Lattice lattice(size);
+    const std::size_t top = random.below(size - 31);
+    const std::size_t left = random.below(size - 31);
+    bool is_met = false;
+    for (std::size_t i = 0; i < std::size_t{32} * 32; ++i) {
+      is_met = is_met || meets(lattice, top + i / 32, left + i % 32);
+    }
+    EXPECT_TRUE(is_met) << size;
+    shifts.insert(Lattice(4098).first_column(0));
+  }
+  EXPECT_GT(shifts.size(), 100);
+}
+
+TEST(BemValidation, TheSampleMeetsOneOfAThousandthOfTheEntriesNinetyNineTimesInAHundred) {
+  harness::Random random(1);
+  for (const std::size_t size : {66, 258, 1026, 4098}) {
+    // Over every shift, so that the outcome is the same each time.
+    const Lattice lattice(size);
+    const std::size_t period = lattice.period();
+    const std::size_t rounds = std::max<std::size_t>(1, 4000 / period);
+    std::size_t caught = 0;
+    for (std::size_t round = 0; round < rounds; ++round) {
+      std::set<std::size_t> catching_shifts;
+      for (std::size_t wrong = 0; wrong <= size * size / 1000; ++wrong) {
+        const std::size_t row = random.below(size);
+        catching_shifts.insert((random.below(size) + period - lattice.first_column(row)) % period);
+      }
+      caught += catching_shifts.size();
+    }
+    EXPECT_GE(100 * caught, 99 * rounds * period) << size;
+  }
 }
 
 TEST(BemValidation, AFieldThatIsSlightlyOffFails) {

@@ -96,6 +96,39 @@ TEST(GemmReference, FailsAnyOneWrongOrUnwrittenEntry) {
   EXPECT_TRUE(trial.passes());
 }
 
+// With one term in each sum, some rows are larger than the typical entry, and so is their rounding.
+TEST(GemmReference, FailsOneEntryThatIsOffByATypicalOneInALargeBf16Product) {
+  const auto widen = [](std::uint16_t bits) {
+    return std::bit_cast<float>(std::uint32_t{bits} << 16U);
+  };
+  const auto narrow = [](float value) {
+    return static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000U) >> 16U);
+  };
+  for (const Shape shape : {Shape{40, 20011, 1}, Shape{20, 20011, 8}}) {
+    Trial<std::uint16_t> trial(shape, Precision::bf16);
+    for (std::size_t entry = 0; entry < trial.c.size(); ++entry) {
+      float sum = 0;
+      for (std::size_t p = 0; p < shape.k; ++p) {
+        sum += widen(trial.a[entry / shape.n * shape.k + p]) *
+               widen(trial.b[p * shape.n + entry % shape.n]);
+      }
+      trial.c[entry] = narrow(sum);
+    }
+    const auto error = [&] {
+      return trial.reference.segment_error(std::as_bytes(std::span(trial.c)));
+    };
+    EXPECT_LT(error(), segment_tolerance * 0.6);
+    const auto typical = static_cast<float>(trial.reference.typical_entry());
+    for (const std::size_t entry : {std::size_t{0}, std::size_t{77777}, trial.c.size() - 1}) {
+      const std::uint16_t right = trial.c[entry];
+      trial.c[entry] = narrow(widen(right) + typical);
+      EXPECT_TRUE(trial.passes()) << "the norm alone would have let it through";
+      EXPECT_GT(error(), segment_tolerance);
+      trial.c[entry] = right;
+    }
+  }
+}
+
 TEST(GemmReference, StoresTheSameValuesInSixteenBits) {
   const Trial<float> wide({1, 1, 1}, Precision::fp32);
   const Trial<std::uint16_t> bf16({1, 1, 1}, Precision::bf16);

@@ -18,7 +18,7 @@ namespace {
 class CaseRunTest : public testing::Test {
  protected:
   void measure() {
-    run.measure([&] { device.now_s += 0.25; });
+    run.measure([&] { device.now_s += 0.25; }, {});
     run.rate("items_per_s", 100);
   }
 
@@ -90,6 +90,7 @@ TEST(SampleIndices, AreAllOfAFewAndIncludeBothEndsOfMany) {
   EXPECT_EQ(indices.size(), 10);
   EXPECT_EQ(indices.front(), 0);
   EXPECT_EQ(indices.back(), 999);
+  EXPECT_NE(indices, sample_indices(1000, 10));
 }
 
 }  // namespace

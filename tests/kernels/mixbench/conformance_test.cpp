@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "common/cgroup.h"
+
 namespace benchd::mixbench {
 namespace {
 
@@ -23,7 +25,7 @@ TEST_P(MixbenchConformance, EveryPrecisionIsRightToTheBitAtAwkwardSizes) {
   std::set<std::string> precisions;
   for (const auto& [result, artifacts] : run_all_variants("mixbench", requests)) {
     precisions.insert(result.params().at("precision"));
-    EXPECT_TRUE(result.work().probes_ceilings());
+    EXPECT_TRUE(result.work().probes_ceilings() || GetParam().backend == "cpu" || cpu_quota());
     EXPECT_EQ(result.work().bytes(), std::stod(result.params().at("buffer-size")));
   }
   EXPECT_THAT(precisions, testing::IsSupersetOf({"fp32", "int32"}));
@@ -44,6 +46,30 @@ TEST_P(MixbenchConformance, AWarmBufferIsReadManyTimesAndSetsNoCeiling) {
     EXPECT_GT(passes, 1);
     EXPECT_EQ(result.work().bytes(), passes * std::stod(result.params().at("buffer-size")));
     EXPECT_FALSE(result.work().probes_ceilings());
+  }
+}
+
+TEST(MixbenchOnTheCpu, ProbesCeilingsOnlyWithTheWholeDeviceAndItsBestInstructions) {
+  const test::WorkerTarget target = test::cpu_target("mixbench");
+  const v1::DeviceSpec& spec = target.device().spec();
+  const std::optional<CpuQuota> quota = cpu_quota();
+  const bool is_rationed = quota && quota->cpus < spec.compute_units();
+  std::vector<test::CaseRequest> requests;
+  for (const std::uint32_t threads : {1U, spec.compute_units()}) {
+    std::ranges::move(
+        test::in_every_instruction_set(test::native_cpu, {{{"threads", std::to_string(threads)},
+                                                           {"precision", "fp32"},
+                                                           {"iterations", "0"},
+                                                           {"buffer-size", "64KiB"},
+                                                           {"max-time", "0"}}}),
+        std::back_inserter(requests));
+  }
+  for (const auto& [result, artifacts] : target.run("mixbench", {"tuned"}, requests)) {
+    const auto& params = result.params();
+    EXPECT_EQ(result.work().probes_ceilings(),
+              params.at("threads") == std::to_string(spec.compute_units()) &&
+                  params.at("isa") == spec.architecture() && !is_rationed)
+        << test::label(result);
   }
 }
 

@@ -25,6 +25,7 @@ class PlainMixer final : public Mixer {
 
   void aim(const Traversal& traversal) override { traversal_ = traversal; }
   void launch() override { device_.now_s += 10; }
+  harness::Region partials() override { return {}; }
 
   std::vector<std::uint32_t> partial_checksums() override {
     constexpr std::size_t columns = row_bytes / sizeof(float);

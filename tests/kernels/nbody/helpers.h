@@ -45,6 +45,7 @@ class ReferenceIntegrator : public Integrator {
   }
 
   [[nodiscard]] bool visits_pairs_once() const override { return false; }
+  harness::Outputs outputs() override { return {}; }
 
  protected:
   [[nodiscard]] virtual Vec3 acceleration_of(const Bodies& bodies, std::size_t i) const {

@@ -44,7 +44,10 @@ void expect_standard_solution(const test::CaseOutcome& outcome, double tolerance
 class BicgstabConformance : public test::Conformance {};
 
 TEST_P(BicgstabConformance, ConvergesAndFlagsWhatDoesNot) {
-  const std::string rotation = banner("coordinate real skew-symmetric") + "2 2 1\n2 1 1\n";
+  // Singular, and the second iteration divides by zero.
+  test::CaseRequest singular =
+      quick_solve({}, banner("coordinate real general") + "2 2 1\n1 1 1\n");
+  singular.files["rhs"] = "1\n1\n";
   const std::string doubling = banner("coordinate real general") + "2 2 2\n1 1 2\n2 2 2\n";
   test::CaseRequest own_rhs = quick_solve({}, doubling);
   own_rhs.files["rhs"] = "6e200\n-1e200\n";
@@ -53,7 +56,7 @@ TEST_P(BicgstabConformance, ConvergesAndFlagsWhatDoesNot) {
   const auto outcomes =
       run_all_variants("bicgstab", {quick_solve({{"grid", "22"}}),
                                     quick_solve({{"grid", "22"}, {"max-iterations", "3"}}),
-                                    quick_solve({}, rotation), own_rhs, zero_rhs});
+                                    singular, own_rhs, zero_rhs});
   ASSERT_EQ(outcomes.size(), 5);
 
   expect_standard_solution(outcomes[0], 1e-5);
@@ -66,7 +69,7 @@ TEST_P(BicgstabConformance, ConvergesAndFlagsWhatDoesNot) {
   EXPECT_NEAR(outcomes[1].result.outputs().at("residual"), points[3].values().at("residual"), 1e-9);
 
   EXPECT_THAT(outcomes[2].result.flags(), Contains("breakdown"));
-  EXPECT_EQ(outcomes[2].result.outputs().at("residual"), 1);
+  EXPECT_NEAR(outcomes[2].result.outputs().at("residual"), std::sqrt(0.5), 1e-12);
 
   EXPECT_THAT(dense(*parse(outcomes[3].artifacts.at("solution.mtx"))),
               testing::Pointwise(testing::DoubleNear(1e186), {3e200, -0.5e200}));

@@ -24,6 +24,7 @@ class FaultyLink final : public Link {
     counter += botched_ == "launch" ? 0 : 1;
     copy(bytes, buffer_, "write");
   }
+  harness::Region buffer() override { return {buffer_.data(), buffer_.size()}; }
 
  private:
   void copy(std::span<const std::byte> from, std::span<std::byte> to, const char* operation) {
