@@ -13,7 +13,8 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 find_program(CCACHE ccache)
 if(CCACHE)
   # Without this sloppiness ccache gives up on everything that uses a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE})
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
@@ -28,7 +29,7 @@ add_link_options(LINKER:--gc-sections)
 add_library(benchd_options INTERFACE)
 target_include_directories(benchd_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(benchd_options INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wshadow -Wno-missing-field-initializers>
+  $<$<COMPILE_LANGUAGE:CXX>:-pthread -Wall -Wextra -Wshadow -Wno-missing-field-initializers>
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${BENCHD_WERROR}>>:-Werror>
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${BENCHD_WERROR}>>:-Werror=all-warnings>)
 # Every shared library that is not needed costs start-up time.
@@ -42,20 +43,38 @@ if(BENCHD_SANITIZE)
   target_link_options(benchd_options INTERFACE -fsanitize=${BENCHD_SANITIZE})
 endif()
 
-# benchd_library(NAME SOURCES ... [LIBRARIES ...] [PRECOMPILE HEADER...])
+# benchd_library(NAME [SOURCES ...] [LIBRARIES ...])
+# Without SOURCES it is the folder: every .cpp file there but main.cpp.
 function(benchd_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;PRECOMPILE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  if(NOT arg_SOURCES)
+    file(GLOB arg_SOURCES CONFIGURE_DEPENDS *.cpp)
+    list(FILTER arg_SOURCES EXCLUDE REGEX "/main\\.cpp$")
+  endif()
   add_library(${name} STATIC ${arg_SOURCES})
   target_link_libraries(${name} PUBLIC benchd_options ${arg_LIBRARIES})
-  target_precompile_headers(${name} PRIVATE ${arg_PRECOMPILE})
 endfunction()
 
-# benchd_program(NAME DESTINATION DIR SOURCES ... [LIBRARIES ...] [PRECOMPILE HEADER...])
+# benchd_unity(TARGET) compiles a target's sources together, which reads their headers once. Names
+# in anonymous namespaces must then differ.
+function(benchd_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+endfunction()
+
+# benchd_layer(NAME [LIBRARY...]) is a folder of the daemon, its storage or benchctl. These spend
+# their time waiting, so more optimisation would only lengthen the build.
+function(benchd_layer name)
+  benchd_library(${name} LIBRARIES benchd_headers ${ARGN})
+  benchd_unity(${name})
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_precompile_headers(${name} REUSE_FROM benchd_headers)
+endfunction()
+
+# benchd_program(NAME DESTINATION DIR SOURCES ... [LIBRARIES ...])
 function(benchd_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESTINATION" "SOURCES;LIBRARIES;PRECOMPILE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESTINATION" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE benchd_options ${arg_LIBRARIES})
-  target_precompile_headers(${name} PRIVATE ${arg_PRECOMPILE})
   file(RELATIVE_PATH bundled /${arg_DESTINATION} /${BENCHD_BUNDLED_LIBRARY_DIR})
   set_target_properties(${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${arg_DESTINATION}
@@ -63,12 +82,15 @@ function(benchd_program name)
   install(TARGETS ${name} DESTINATION ${arg_DESTINATION})
 endfunction()
 
-# benchd_unity(TARGET) compiles sources a dozen at a time. Where they share large headers, that
-# halves a cold build.
-function(benchd_unity target)
-  if(NOT CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
-  endif()
+# benchd_precompile(NAME HEADERS ... LIBRARIES ...) makes headers for other targets to reuse.
+function(benchd_precompile name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LIBRARIES")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  benchd_library(${name} SOURCES ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp LIBRARIES ${arg_LIBRARIES})
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <chrono> <filesystem> <fstream> <functional> <map> <ranges> <set> <sstream> <thread>
+    <fmt/format.h> ${arg_HEADERS})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 # benchd_compile_with(OBJECTS COMMAND COMPILER FLAG... SOURCES FILE...) compiles files with a

@@ -51,3 +51,12 @@ foreach(target benchd_messages benchd_service)
   set_target_properties(${target} PROPERTIES
     UNITY_BUILD ON UNITY_BUILD_MODE GROUP EXPORT_COMPILE_COMMANDS OFF)
 endforeach()
+
+# The API's headers are most of what the daemon and benchctl compile.
+list(TRANSFORM service_files REPLACE "(.+)" "<benchd/v1/\\1.pb.h>" OUTPUT_VARIABLE headers)
+benchd_precompile(benchd_headers
+  HEADERS ${headers} <benchd/v1/worker.pb.h>
+  LIBRARIES benchd_service fmt::fmt Boost::headers)
+target_compile_options(benchd_headers PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_subdirectory(grpc)

@@ -5,9 +5,10 @@
 
 #include "benchd/v1/workload.pb.h"
 #include "common/error.h"
-#include "common/parameters.h"
-#include "common/suggest.h"
-#include "common/units.h"
+#include "common/model/parameters.h"
+#include "common/text/moment.h"
+#include "common/text/units.h"
+#include "common/text/words.h"
 
 namespace benchd::client {
 namespace {
@@ -125,6 +126,16 @@ std::size_t choose(const std::string& flag, const std::string& value,
          suggest(value, choices));
   }
   return static_cast<std::size_t>(found - choices.begin());
+}
+
+google::protobuf::Timestamp parse_moment(const std::string& flag, const std::string& text,
+                                         const google::protobuf::Timestamp& now) {
+  const auto moment = read_moment(text, now, TimeZone::local);
+  if (!moment) {
+    fail(ErrorKind::invalid_input, "--{} cannot be '{:.80}'; it takes {}", flag, text,
+         moment_forms);
+  }
+  return *moment;
 }
 
 }  // namespace benchd::client

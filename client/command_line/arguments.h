@@ -1,5 +1,7 @@
 #pragma once
 
+#include <google/protobuf/timestamp.pb.h>
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -61,5 +63,10 @@ class Arguments {
 // The place of `value` among the choices. Throws Error, with a suggestion, if it is not there.
 std::size_t choose(const std::string& flag, const std::string& value,
                    const std::vector<std::string>& choices);
+
+// Reads a time ago ("2h", "7d"), a local date or time ("2026-03-01", "2026-03-01 14:30") or an
+// RFC 3339 time. Throws Error, naming the flag, on anything else.
+google::protobuf::Timestamp parse_moment(const std::string& flag, const std::string& text,
+                                         const google::protobuf::Timestamp& now);
 
 }  // namespace benchd::client

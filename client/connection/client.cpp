@@ -12,10 +12,10 @@
 #include "benchd/v1/import.grpc.pb.h"
 #include "benchd/v1/service.grpc.pb.h"
 #include "common/error.h"
-#include "common/node_unreachable.h"
 #include "common/remote/address.h"
+#include "common/remote/methods.h"
 #include "common/remote/peer.h"
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd::client {
 namespace {

@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "client/connection/logins.h"
-#include "client/environment.h"
 #include "common/error.h"
+#include "common/os/process.h"
 #include "common/remote/certificate.h"
 
 namespace benchd::client {

@@ -9,8 +9,8 @@
 
 #include "client/connection/user_paths.h"
 #include "common/error.h"
-#include "common/file_descriptor.h"
-#include "common/json.h"
+#include "common/model/json.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::client {
 namespace {

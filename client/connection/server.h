@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::client {
 

@@ -8,12 +8,11 @@
 #include <random>
 #include <thread>
 
-#include "client/connection/spawn_daemon.h"
 #include "client/connection/unix_socket.h"
+#include "client/connection/user_daemon.h"
 #include "client/connection/user_paths.h"
-#include "client/environment.h"
-#include "client/memory_file.h"
 #include "common/error.h"
+#include "common/os/process.h"
 
 namespace benchd::client {
 namespace {

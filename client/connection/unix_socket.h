@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::client {
 

@@ -1,23 +1,44 @@
 #include "client/connection/user_daemon.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <fmt/format.h>
+#include <sched.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <chrono>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <thread>
 
-#include "client/connection/spawn_daemon.h"
-#include "client/connection/surroundings.h"
 #include "client/connection/unix_socket.h"
 #include "client/connection/user_paths.h"
 #include "common/error.h"
+#include "common/os/process.h"
 
 namespace benchd::client {
 namespace {
+
+// "NAME=value", or empty if it was not set when the process started.
+std::string starting_variable(pid_t process, const std::string& name) {
+  std::ifstream environment(fmt::format("/proc/{}/environ", process));
+  for (std::string entry; std::getline(environment, entry, '\0');) {
+    if (entry.starts_with(name + '=')) {
+      return entry;
+    }
+  }
+  return {};
+}
+
+bool has_own_affinity(pid_t process) {
+  cpu_set_t ours;
+  cpu_set_t theirs;
+  return sched_getaffinity(0, sizeof ours, &ours) != 0 ||
+         sched_getaffinity(process, sizeof theirs, &theirs) != 0 || CPU_EQUAL(&ours, &theirs);
+}
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
@@ -107,6 +128,41 @@ void warn_of_other_surroundings(const FileDescriptor& socket, const Notify& noti
 }
 
 }  // namespace
+
+pid_t spawn_daemon(const std::vector<std::string>& flags, const FileDescriptor& log) {
+  const std::filesystem::path program =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("benchd");
+  std::vector<std::string> words = user_workload_flags();
+  words.insert(words.begin(), flags.begin(), flags.end());
+  words.insert(words.begin(), program);
+  const pid_t pid = spawn({.words = words,
+                           .descriptors = {Spawn::null_device, log.get(), log.get()},
+                           .directory = "/",
+                           .apart = Spawn::Apart::session});
+  if (pid < 0) {
+    fail(ErrorKind::unavailable, "cannot start {}: {}", program.string(), std::strerror(errno));
+  }
+  return pid;
+}
+
+Surroundings compare_surroundings(const FileDescriptor& daemon_socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(daemon_socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 ||
+      peer.pid == 0) {
+    return {};
+  }
+  Surroundings found{.daemon = peer.pid};
+  if (!has_own_affinity(peer.pid)) {
+    found.differences.emplace_back("CPU affinity");
+  }
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS"}) {
+    if (starting_variable(peer.pid, name) != starting_variable(getpid(), name)) {
+      found.differences.emplace_back(name);
+    }
+  }
+  return found;
+}
 
 FileDescriptor connect_to_user_daemon(const Notify& notify) {
   const fs::path state = user_state_directory();

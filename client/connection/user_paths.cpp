@@ -12,7 +12,7 @@
 
 #include "client/connection/unix_socket.h"
 #include "common/error.h"
-#include "common/worker_protocol.h"
+#include "common/model/worker_protocol.h"
 
 namespace benchd::client {
 namespace {

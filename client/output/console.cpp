@@ -6,8 +6,8 @@
 
 #include <cstdlib>
 
-#include "client/environment.h"
 #include "client/output/text.h"
+#include "common/os/process.h"
 
 namespace benchd::client {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "client/output/console.h"
-#include "common/csv.h"
+#include "common/text/csv.h"
 
 namespace benchd::client {
 

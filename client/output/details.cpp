@@ -6,7 +6,7 @@
 #include "client/output/summary.h"
 #include "client/output/table.h"
 #include "client/output/telemetry.h"
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd::client {
 namespace {

@@ -4,8 +4,7 @@
 
 #include "client/output/labels.h"
 #include "client/output/table.h"
-#include "client/roofline/chart.h"
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd::client {
 namespace {

@@ -1,7 +1,7 @@
 #include <google/protobuf/wrappers.pb.h>
 
 #include "client/output/printer.h"
-#include "common/json.h"
+#include "common/model/json.h"
 
 namespace benchd::client {
 namespace {

@@ -8,7 +8,7 @@
 #include <cctype>
 #include <ctime>
 
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd::client {
 
@@ -176,6 +176,10 @@ std::string parameter_value(const v1::Parameter& parameter, const std::string& v
     return parse_bytes(size) == number ? size : value;  // never rounded
   }
   return number && parameter.type() == v1::PARAMETER_TYPE_DURATION ? value + "s" : value;
+}
+
+std::string operation_rate(double per_s, const std::string& precision) {
+  return format_rate(per_s, precision.starts_with("int") ? "OP/s" : "FLOP/s");
 }
 
 }  // namespace benchd::client

@@ -9,7 +9,7 @@
 #include "benchd/v1/job.pb.h"
 #include "benchd/v1/workload.pb.h"
 #include "client/output/console.h"
-#include "common/words.h"
+#include "common/text/words.h"
 
 // How single values of the data model read to people.
 namespace benchd::client {
@@ -56,5 +56,8 @@ Span flags_label(const v1::Result& result);
 // A file goes by the name that one of the jobs gave it, else by the start of its hash.
 std::string parameter_value(const v1::Parameter& parameter, const std::string& value,
                             std::span<const v1::Job> jobs = {});
+
+// In OP/s for integers.
+std::string operation_rate(double per_s, const std::string& precision);
 
 }  // namespace benchd::client

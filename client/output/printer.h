@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "benchd/v1/service.pb.h"
-#include "client/catalogue.h"
-#include "client/listing.h"
+#include "client/output/catalogue.h"
 #include "client/output/console.h"
-#include "client/speedup.h"
+#include "client/output/listing.h"
+#include "client/output/speedup.h"
 
 namespace benchd::client {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "benchd/v1/job.pb.h"
-#include "client/catalogue.h"
+#include "client/output/catalogue.h"
 #include "client/output/console.h"
 
 namespace benchd::client {

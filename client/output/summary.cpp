@@ -8,7 +8,7 @@
 #include "client/output/grid.h"
 #include "client/output/labels.h"
 #include "client/output/table.h"
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd::client {
 namespace {

@@ -6,11 +6,11 @@
 #include "client/output/device_spec.h"
 #include "client/output/labels.h"
 #include "client/output/printer.h"
+#include "client/output/suite_summary.h"
 #include "client/output/summary.h"
 #include "client/output/table.h"
 #include "client/output/text.h"
-#include "client/suites/suite_summary.h"
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd::client {
 namespace {

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "client/output/labels.h"
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd::client {
 namespace {

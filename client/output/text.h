@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/utf8.h"
+#include "common/text/words.h"
 
 namespace benchd::client {
 

@@ -3,12 +3,14 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "benchd/v1/admin.pb.h"
 
-// What on a host spoils results or hides a device. It reads files, and loads no driver.
 namespace benchd::doctor {
+
+// What on a host spoils results or hides a device. It reads files, and loads no driver.
 
 struct Report {
   void ok(const std::string& topic, const std::string& summary);
@@ -43,5 +45,14 @@ void examine_load(const Host& host, Report& report);
 void examine_gpu_users(const Host& host, Report& report);
 void examine_state_directory(const std::filesystem::path& path, bool on_nfs, Report& report);
 void examine_lock_directory(const Host& host, const std::filesystem::path& path, Report& report);
+
+// What the files of this folder share.
+
+// Both are empty for what is missing or unreadable. The entries are sorted.
+std::string first_line(const std::filesystem::path& file);
+std::vector<std::filesystem::path> entries(const std::filesystem::path& directory,
+                                           std::string_view prefix = "");
+
+void examine_gpus(const Host& host, Report& report);
 
 }  // namespace benchd::doctor

@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 
-#include "common/doctor/parts.h"
+#include "common/doctor/doctor.h"
 
 namespace benchd::doctor {
 namespace {

@@ -8,9 +8,9 @@
 #include <set>
 #include <sstream>
 
-#include "common/cgroup.h"
-#include "common/doctor/parts.h"
-#include "common/units.h"
+#include "common/doctor/doctor.h"
+#include "common/os/cgroup.h"
+#include "common/text/units.h"
 
 namespace benchd::doctor {
 namespace {

@@ -14,10 +14,10 @@
 
 #include "common/error.h"
 #include "common/import/json_characters.h"
-#include "common/moment.h"
-#include "common/statistics.h"
-#include "common/utf8.h"
-#include "common/worker_protocol.h"
+#include "common/model/statistics.h"
+#include "common/model/worker_protocol.h"
+#include "common/text/moment.h"
+#include "common/text/words.h"
 
 namespace benchd {
 namespace {

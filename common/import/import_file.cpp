@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "common/error.h"
-#include "common/units.h"
-#include "common/utf8.h"
+#include "common/text/units.h"
+#include "common/text/words.h"
 
 namespace benchd {
 

@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <cctype>
 
-#include "common/units.h"
+#include "common/text/units.h"
 
 namespace benchd {
 

@@ -15,10 +15,9 @@
 #include <string_view>
 
 #include "benchd/v1/access.pb.h"
-#include "common/methods.h"
-#include "common/node_unreachable.h"
 #include "common/remote/address.h"
 #include "common/remote/certificate.h"
+#include "common/remote/methods.h"
 #include "common/remote/proof.h"
 
 namespace benchd::remote {

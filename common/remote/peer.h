@@ -9,7 +9,7 @@
 #include <string>
 
 #include "common/error.h"
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 
 namespace grpc {
 class Channel;

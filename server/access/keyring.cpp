@@ -5,8 +5,8 @@
 #include <set>
 
 #include "common/remote/proof.h"
-#include "server/clock.h"
-#include "storage/digest.h"
+#include "server/base/clock.h"
+#include "storage/files/digest.h"
 
 namespace benchd::server {
 namespace {

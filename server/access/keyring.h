@@ -8,8 +8,8 @@
 #include <thread>
 #include <unordered_map>
 
-#include "server/service/caller.h"
-#include "storage/token_store.h"
+#include "server/access/caller.h"
+#include "storage/admin/token_store.h"
 
 namespace benchd::server {
 

@@ -13,7 +13,7 @@
 
 #include "common/error.h"
 #include "common/remote/certificate.h"
-#include "server/clock.h"
+#include "server/base/clock.h"
 
 namespace benchd::server {
 namespace {

@@ -9,11 +9,10 @@
 #include <fstream>
 #include <sstream>
 
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 #include "common/remote/address.h"
 #include "common/remote/certificate.h"
-#include "storage/digest.h"
-#include "storage/system_error.h"
+#include "storage/files/digest.h"
 
 namespace benchd::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "server/config.h"
+#include "server/base/config.h"
 
 namespace benchd::server {
 

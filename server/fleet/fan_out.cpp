@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "common/node_unreachable.h"
+#include "common/remote/methods.h"
 #include "server/fleet/node_link.h"
 #include "server/fleet/streams.h"
 

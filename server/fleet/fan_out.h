@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "server/access/caller.h"
 #include "server/fleet/fleet.h"
-#include "server/service/caller.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
 
 namespace benchd::server {
 

@@ -8,9 +8,9 @@
 #include <set>
 
 #include "common/error.h"
-#include "common/suggest.h"
-#include "server/devices/catalog.h"
+#include "common/text/words.h"
 #include "server/fleet/node_link.h"
+#include "server/node/devices/catalog.h"
 
 namespace benchd::server {
 namespace {

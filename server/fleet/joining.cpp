@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "common/node_unreachable.h"
 #include "common/remote/invite.h"
-#include "server/clock.h"
+#include "common/remote/methods.h"
+#include "server/base/clock.h"
 #include "server/fleet/streams.h"
-#include "storage/digest.h"
+#include "storage/files/digest.h"
 
 namespace benchd::server {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "server/access/keyring.h"
-#include "storage/fleet_store.h"
+#include "storage/fleet/fleet_store.h"
 
 namespace benchd::server {
 

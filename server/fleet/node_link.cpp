@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/node_unreachable.h"
-#include "server/clock.h"
+#include "common/remote/methods.h"
+#include "server/base/clock.h"
+#include "server/base/text.h"
 #include "server/fleet/streams.h"
-#include "server/text.h"
 
 namespace benchd::server {
 namespace {

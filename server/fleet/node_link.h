@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "common/remote/peer.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
 
 namespace benchd::server {
 

@@ -9,10 +9,10 @@
 #include <optional>
 #include <thread>
 
-#include "common/node_unreachable.h"
+#include "common/remote/methods.h"
 #include "server/fleet/node_link.h"
 #include "server/fleet/streams.h"
-#include "server/service/watch.h"
+#include "server/node/queue/watch.h"
 
 namespace benchd::server {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "server/config.h"
+#include "server/base/config.h"
 #include "server/fleet/fleet.h"
-#include "server/service/stream.h"
-#include "storage/job_store.h"
+#include "server/node/queue/event_feed.h"
+#include "storage/jobs/job_store.h"
 
 namespace benchd::server {
 

@@ -6,7 +6,7 @@
 
 #include "benchd/v1/fleet.grpc.pb.h"
 #include "benchd/v1/service.grpc.pb.h"
-#include "storage/system_error.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::server {
 namespace {

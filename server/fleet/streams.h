@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "benchd/v1/fleet.pb.h"
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 #include "common/remote/peer.h"
 
 // The streaming calls that a hub makes. Each throws as Peer::call does, and ends early, without an

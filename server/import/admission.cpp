@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "common/error.h"
-#include "common/json.h"
-#include "common/worker_protocol.h"
-#include "server/clock.h"
-#include "server/queue/keys.h"
-#include "storage/digest.h"
+#include "common/model/json.h"
+#include "common/model/worker_protocol.h"
+#include "server/base/clock.h"
+#include "server/node/queue/keys.h"
+#include "storage/files/digest.h"
 
 namespace benchd::server {
 namespace {

@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "benchd/v1/fleet.pb.h"
-#include "server/service/caller.h"
-#include "storage/import_store.h"
+#include "server/access/caller.h"
+#include "storage/results/import_store.h"
 
 namespace benchd::server {
 

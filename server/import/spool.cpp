@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "storage/digest.h"
-#include "storage/system_error.h"
+#include "common/os/file_descriptor.h"
+#include "storage/files/digest.h"
 
 namespace benchd::server {
 

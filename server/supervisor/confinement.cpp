@@ -10,8 +10,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "common/file_descriptor.h"
-#include "server/supervisor/protocol.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::server::supervisor {
 namespace {

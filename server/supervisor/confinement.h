@@ -9,6 +9,17 @@
 
 namespace benchd::server::supervisor {
 
+// Between the daemon and `benchd-supervisor [OPTION PATH]... WORKER VERB`, over a socket pair. The
+// daemon sends nothing: when its end shuts, by choice or because it died, the worker is killed. The
+// supervisor sends the worker's wait status as an int, and its end shuts once every descendant is
+// gone.
+
+inline constexpr int control_descriptor = 4;
+
+// See Confinement.
+inline constexpr const char* hide_option = "--hide";
+inline constexpr const char* allow_option = "--allow";
+
 // 0 or less without Landlock.
 inline long landlock_version() {
   return ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);

@@ -17,9 +17,8 @@
 #include <fstream>
 #include <string_view>
 
-#include "common/worker_protocol.h"
+#include "common/model/worker_protocol.h"
 #include "server/supervisor/confinement.h"
-#include "server/supervisor/protocol.h"
 #include "server/supervisor/scratch.h"
 
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::server::supervisor {
 

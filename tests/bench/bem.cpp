@@ -6,7 +6,7 @@
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
-#include "tests/kernels/bem/bempp.h"
+#include "tests/kernels/workloads/bem/bempp.h"
 
 namespace benchd::bench {
 namespace {

@@ -6,12 +6,12 @@
 
 #include "benchd/v1/check.pb.h"
 #include "common/error.h"
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
 #include "tests/bench/synthetic_lab.h"
 #include "tests/e2e/support/daemon.h"
-#include "tests/server/histories.h"
+#include "tests/server/analysis/histories.h"
 
 namespace benchd::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/statistics.h"
+#include "common/model/statistics.h"
 #include "tests/bench/report.h"
 
 namespace benchd::bench {

@@ -6,7 +6,7 @@
 
 #include "client/connection/client.h"
 #include "common/error.h"
-#include "common/statistics.h"
+#include "common/model/statistics.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
 

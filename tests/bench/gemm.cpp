@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "kernels/harness/phase_timer.h"
+#include "kernels/harness/base/phase_timer.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"

@@ -6,7 +6,7 @@
 
 #include "client/connection/client.h"
 #include "common/error.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
 #include "tests/e2e/support/lab.h"

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "common/suggest.h"
+#include "common/text/words.h"
 #include "tests/bench/groups.h"
 
 int main(int argc, char** argv) {

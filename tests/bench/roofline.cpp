@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "common/error.h"
-#include "kernels/harness/phase_timer.h"
+#include "kernels/harness/base/phase_timer.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/statistics.h"
-#include "kernels/harness/phase_timer.h"
+#include "common/model/statistics.h"
+#include "kernels/harness/base/phase_timer.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"

@@ -10,7 +10,7 @@
 #include "benchd/v1/compare.pb.h"
 #include "client/connection/client.h"
 #include "common/error.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
 #include "tests/bench/synthetic_lab.h"

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "common/statistics.h"
+#include "common/model/statistics.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"

@@ -8,9 +8,9 @@
 #include <map>
 #include <random>
 
-#include "storage/digest.h"
-#include "storage/sql.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
+#include "storage/db/sql.h"
+#include "storage/files/digest.h"
 #include "tests/e2e/support/daemon.h"
 
 namespace benchd::bench {

@@ -3,7 +3,7 @@
 #include <future>
 #include <vector>
 
-#include "common/statistics.h"
+#include "common/model/statistics.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/util/time_util.h>
 
-#include "client/command_line/moment.h"
 #include "common/error.h"
 
 namespace benchd::client {

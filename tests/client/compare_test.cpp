@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "client/compare/sides.h"
+#include "client/commands/compare/sides.h"
 #include "common/error.h"
 
 namespace benchd::client {

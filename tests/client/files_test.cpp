@@ -1,10 +1,11 @@
+#include "client/session/files.h"
+
 #include <gmock/gmock.h>
 
 #include <cstdlib>
 
 #include "client/connection/server.h"
 #include "client/connection/user_paths.h"
-#include "client/download.h"
 #include "common/error.h"
 #include "tests/e2e/support/scratch.h"
 

@@ -1,4 +1,4 @@
-#include "client/listing.h"
+#include "client/output/listing.h"
 
 #include <gmock/gmock.h>
 

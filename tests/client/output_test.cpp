@@ -9,7 +9,7 @@
 #include "client/output/progress.h"
 #include "client/output/table.h"
 #include "client/output/text.h"
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::client {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "client/output/printer.h"
 #include "common/error.h"
-#include "common/json.h"
+#include "common/model/json.h"
 
 namespace benchd::client {
 namespace {

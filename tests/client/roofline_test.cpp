@@ -2,10 +2,10 @@
 
 #include <sstream>
 
+#include "client/commands/roofline/chart.h"
 #include "client/output/device_spec.h"
 #include "client/output/text.h"
-#include "client/roofline/chart.h"
-#include "common/json.h"
+#include "common/model/json.h"
 
 namespace benchd::client {
 namespace {

@@ -3,9 +3,8 @@
 #include <boost/property_tree/xml_parser.hpp>
 #include <sstream>
 
-#include "client/check/drain_reason.h"
-#include "client/check/report.h"
-#include "common/json.h"
+#include "client/commands/check/report.h"
+#include "common/model/json.h"
 
 namespace benchd::client {
 namespace {

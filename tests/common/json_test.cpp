@@ -1,4 +1,4 @@
-#include "common/json.h"
+#include "common/model/json.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "common/parameters.h"
+#include "common/model/parameters.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "common/statistics.h"
+#include "common/model/statistics.h"
 
 #include <gmock/gmock.h>
 

@@ -1,6 +1,6 @@
-#include "common/suggest.h"
-
 #include <gmock/gmock.h>
+
+#include "common/text/words.h"
 
 namespace benchd {
 namespace {

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "benchd/v1/check.pb.h"
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/fake_node.h"
 
 namespace benchd::e2e {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/hub_fixture.h"
 #include "tests/e2e/tcp_node.h"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/fake_node.h"
 
 namespace benchd::e2e {

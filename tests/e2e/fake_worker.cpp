@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "benchd/v1/worker.pb.h"
-#include "common/json.h"
-#include "common/worker_protocol.h"
+#include "common/model/json.h"
+#include "common/model/worker_protocol.h"
 
 namespace benchd::e2e {
 namespace {

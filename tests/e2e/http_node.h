@@ -2,7 +2,7 @@
 
 #include <google/protobuf/struct.pb.h>
 
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/fake_node.h"
 #include "tests/e2e/support/http.h"
 

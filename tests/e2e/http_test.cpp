@@ -1,4 +1,4 @@
-// What only real sockets show. tests/server/http_api_test.cpp has the rest.
+// What only real sockets show. tests/server/api/http_api_test.cpp has the rest.
 
 #include <google/protobuf/util/message_differencer.h>
 

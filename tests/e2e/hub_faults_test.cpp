@@ -5,7 +5,7 @@
 #include <map>
 
 #include "benchd/v1/compare.pb.h"
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/hub_fixture.h"
 
 namespace benchd::e2e {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/hub_fixture.h"
 
 namespace benchd::e2e {

@@ -8,7 +8,7 @@
 #include "benchd/v1/import.pb.h"
 #include "client/connection/client.h"
 #include "common/error.h"
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/tcp_node.h"
 
 namespace benchd::e2e {

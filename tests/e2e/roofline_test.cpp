@@ -1,7 +1,7 @@
 // The real CPU worker's roofline through the whole stack.
 
 #include "benchd/v1/service.pb.h"
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/fake_node.h"
 
 namespace benchd::e2e {
@@ -10,7 +10,9 @@ namespace {
 TEST(Roofline, OnceADeviceIsSweptItsResultsArePlacedOldAndNew) {
   const TemporaryDirectory scratch;
   const Daemon daemon;
-  const Words on_cpu{"--device", "cpu", "--backend", "cpu", "--threads", "1", "--max-time", "50ms"};
+  // Without sensors, so that the other tests do not make it contended.
+  const Words on_cpu{"--device",  "cpu", "--backend",  "cpu",
+                     "--sensors", "off", "--max-time", "50ms"};
   const Words nbody = Words{"submit", "nbody", "--n", "1024", "--steps", "1"} + on_cpu;
   const Words draw{"roofline", "--device", "cpu", "--svg", scratch / "roof.svg"};
 
@@ -19,9 +21,10 @@ TEST(Roofline, OnceADeviceIsSweptItsResultsArePlacedOldAndNew) {
   EXPECT_TRUE(exited(daemon.benchctl(draw), 2, "submit mixbench --device cpu"));
 
   // The two points differ a thousandfold in intensity, so no noise can hide which roof each is on.
-  const Reply sweep = daemon.ask(Words{"submit", "mixbench", "--precision", "fp32", "--iterations",
-                                       "0,2048", "--buffer-size", "1MiB"} +
-                                 on_cpu);
+  const Words probe = Words{"submit",       "mixbench", "--precision",   "fp32",
+                            "--iterations", "0,2048",   "--buffer-size", "1MiB"} +
+                      on_cpu;
+  const Reply sweep = daemon.ask(probe);
   ASSERT_TRUE(exited(sweep, 0));
   EXPECT_EQ(sweep.results.at(0).roofline().bound(), v1::BOUND_MEMORY);
   const Reply after = daemon.ask(nbody);

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "benchd/v1/admin.pb.h"
-#include "common/json.h"
+#include "common/model/json.h"
 #include "common/remote/invite.h"
 #include "tests/e2e/tcp_node.h"
 

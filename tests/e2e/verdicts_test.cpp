@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "benchd/v1/check.pb.h"
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/e2e/hub_fixture.h"
 #include "tests/e2e/tcp_node.h"
 

@@ -1,12 +1,12 @@
 // A file in workloads.d, and what its command printed, which follows after a NUL.
 
-#include "kernels/command/definition.h"
+#include "kernels/workers/command/definition.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/command/arguments.h"
-#include "kernels/command/reading.h"
+#include "kernels/workers/command/arguments.h"
+#include "kernels/workers/command/reading.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

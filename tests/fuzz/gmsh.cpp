@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "kernels/bem/gmsh_file.h"
+#include "kernels/workloads/bem/gmsh_file.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

@@ -2,9 +2,9 @@
 
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/service.pb.h"
-#include "server/http/parameters.h"
-#include "server/http/wire.h"
-#include "server/text.h"
+#include "server/api/http/parameters.h"
+#include "server/api/http/wire.h"
+#include "server/base/text.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

@@ -3,10 +3,10 @@
 
 #include <fcntl.h>
 
-#include "client/import/readers.h"
-#include "common/file_descriptor.h"
+#include "client/formats/readers.h"
+#include "common/os/file_descriptor.h"
 #include "server/import/admission.h"
-#include "storage/backup.h"
+#include "storage/admin/backup.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-#include "kernels/spmv/matrix_file.h"
+#include "kernels/workloads/spmv/matrix_file.h"
 #include "tests/fuzz/target.h"
 
 namespace {

@@ -1,8 +1,8 @@
 // A worker's stream of events, on their way to JSON.
 
-#include "common/json.h"
-#include "server/queue/results.h"
-#include "server/workers/event_reader.h"
+#include "common/model/json.h"
+#include "server/node/queue/results.h"
+#include "server/node/workers/event_reader.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

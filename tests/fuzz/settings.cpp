@@ -1,7 +1,8 @@
 // The daemon's configuration file, and a suite's.
 
 #include "common/suites/suite_file.h"
-#include "server/config.h"
+#include "server/app/config_file.h"
+#include "server/base/config.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "kernels/bem/point_file.h"
-#include "kernels/nbody/body_file.h"
+#include "kernels/workloads/bem/point_file.h"
+#include "kernels/workloads/nbody/body_file.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

@@ -7,14 +7,14 @@
 #include <cmath>
 
 #include "benchd/v1/workload.pb.h"
-#include "common/cgroup.h"
-#include "common/moment.h"
-#include "common/parameters.h"
+#include "common/model/parameters.h"
+#include "common/os/cgroup.h"
 #include "common/remote/address.h"
 #include "common/remote/invite.h"
-#include "common/units.h"
-#include "kernels/sensors/cpu_usage.h"
-#include "kernels/sensors/pcie.h"
+#include "common/text/moment.h"
+#include "common/text/units.h"
+#include "kernels/harness/sensors/cpu_usage.h"
+#include "kernels/harness/sensors/pcie.h"
 #include "tests/fuzz/target.h"
 
 namespace benchd::fuzz {

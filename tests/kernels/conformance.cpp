@@ -9,12 +9,16 @@
 
 namespace benchd::test {
 
-void Conformance::SetUp() {
-  if (find_targets(GetParam()).empty()) {
-    // The CPU worker needs nothing that could be missing.
-    ASSERT_NE(GetParam().backend, "cpu") << "the CPU worker was not found";
-    GTEST_SKIP() << "skipped: this machine has no device for " << GetParam();
+std::vector<Place> present(std::vector<Place> places) {
+  // A test that is run by its whole name was listed before, and looking for devices takes long.
+  if (GTEST_FLAG_GET(filter).find_first_of("*?") != std::string::npos) {
+    std::erase_if(places, [](const Place& place) { return find_targets(place).empty(); });
   }
+  return places;
+}
+
+void Conformance::SetUp() {
+  ASSERT_FALSE(find_targets(GetParam()).empty()) << "this machine has no device for " << GetParam();
 }
 
 std::vector<CaseOutcome> Conformance::run_all_variants(const std::string& workload,

@@ -13,7 +13,7 @@
 namespace benchd::test {
 
 // The base of each workload's conformance suite. A test runs once for each back end and kind of
-// device, and is skipped, saying why, where this machine has no such device.
+// device that this machine has.
 class Conformance : public testing::TestWithParam<Place> {
  protected:
   void SetUp() override;
@@ -25,10 +25,16 @@ class Conformance : public testing::TestWithParam<Place> {
   static void expect_valid(const std::vector<CaseOutcome>& outcomes);
 };
 
-inline auto every_place() { return testing::Values(native_cpu, opencl_cpu, opencl_gpu, cuda_gpu); }
+// Those of them that are here.
+std::vector<Place> present(std::vector<Place> places);
+
+inline auto places(std::vector<Place> wanted) {
+  return testing::ValuesIn(present(std::move(wanted)));
+}
+inline auto every_place() { return places({native_cpu, opencl_cpu, opencl_gpu, cuda_gpu}); }
 // For the workloads that HIP and SYCL have too.
 inline auto every_place_and_port() {
-  return testing::Values(native_cpu, opencl_cpu, opencl_gpu, cuda_gpu, hip_gpu, sycl_cpu, sycl_gpu);
+  return places({native_cpu, opencl_cpu, opencl_gpu, cuda_gpu, hip_gpu, sycl_cpu, sycl_gpu});
 }
 
 inline std::ostream& operator<<(std::ostream& stream, const Place& place) {

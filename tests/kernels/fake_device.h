@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/harness/device.h"
+#include "kernels/harness/measure/device.h"
 
 namespace benchd::test {
 

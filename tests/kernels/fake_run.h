@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/harness/workload.h"
+#include "kernels/harness/protocol/workload.h"
 #include "tests/kernels/fake_device.h"
 
 namespace benchd::test {

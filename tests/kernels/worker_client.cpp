@@ -1,6 +1,5 @@
 #include "tests/kernels/worker_client.h"
 
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -11,9 +10,10 @@
 #include <fstream>
 
 #include "common/error.h"
-#include "common/file_descriptor.h"
-#include "common/json.h"
-#include "common/worker_protocol.h"
+#include "common/model/json.h"
+#include "common/model/worker_protocol.h"
+#include "common/os/file_descriptor.h"
+#include "common/os/process.h"
 
 namespace benchd::test {
 namespace {
@@ -29,19 +29,16 @@ FileDescriptor memory_file(const std::string& content) {
   return file;
 }
 
-std::vector<v1::WorkerEvent> call_worker(std::string executable, std::string verb,
+std::vector<v1::WorkerEvent> call_worker(const std::string& executable, const std::string& verb,
                                          const v1::WorkerRequest& request) {
   const FileDescriptor input = memory_file(to_json_line(request));
   const FileDescriptor output = memory_file("");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), worker_protocol::event_descriptor);
-  const std::array<char*, 3> arguments{executable.data(), verb.data(), nullptr};
-  pid_t pid = 0;
-  int status = posix_spawn(&pid, executable.c_str(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (status != 0 || waitpid(pid, &status, 0) != pid || status != 0) {
+  static_assert(worker_protocol::event_descriptor == 3);
+  const pid_t pid =
+      spawn({.words = {executable, verb},
+             .descriptors = {input.get(), STDOUT_FILENO, STDERR_FILENO, output.get()}});
+  int status = 0;
+  if (pid < 0 || waitpid(pid, &status, 0) != pid || status != 0) {
     fail(ErrorKind::internal, "{} {} ended with status {:#x}", executable, verb, status);
   }
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <thread>
 
-#include "server/engine.h"
-#include "server/service/service.h"
+#include "server/api/service/engine.h"
+#include "server/api/service/service.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::server {

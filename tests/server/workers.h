@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "server/devices/catalog.h"
+#include "server/node/devices/catalog.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::server {

@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "storage/sql.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
+#include "storage/db/sql.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::storage {

@@ -1,10 +1,10 @@
-#include "storage/database.h"
+#include "storage/db/database.h"
 
 #include <sqlite3.h>
 
 #include <array>
 
-#include "storage/sql.h"
+#include "storage/db/sql.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::storage {

@@ -3,8 +3,8 @@
 #include <future>
 #include <optional>
 
-#include "storage/file_store.h"
-#include "storage/state_directory.h"
+#include "storage/files/file_store.h"
+#include "storage/files/state_directory.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::storage {

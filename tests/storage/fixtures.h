@@ -10,7 +10,7 @@
 #include <string>
 
 #include "common/error.h"
-#include "storage/digest.h"
+#include "storage/files/digest.h"
 
 namespace benchd {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
-#include "storage/sql.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
+#include "storage/db/sql.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::storage {

@@ -1,5 +1,5 @@
-#include "storage/sql.h"
-#include "storage/storage.h"
+#include "storage/admin/storage.h"
+#include "storage/db/sql.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::storage {

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 
 #include "benchd/v1/admin.pb.h"
-#include "storage/backup.h"
-#include "storage/retention.h"
-#include "storage/sql.h"
-#include "storage/storage.h"
+#include "storage/admin/backup.h"
+#include "storage/admin/retention.h"
+#include "storage/admin/storage.h"
+#include "storage/db/sql.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::storage {

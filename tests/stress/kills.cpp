@@ -12,7 +12,7 @@
 #include <random>
 #include <thread>
 
-#include "common/json.h"
+#include "common/model/json.h"
 #include "tests/stress/caller.h"
 #include "tests/stress/support.h"
 

@@ -1,9 +1,7 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 
-benchd_library(benchd_cpu
-  SOURCES backend.cpp buffer.cpp device.cpp instruction_set.cpp
-  LIBRARIES benchd_harness OpenMP::OpenMP_CXX PkgConfig::HIGHWAY)
+benchd_library(benchd_cpu LIBRARIES benchd_harness OpenMP::OpenMP_CXX PkgConfig::HIGHWAY)
+benchd_unity(benchd_cpu)
 # Every target is another copy of each kernel to compile; these add nothing to their neighbours.
 target_compile_definitions(benchd_cpu
   PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
@@ -19,8 +17,3 @@ function(benchd_highway_sources)
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -march=armv8-a+crypto)
   endif()
 endfunction()
-
-benchd_program(benchd-worker-cpu DESTINATION ${BENCHD_WORKER_DIR}
-  SOURCES main.cpp
-  LIBRARIES benchd_cpu benchd_bem_cpu benchd_gemm_cpu benchd_mixbench_cpu benchd_nbody_cpu
-            benchd_spmv_cpu)

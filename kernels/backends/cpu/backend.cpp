@@ -7,11 +7,11 @@
 #include <filesystem>
 #include <fstream>
 
-#include "common/cgroup.h"
 #include "common/error.h"
+#include "common/os/cgroup.h"
 #include "kernels/backends/cpu/device.h"
 #include "kernels/backends/cpu/instruction_set.h"
-#include "kernels/harness/declarations.h"
+#include "kernels/harness/protocol/declarations.h"
 
 namespace benchd::cpu {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "common/error.h"
-#include "common/rounding.h"
-#include "common/units.h"
+#include "common/text/units.h"
+#include "kernels/harness/base/numbers.h"
 
 namespace benchd::cpu {
 

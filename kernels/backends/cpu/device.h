@@ -5,8 +5,8 @@
 #include <string>
 
 #include "kernels/backends/cpu/buffer.h"
-#include "kernels/harness/device.h"
-#include "kernels/harness/host.h"
+#include "kernels/harness/measure/device.h"
+#include "kernels/harness/measure/host.h"
 
 namespace benchd::cpu {
 

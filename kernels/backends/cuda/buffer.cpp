@@ -1,7 +1,7 @@
 #include "kernels/backends/cuda/buffer.h"
 
 #include "common/error.h"
-#include "common/units.h"
+#include "common/text/units.h"
 #include "kernels/backends/cuda/api.h"
 
 namespace benchd::cuda {

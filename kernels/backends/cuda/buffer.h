@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "kernels/harness/output.h"
-#include "kernels/harness/phase_timer.h"
+#include "kernels/harness/base/phase_timer.h"
+#include "kernels/harness/measure/device.h"
 
 namespace benchd::cuda {
 

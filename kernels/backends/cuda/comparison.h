@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/harness/comparison.h"
+#include "kernels/harness/measure/comparison.h"
 
 namespace benchd::cuda {
 

@@ -5,7 +5,7 @@
 
 #include "kernels/backends/cuda/comparison.h"
 #include "kernels/backends/cuda/eviction.h"
-#include "kernels/harness/checker.h"
+#include "kernels/harness/measure/checker.h"
 
 namespace benchd::cuda {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "kernels/backends/cuda/api.h"
 #include "kernels/backends/cuda/buffer.h"
-#include "kernels/harness/device.h"
+#include "kernels/harness/measure/device.h"
 
 namespace benchd::cuda {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/harness/backend.h"
+#include "kernels/harness/protocol/backend.h"
 
 namespace benchd::hip {
 

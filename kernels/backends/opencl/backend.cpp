@@ -4,8 +4,8 @@
 
 #include "common/error.h"
 #include "kernels/backends/opencl/device.h"
-#include "kernels/harness/driver_cpus.h"
-#include "kernels/sensors/pcie.h"
+#include "kernels/harness/protocol/declarations.h"
+#include "kernels/harness/sensors/pcie.h"
 
 namespace benchd::opencl {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <CL/opencl.hpp>
 #include <cstddef>
 #include <map>
 #include <span>
@@ -7,10 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/backends/opencl/api.h"
-#include "kernels/harness/device.h"
+#include "kernels/harness/measure/device.h"
 
 namespace benchd::opencl {
+
+// Throws, naming what failed, unless the status is CL_SUCCESS.
+void check(cl_int status, std::string_view action);
 
 // Macros for a program's source, by name.
 using Definitions = std::map<std::string, std::string>;

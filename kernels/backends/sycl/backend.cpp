@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "kernels/backends/sycl/device.h"
-#include "kernels/harness/driver_cpus.h"
+#include "kernels/harness/protocol/declarations.h"
 
 namespace benchd::sycl_backend {
 namespace {

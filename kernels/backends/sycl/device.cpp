@@ -4,9 +4,9 @@
 #include <exception>
 
 #include "common/error.h"
-#include "common/units.h"
-#include "kernels/harness/checker.h"
-#include "kernels/harness/host.h"
+#include "common/text/units.h"
+#include "kernels/harness/measure/checker.h"
+#include "kernels/harness/measure/host.h"
 
 namespace benchd::sycl_backend {
 namespace {

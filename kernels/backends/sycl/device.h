@@ -7,7 +7,7 @@
 #include <sycl/sycl.hpp>
 #include <vector>
 
-#include "kernels/harness/device.h"
+#include "kernels/harness/measure/device.h"
 
 namespace benchd::sycl_backend {
 

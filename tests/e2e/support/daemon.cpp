@@ -5,7 +5,7 @@
 
 #include "benchd/v1/service.pb.h"
 #include "client/connection/unix_socket.h"
-#include "common/json.h"
+#include "common/model/json.h"
 
 namespace benchd::e2e {
 

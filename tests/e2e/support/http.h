@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 #include "tests/e2e/support/daemon.h"
 
 namespace benchd::e2e {

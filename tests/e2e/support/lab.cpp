@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/json.h"
+#include "common/model/json.h"
 
 namespace benchd::e2e {
 namespace {

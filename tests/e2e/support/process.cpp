@@ -1,44 +1,17 @@
 #include "tests/e2e/support/process.h"
 
-#include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <thread>
 
+#include "common/os/process.h"
+
 namespace benchd::e2e {
 namespace {
 
-FileDescriptor memory_file() { return FileDescriptor(::memfd_create("stream", MFD_CLOEXEC)); }
-
 std::string path_of(const FileDescriptor& file) {
   return "/proc/self/fd/" + std::to_string(file.get());
-}
-
-Words environment_with(const Environment& changes) {
-  Words entries;
-  for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!changes.contains(text.substr(0, text.find('=')))) {
-      entries.push_back(text);
-    }
-  }
-  for (const auto& [name, value] : changes) {
-    if (!value.empty()) {
-      entries.push_back((name + "=").append(value));
-    }
-  }
-  return entries;
-}
-
-std::vector<char*> pointers_to(Words& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) {
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 std::string status_field(pid_t pid, const std::string& name) {
@@ -54,21 +27,16 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
-Process::Process(const Launch& launch) : out_(memory_file()), err_(memory_file()) {
-  const FileDescriptor input = memory_file();
-  write_file(path_of(input), launch.input);
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, out_.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, err_.get(), STDERR_FILENO);
-  Words words = launch.words;
+Process::Process(const Launch& launch) : out_(make_memory_file()), err_(make_memory_file()) {
+  const FileDescriptor input = make_memory_file(launch.input);
   Words environment = environment_with(launch.environment);
-  const int error = ::posix_spawnp(&pid_, words.front().c_str(), &files, nullptr,
-                                   pointers_to(words).data(), pointers_to(environment).data());
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) {
-    throw std::system_error(error, std::generic_category(), words.front());
+  std::erase_if(environment,
+                [](const std::string& entry) { return entry.find('=') + 1 == entry.size(); });
+  pid_ = spawn({.words = launch.words,
+                .descriptors = {input.get(), out_.get(), err_.get()},
+                .environment = environment});
+  if (pid_ < 0) {
+    throw std::system_error(errno, std::generic_category(), launch.words.front());
   }
 }
 

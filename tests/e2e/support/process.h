@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 #include "tests/e2e/support/scratch.h"
 
 namespace benchd::e2e {

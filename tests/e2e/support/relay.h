@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <thread>
 
-#include "common/file_descriptor.h"
+#include "common/os/file_descriptor.h"
 
 namespace benchd::e2e {
 

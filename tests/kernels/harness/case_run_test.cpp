@@ -1,4 +1,4 @@
-#include "kernels/harness/case_run.h"
+#include "kernels/harness/measure/case_run.h"
 
 #include <gmock/gmock.h>
 
@@ -6,10 +6,10 @@
 
 #include "benchd/v1/worker.pb.h"
 #include "common/error.h"
-#include "common/json.h"
-#include "common/worker_protocol.h"
-#include "kernels/harness/random.h"
-#include "kernels/harness/validation.h"
+#include "common/model/json.h"
+#include "common/model/worker_protocol.h"
+#include "kernels/harness/base/random.h"
+#include "kernels/harness/measure/validation.h"
 #include "tests/kernels/fake_device.h"
 
 namespace benchd::harness {

@@ -1,4 +1,4 @@
-#include "kernels/sensors/cpu_usage.h"
+#include "kernels/harness/sensors/cpu_usage.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/harness/random.h"
+#include "kernels/harness/base/random.h"
 #include "tests/kernels/harness/fake_system.h"
 
 namespace benchd::sensors {

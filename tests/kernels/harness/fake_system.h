@@ -7,7 +7,7 @@
 #include <fstream>
 #include <string>
 
-#include "kernels/sensors/sensors.h"
+#include "kernels/harness/sensors/sensors.h"
 
 namespace benchd::test {
 

@@ -1,4 +1,4 @@
-#include "kernels/sensors/pcie.h"
+#include "kernels/harness/sensors/pcie.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>

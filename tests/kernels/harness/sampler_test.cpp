@@ -1,4 +1,4 @@
-#include "kernels/harness/sampler.h"
+#include "kernels/harness/measure/sampler.h"
 
 #include <gmock/gmock.h>
 

@@ -5,10 +5,9 @@
 #include <string_view>
 #include <thread>
 
-#include "kernels/harness/circumstances.h"
-#include "kernels/sensors/nvml.h"
-#include "kernels/sensors/nvml_types.h"
-#include "kernels/sensors/pcie.h"
+#include "kernels/harness/measure/circumstances.h"
+#include "kernels/harness/sensors/nvml.h"
+#include "kernels/harness/sensors/pcie.h"
 #include "tests/kernels/harness/fake_system.h"
 
 namespace benchd::sensors {

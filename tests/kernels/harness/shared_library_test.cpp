@@ -1,4 +1,4 @@
-#include "kernels/harness/shared_library.h"
+#include "kernels/harness/base/shared_library.h"
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>

@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "common/error.h"
-#include "kernels/harness/circumstances.h"
-#include "kernels/harness/timeline.h"
-#include "kernels/harness/verbs.h"
+#include "kernels/harness/measure/circumstances.h"
+#include "kernels/harness/measure/timeline.h"
+#include "kernels/harness/protocol/verbs.h"
 #include "tests/kernels/fake_device.h"
 
 namespace benchd::harness {

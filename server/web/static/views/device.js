@@ -173,6 +173,7 @@ function absentIfUnlisted(error) {
 function sourcesOf({ replies, route: { id } }) {
   const listed = async () =>
     (await replies.live("nodes")).nodes
+      .filter((node) => word(node.state) !== "pushed")
       .flatMap((node) => node.devices)
       .find((device) => device.id.startsWith(id));
   const recent = () =>

@@ -1,0 +1,1 @@
+benchd_layer(benchd_check_commands benchd_session)

@@ -1,0 +1,292 @@
+#include "client/commands/check/report.h"
+
+#include <fmt/core.h>
+#include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
+
+#include "client/output/csv.h"
+#include "client/output/labels.h"
+#include "client/output/table.h"
+#include "client/output/text.h"
+#include "common/text/units.h"
+#include "common/text/words.h"
+
+namespace benchd::client {
+namespace {
+
+using EnvironmentChanges = google::protobuf::RepeatedPtrField<v1::EnvironmentChange>;
+
+std::string verdict_word(v1::Verdict verdict) { return last_word(v1::Verdict_Name(verdict)); }
+
+// "Judged" is a DeviceVerdict or a SeriesVerdict.
+template <typename Judged>
+Span verdict_label(const Judged& judged) {
+  Style style = Style::caution;
+  if (judged.needs_attention()) {
+    style = Style::bad;
+  } else if (judged.verdict() == v1::VERDICT_OK || judged.verdict() == v1::VERDICT_FASTER) {
+    style = Style::good;
+  }
+  return {verdict_word(judged.verdict()), style};
+}
+
+template <typename Judged>
+std::string change_in_percent(const Judged& judged) {
+  return judged.has_change() ? fmt::format("{:+.1f}%", 100 * judged.change()) : "";
+}
+
+std::string list_changes(const EnvironmentChanges& changes) {
+  std::vector<std::string> parts;
+  for (const v1::EnvironmentChange& change : changes) {
+    parts.push_back(fmt::format("{} {} → {}", change.name(), change.before(), change.after()));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string list_peer_differences(const EnvironmentChanges& differences) {
+  std::vector<std::string> parts;
+  for (const v1::EnvironmentChange& one : differences) {
+    parts.push_back(fmt::format("{} {} (others: {})", one.name(), one.after(), one.before()));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+template <typename Judged>
+std::string explained_reason(const Judged& judged) {
+  std::string text = judged.reason();
+  if (!judged.environment_changes().empty()) {
+    text += "; changed then: " + list_changes(judged.environment_changes());
+  }
+  if (!judged.peer_differences().empty()) {
+    text += "; it has " + list_peer_differences(judged.peer_differences());
+  }
+  return text;
+}
+
+std::string series_title(const v1::SeriesVerdict& series) {
+  std::string title =
+      fmt::format("{} {}/{}", series.problem().workload(), series.backend(), series.variant());
+  for (const auto* params : {&series.problem().params(), &series.execution_params()}) {
+    for (const auto& [name, value] : sorted(*params)) {
+      title += fmt::format(" {}={:.24}", name, value);
+    }
+  }
+  return title;
+}
+
+// The id and the address are long, and needed only to find a device that has a fault.
+std::string device_finding(const v1::DeviceVerdict& device) {
+  std::string text = explained_reason(device);
+  if (device.verdict() != v1::VERDICT_OK) {
+    const std::string& address = device.pci_address();
+    text += fmt::format(" [{}{}]", device.device().id(), address.empty() ? "" : ", PCI " + address);
+  }
+  return text;
+}
+
+void print_series_verdicts(const v1::DeviceVerdict& device, Console& console) {
+  if (device.series().empty()) {
+    return;
+  }
+  console.print({});
+  console.print({{fmt::format("{} {}", device.node(), device.device().name()), Style::bold},
+                 {" " + device.device().model()}});
+  Table table({{"VERDICT"},
+               {"CHANGE", Table::Layout::right},
+               {"SINCE", Table::Layout::left, 2},
+               {"RUNS", Table::Layout::right},
+               {"NEWEST", Table::Layout::right, 3},
+               {"KEY", Table::Layout::left, 1},
+               {"SERIES", Table::Layout::wrapped}},
+              2);
+  for (const v1::SeriesVerdict& series : device.series()) {
+    table.add_row({verdict_label(series),
+                   {change_in_percent(series)},
+                   {local_time(series.began_at())},
+                   {std::to_string(series.run_count())},
+                   {series.has_value() ? format_rate(series.value(), series.problem().unit()) : ""},
+                   {series.series_key(), Style::faint},
+                   {series_title(series) + ": " + explained_reason(series)}});
+  }
+  table.print(console);
+}
+
+std::string utc_or_empty(const google::protobuf::Timestamp& time) {
+  return time.seconds() == 0 ? "" : google::protobuf::util::TimeUtil::ToString(time);
+}
+
+template <typename Judged>
+std::vector<std::string> verdict_cells(const v1::DeviceVerdict& device, const Judged& judged) {
+  return {device.node(),
+          device.device().name(),
+          device.device().model(),
+          device.device().id(),
+          device.pci_address(),
+          verdict_word(judged.verdict()),
+          judged.needs_attention() ? "true" : "false",
+          judged.has_change() ? fmt::to_string(judged.change()) : "",
+          utc_or_empty(judged.began_at()),
+          judged.reason(),
+          list_changes(judged.environment_changes()),
+          list_peer_differences(judged.peer_differences())};
+}
+
+std::vector<std::string> followed_by(std::vector<std::string> cells,
+                                     const std::vector<std::string>& more) {
+  cells.insert(cells.end(), more.begin(), more.end());
+  return cells;
+}
+
+std::string junit_text(const std::string& text) {
+  std::string shown = printable(text);
+  // XML has no way to write these two.
+  boost::algorithm::replace_all(shown, "\uFFFE", "\uFFFD");
+  boost::algorithm::replace_all(shown, "\uFFFF", "\uFFFD");
+  return boost::property_tree::xml_parser::encode_char_entities(shown);
+}
+
+std::string junit_case(const v1::DeviceVerdict& device, bool strict) {
+  const std::string word = verdict_word(device.verdict());
+  const std::string message = junit_text(fmt::format("{}: {}", word, device_finding(device)));
+  std::string details;
+  if (device.has_began_at()) {
+    details = fmt::format("since {}\n", utc_or_empty(device.began_at()));
+  }
+  for (const v1::SeriesVerdict& series : device.series()) {
+    details += junit_text(fmt::format("{}: {}: {}", verdict_word(series.verdict()),
+                                      series_title(series), explained_reason(series))) +
+               '\n';
+  }
+  std::string outcome = fmt::format("<system-out>{}\n{}</system-out>", message, details);
+  if (fails_check(device, strict)) {
+    outcome =
+        fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", word, message, details);
+  } else if (device.verdict() == v1::VERDICT_INCONCLUSIVE) {
+    outcome = fmt::format(R"(<skipped message="{}"/>)", message);
+  }
+  const v1::DeviceRef& ref = device.device();
+  return fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n      {}\n    </testcase>\n",
+                     junit_text(device.node()),
+                     junit_text(fmt::format("{} {} ({})", ref.name(), ref.model(), ref.id())),
+                     outcome);
+}
+
+}  // namespace
+
+bool fails_check(const v1::DeviceVerdict& device, bool strict) {
+  return device.needs_attention() || (strict && device.verdict() == v1::VERDICT_INCONCLUSIVE);
+}
+
+void print_verdicts(const v1::CheckHealthResponse& response, bool verbose, Console& console) {
+  if (response.devices().empty()) {
+    return;
+  }
+  Table table({{"NODE"},
+               {"DEVICE"},
+               {"MODEL", Table::Layout::left, 1},
+               {"VERDICT"},
+               {"CHANGE", Table::Layout::right, 2},
+               {"SINCE"},
+               {"FINDING", Table::Layout::wrapped}});
+  for (const v1::DeviceVerdict& device : response.devices()) {
+    table.add_row({{device.node()},
+                   {device.device().name()},
+                   {device.device().model()},
+                   verdict_label(device),
+                   {change_in_percent(device)},
+                   {local_time(device.began_at())},
+                   {device_finding(device)}});
+  }
+  table.print(console);
+  if (verbose) {
+    for (const v1::DeviceVerdict& device : response.devices()) {
+      print_series_verdicts(device, console);
+    }
+  }
+}
+
+void print_verdicts_as_csv(const v1::CheckHealthResponse& response, bool verbose,
+                           Console& console) {
+  const std::vector<std::string> titles{"node",
+                                        "device",
+                                        "model",
+                                        "device_id",
+                                        "pci_address",
+                                        "verdict",
+                                        "needs_attention",
+                                        "change",
+                                        "began_at",
+                                        "reason",
+                                        "environment_changes",
+                                        "peer_differences"};
+  if (!verbose) {
+    print_csv_row(console, followed_by(titles, {"last_run_at", "series_count"}));
+    for (const v1::DeviceVerdict& device : response.devices()) {
+      print_csv_row(console, followed_by(verdict_cells(device, device),
+                                         {utc_or_empty(device.last_run_at()),
+                                          std::to_string(device.series_count())}));
+    }
+    return;
+  }
+  print_csv_row(console,
+                followed_by(titles, {"series_key", "series", "run_count", "value", "unit"}));
+  for (const v1::DeviceVerdict& device : response.devices()) {
+    if (device.verdict() == v1::VERDICT_MISSING) {
+      print_csv_row(console, followed_by(verdict_cells(device, device), {"", "", "", "", ""}));
+    }
+    for (const v1::SeriesVerdict& series : device.series()) {
+      print_csv_row(console, followed_by(verdict_cells(device, series),
+                                         {series.series_key(), series_title(series),
+                                          std::to_string(series.run_count()),
+                                          series.has_value() ? fmt::to_string(series.value()) : "",
+                                          series.problem().unit()}));
+    }
+  }
+}
+
+void print_verdicts_as_junit(const v1::CheckHealthResponse& response, bool strict,
+                             Console& console) {
+  std::string cases;
+  std::size_t failures = 0;
+  std::size_t skipped = 0;
+  for (const v1::DeviceVerdict& device : response.devices()) {
+    cases += junit_case(device, strict);
+    if (fails_check(device, strict)) {
+      ++failures;
+    } else if (device.verdict() == v1::VERDICT_INCONCLUSIVE) {
+      ++skipped;
+    }
+  }
+  // CI systems reject a report with no case.
+  if (cases.empty()) {
+    ++(strict ? failures : skipped);
+    cases = fmt::format(
+        "    <testcase classname=\"benchd\" name=\"suite runs\">\n"
+        "      <{} message=\"there are no suite runs to judge\"/>\n    </testcase>\n",
+        strict ? "failure" : "skipped");
+  }
+  const std::string counts = fmt::format(R"(tests="{}" failures="{}" errors="0" skipped="{}")",
+                                         std::max(response.devices_size(), 1), failures, skipped);
+  console.raw() << fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n"
+      "  <testsuite name=\"benchctl check\" {0}>\n{1}  </testsuite>\n</testsuites>\n",
+      counts, cases);
+}
+
+std::string drain_reason(const v1::CheckHealthResponse& response) {
+  constexpr auto warrants_draining = &v1::DeviceVerdict::needs_attention;
+  const auto gravest = std::ranges::find_if(response.devices(), warrants_draining);
+  if (gravest == response.devices().end()) {
+    return "";
+  }
+  const auto others = std::ranges::count_if(response.devices(), warrants_draining) - 1;
+  return fmt::format("{} {}: {}{}", gravest->device().name(),
+                     last_word(v1::Verdict_Name(gravest->verdict())), gravest->reason(),
+                     others == 0 ? "" : fmt::format("; and {} more", others));
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,1 @@
+benchd_layer(benchd_compare_commands benchd_session)

@@ -1,0 +1,1 @@
+benchd_layer(benchd_jobs_commands benchd_session)

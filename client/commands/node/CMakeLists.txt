@@ -1,0 +1,1 @@
+benchd_layer(benchd_node_commands benchd_session benchd_doctor)

@@ -1,0 +1,1 @@
+benchd_layer(benchd_results_commands benchd_session)

@@ -1,0 +1,1 @@
+benchd_layer(benchd_roofline_commands benchd_session)

@@ -1,0 +1,62 @@
+#include "client/commands/roofline/chart.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/text/units.h"
+
+namespace benchd::client {
+namespace {
+
+LogAxis axis_around(const std::vector<double>& values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  const auto decade = [](double exponent) {
+    return static_cast<int>(std::clamp(exponent, -30., 30.));
+  };
+  const int low = decade(std::floor(std::log10(least)));
+  return {.low = low, .high = std::max(low + 1, decade(std::ceil(std::log10(most))))};
+}
+
+}  // namespace
+
+double LogAxis::fraction(double value) const {
+  return std::clamp((std::log10(value) - low) / (high - low), 0.0, 1.0);
+}
+
+ChartAxes chart_axes(const v1::Roofline& roofline) {
+  std::vector<double> intensities;
+  std::vector<double> rates;
+  for (const auto* points : {&roofline.curve(), &roofline.points()}) {
+    for (const v1::RooflinePoint& point : *points) {
+      intensities.push_back(point.flops_per_byte());
+      rates.push_back(point.flops_per_s());
+    }
+  }
+  for (const v1::ComputeCeiling& ceiling : roofline.ceilings()) {
+    // Room for both sides of the ridge, and above the roof.
+    intensities.push_back(ceiling.ridge_flops_per_byte() / 2);
+    intensities.push_back(ceiling.ridge_flops_per_byte() * 2);
+    rates.push_back(1.1 * std::max(ceiling.flops_per_s(), ceiling.peak_flops_per_s()));
+  }
+  const LogAxis intensity = axis_around(intensities);
+  rates.push_back(std::pow(10, intensity.low) * roofline.bytes_per_s());
+  return {.intensity = intensity, .rate = axis_around(rates)};
+}
+
+std::string intensity_tick(int decade) { return fmt::format("{:g}", std::pow(10, decade)); }
+
+std::string rate_tick(int decade) {
+  constexpr std::string_view prefixes = "kMGTPE";
+  const int thousands = std::clamp(decade / 3, 0, static_cast<int>(prefixes.size()));
+  const std::string digits = intensity_tick(decade - 3 * thousands);
+  return thousands == 0 ? digits : fmt::format("{} {}", digits, prefixes[thousands - 1]);
+}
+
+std::string point_letter(int index) {
+  constexpr int letters = 26;
+  return index < letters ? std::string(1, static_cast<char>('a' + index)) : "";
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,302 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <utility>
+
+#include "client/commands/roofline/chart.h"
+#include "client/output/text.h"
+#include "common/text/units.h"
+
+namespace benchd::client {
+namespace {
+
+constexpr double panel_width = 820;
+constexpr double panel_height = 560;
+constexpr double plot_left = 76;
+constexpr double plot_right = 670;
+constexpr double plot_top = 44;
+constexpr double plot_bottom = 470;
+constexpr double line_height = 15;
+constexpr double small_font = 10.5;
+// A generous mean for a sans-serif face, as a share of its size.
+constexpr double glyph_width = 0.56;
+
+// Okabe and Ito's, which readers with any colour vision can tell apart.
+std::string_view colour_of(const std::string& precision) {
+  const std::map<std::string, std::string_view> colours{{"fp16", "#CC79A7"}, {"fp32", "#0072B2"},
+                                                        {"fp64", "#D55E00"}, {"int32", "#009E73"},
+                                                        {"tf32", "#56B4E9"}, {"bf16", "#E69F00"}};
+  return colours.contains(precision) ? colours.at(precision) : "#444444";
+}
+
+// Paths about the origin, one for each workload.
+constexpr std::array marker_shapes{"M-4-4h8v8h-8z",
+                                   "M0-5.5L5 4H-5z",
+                                   "M0-5.5L5.5 0L0 5.5L-5.5 0z",
+                                   "M0 5.5L5-4H-5z",
+                                   "M-2-5h4v3h3v4h-3v3h-4v-3h-3v-4h3z",
+                                   "M5.5 0L-4 5V-5z"};
+
+struct Box {
+  double left;
+  double top;
+  double right;
+  double bottom;
+
+  [[nodiscard]] bool overlaps(const Box& other) const {
+    return left < other.right && other.left < right && top < other.bottom && other.top < bottom;
+  }
+};
+
+class SvgPanel {
+ public:
+  explicit SvgPanel(const v1::Roofline& roofline)
+      : roofline_(roofline), axes_(chart_axes(roofline)) {
+    add_text((plot_left + plot_right) / 2, 26,
+             fmt::format("{} ({} on {})", roofline.device().model(), roofline.device().name(),
+                         roofline.node()),
+             R"(text-anchor="middle" font-size="15" font-weight="bold")");
+    add_axes();
+    add_roofs();
+    add_roof_labels();
+    add_points();
+    add_point_labels();
+    add_legend();
+  }
+
+  [[nodiscard]] const std::string& markup() const { return markup_; }
+
+ private:
+  [[nodiscard]] double x_of(double intensity) const {
+    return std::lerp(plot_left, plot_right, axes_.intensity.fraction(intensity));
+  }
+  [[nodiscard]] double y_of(double rate) const {
+    return std::lerp(plot_bottom, plot_top, axes_.rate.fraction(rate));
+  }
+
+  template <typename... Arguments>
+  void add(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    markup_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+  }
+
+  void add_text(double x, double y, const std::string& text, std::string_view attributes = "") {
+    add(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", x, y, attributes,
+        boost::property_tree::xml_parser::encode_char_entities(printable(text)));
+  }
+
+  void add_axes() {
+    const auto grid = [](int multiple) { return multiple == 1 ? "#d0d0d0" : "#f0f0f0"; };
+    for (int multiple = 9; multiple >= 1; --multiple) {
+      for (int decade = axes_.intensity.low; decade < axes_.intensity.high; ++decade) {
+        add(R"(<path d="M{:.1f} {}V{}" stroke="{}"/>)", x_of(multiple * std::pow(10, decade)),
+            plot_top, plot_bottom, grid(multiple));
+      }
+      for (int decade = axes_.rate.low; decade < axes_.rate.high; ++decade) {
+        add(R"(<path d="M{} {:.1f}H{}" stroke="{}"/>)", plot_left,
+            y_of(multiple * std::pow(10, decade)), plot_right, grid(multiple));
+      }
+    }
+    add(R"(<path d="M{0} {1}H{2}V{3}H{0}z" fill="none" stroke="black"/>)", plot_left, plot_top,
+        plot_right, plot_bottom);
+    for (int decade = axes_.intensity.low; decade <= axes_.intensity.high; ++decade) {
+      add_text(x_of(std::pow(10, decade)), plot_bottom + 17, intensity_tick(decade),
+               R"(text-anchor="middle")");
+    }
+    for (int decade = axes_.rate.low; decade <= axes_.rate.high; ++decade) {
+      add_text(plot_left - 7, y_of(std::pow(10, decade)) + 4, rate_tick(decade),
+               R"(text-anchor="end")");
+    }
+    add_text((plot_left + plot_right) / 2, plot_bottom + 38, "Arithmetic intensity (FLOP/byte)",
+             R"(text-anchor="middle" font-size="13")");
+    add_text(-(plot_top + plot_bottom) / 2, 20, "Performance (FLOP/s)",
+             R"svg(text-anchor="middle" font-size="13" transform="rotate(-90)")svg");
+  }
+
+  // Keeps labels off a line.
+  void occupy(double from_x, double from_y, double to_x, double to_y) {
+    constexpr int pieces = 80;
+    for (int piece = 0; piece <= pieces; ++piece) {
+      const double x = std::lerp(from_x, to_x, static_cast<double>(piece) / pieces);
+      const double y = std::lerp(from_y, to_y, static_cast<double>(piece) / pieces);
+      occupied_.push_back({x - 1, y - 1, x + 1, y + 1});
+    }
+  }
+
+  void add_roofs() {
+    const double least = std::pow(10, axes_.intensity.low);
+    const double bandwidth = roofline_.bytes_per_s();
+    double previous_y = 0;
+    for (const v1::ComputeCeiling& ceiling : roofline_.ceilings()) {
+      const std::string_view colour = colour_of(ceiling.precision());
+      if (ceiling.has_peak_flops_per_s() && roofline_.has_peak_bytes_per_s()) {
+        const double peak = ceiling.peak_flops_per_s();
+        add(R"(<path d="M{} {:.1f}L{:.1f} {:.1f}H{}" fill="none" stroke="#888" )"
+            R"(stroke-width="0.7" stroke-dasharray="4 3"/>)",
+            plot_left, y_of(least * roofline_.peak_bytes_per_s()),
+            x_of(peak / roofline_.peak_bytes_per_s()), y_of(peak), plot_right);
+      }
+      const double x = x_of(ceiling.ridge_flops_per_byte());
+      const double y = y_of(ceiling.flops_per_s());
+      const bool would_hide_another = y - std::exchange(previous_y, y) < 2;
+      add(R"(<path d="M{:.1f} {:.1f}H{}" stroke="{}" stroke-width="1.8" stroke-dasharray="{}"/>)",
+          x, y, plot_right, colour, would_hide_another ? "9" : "none");
+      occupy(x, y, plot_right, y);
+    }
+
+    const v1::ComputeCeiling& highest = roofline_.ceilings(0);
+    const double foot_y = y_of(least * bandwidth);
+    const double ridge_x = x_of(highest.ridge_flops_per_byte());
+    const double ridge_y = y_of(highest.flops_per_s());
+    add(R"(<path d="M{} {:.1f}L{:.1f} {:.1f}" stroke="black" stroke-width="1.8"/>)", plot_left,
+        foot_y, ridge_x, ridge_y);
+    occupy(plot_left, foot_y, ridge_x, ridge_y);
+    occupy(plot_left, foot_y - line_height, ridge_x, ridge_y - line_height);
+    const double degrees =
+        std::atan2(ridge_y - foot_y, ridge_x - plot_left) * 180 / std::numbers::pi;
+    add_text(
+        0, -9, "memory " + format_rate(bandwidth, "B/s"),
+        fmt::format(
+            R"svg(text-anchor="middle" transform="translate({:.1f} {:.1f}) rotate({:.1f})")svg",
+            (plot_left + ridge_x) / 2, (foot_y + ridge_y) / 2, degrees));
+  }
+
+  // In the margin, each pushed down as far as the one above it needs.
+  void add_roof_labels() {
+    double y = 0;
+    for (const v1::ComputeCeiling& ceiling : roofline_.ceilings()) {
+      y = std::max(y + line_height, y_of(ceiling.flops_per_s()) + 4);
+      add_text(
+          plot_right + 7, y,
+          ceiling.precision() + " " + operation_rate(ceiling.flops_per_s(), ceiling.precision()),
+          fmt::format(R"(fill="{}")", colour_of(ceiling.precision())));
+    }
+  }
+
+  void add_marker(double x, double y, std::size_t shape, std::string_view fill,
+                  std::string_view stroke) {
+    add(R"svg(<path transform="translate({:.1f} {:.1f})" d="{}" fill="{}" stroke="{}"/>)svg", x, y,
+        marker_shapes.at(shape % marker_shapes.size()), fill, stroke);
+  }
+
+  void add_points() {
+    for (const v1::RooflinePoint& point : roofline_.curve()) {
+      const double x = x_of(point.flops_per_byte());
+      const double y = y_of(point.flops_per_s());
+      add(R"(<circle cx="{:.1f}" cy="{:.1f}" r="1.9" fill="{}"/>)", x, y,
+          colour_of(point.precision()));
+      occupied_.push_back({x - 2, y - 2, x + 2, y + 2});
+    }
+    for (const v1::RooflinePoint& point : roofline_.points()) {
+      const double x = x_of(point.flops_per_byte());
+      const double y = y_of(point.flops_per_s());
+      const std::size_t shape = shapes_.try_emplace(point.workload(), shapes_.size()).first->second;
+      const std::string_view colour = colour_of(point.precision());
+      const bool is_matrix = point.unit() == v1::COMPUTE_UNIT_MATRIX;
+      add_marker(x, y, shape, is_matrix ? "white" : colour, is_matrix ? colour : "black");
+      occupied_.push_back({x - 5, y - 5, x + 5, y + 5});
+    }
+  }
+
+  // Only the fastest point of each variant and precision is named.
+  void add_point_labels() {
+    const auto& points = roofline_.points();
+    const bool has_one_backend = std::ranges::all_of(
+        points, [&](const auto& point) { return point.backend() == points[0].backend(); });
+    std::map<std::string, const v1::RooflinePoint*> fastest;
+    for (const v1::RooflinePoint& point : points) {
+      const auto*& known = fastest[fmt::format("{} {}{} {}", point.workload(),
+                                               has_one_backend ? "" : point.backend() + " ",
+                                               point.variant(), point.precision())];
+      if (known == nullptr || point.flops_per_s() > known->flops_per_s()) {
+        known = &point;
+      }
+    }
+    for (const auto& [text, point] : fastest) {
+      place_label(text, x_of(point->flops_per_byte()), y_of(point->flops_per_s()),
+                  colour_of(point->precision()));
+    }
+  }
+
+  // In the nearest free place beside the point, with a line to it if that is not close. A label
+  // with no such place is left out.
+  void place_label(const std::string& text, double x, double y, std::string_view colour) {
+    const double width = glyph_width * small_font * static_cast<double>(display_width(text));
+    constexpr double half_height = 6;
+    for (const double down : {0, 9, -9, 20, -20, 32, -32, 44, -44, 56, -56, 68, 80}) {
+      for (const bool leftwards : {false, true}) {
+        const double gap = std::abs(down) < 10 ? 8 : 16;
+        const double near_x = leftwards ? x - gap : x + gap;
+        const double left = leftwards ? near_x - width : near_x;
+        const Box box{left, y + down - half_height, left + width, y + down + half_height};
+        if (box.left < plot_left || box.right > plot_right || box.top < plot_top ||
+            box.bottom > plot_bottom ||
+            std::ranges::any_of(occupied_, [&](const Box& other) { return box.overlaps(other); })) {
+          continue;
+        }
+        occupied_.push_back(box);
+        if (gap > 8) {
+          add(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" stroke="{}" stroke-width="0.6"/>)", x, y,
+              std::lerp(x, near_x, 0.85), y + down, colour);
+        }
+        add_text(near_x, y + down + 3.5, text,
+                 fmt::format(R"(font-size="{}" fill="{}" text-anchor="{}")", small_font, colour,
+                             leftwards ? "end" : "start"));
+        return;
+      }
+    }
+  }
+
+  void add_legend() {
+    constexpr double y = panel_height - 24;
+    double x = plot_left + 5;
+    const auto name = [&](const std::string& text) {
+      add_text(x + 11, y + 4, text);
+      x += 36 + glyph_width * 12 * static_cast<double>(display_width(text));
+    };
+    add(R"(<circle cx="{}" cy="{}" r="1.9" fill="#666"/>)", x, y);
+    name(roofline_.curve().empty() ? "probes" : roofline_.curve(0).workload());
+    for (const auto& [workload, shape] : shapes_) {
+      add_marker(x, y, shape, "#999", "black");
+      name(workload);
+    }
+    if (std::ranges::count(roofline_.points(), v1::COMPUTE_UNIT_MATRIX, &v1::RooflinePoint::unit) >
+        0) {
+      add_marker(x, y, 0, "white", "#666");
+      name("hollow: on matrix units");
+    }
+    if (roofline_.has_peak_bytes_per_s() && roofline_.ceilings(0).has_peak_flops_per_s()) {
+      add(R"(<path d="M{} {}h18" stroke="#888" stroke-dasharray="4 3"/>)", x - 11, y);
+      name("theoretical");
+    }
+  }
+
+  const v1::Roofline& roofline_;
+  ChartAxes axes_;
+  std::string markup_;
+  std::vector<Box> occupied_;
+  std::map<std::string, std::size_t> shapes_;
+};
+
+}  // namespace
+
+std::string roofline_svg(const std::vector<v1::Roofline>& rooflines) {
+  std::string svg = fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
+      R"(font-family="Helvetica, Arial, sans-serif" font-size="12">)"
+      "\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n",
+      panel_width, panel_height * static_cast<double>(rooflines.size()));
+  double top = 0;
+  for (const v1::Roofline& roofline : rooflines) {
+    svg += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", top,
+                       SvgPanel(roofline).markup());
+    top += panel_height;
+  }
+  return svg + "</svg>\n";
+}
+
+}  // namespace benchd::client

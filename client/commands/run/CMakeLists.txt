@@ -1,0 +1,1 @@
+benchd_layer(benchd_run_commands benchd_session)

@@ -1,0 +1,65 @@
+#include "client/formats/readers.h"
+
+#include <cctype>
+
+#include "client/output/text.h"
+#include "common/error.h"
+#include "common/import/google_benchmark.h"
+#include "common/model/json.h"
+
+namespace benchd::client {
+namespace {
+
+void read_export(ImportFile& file, const ResultSink& sink) {
+  while (const auto line = file.take_line()) {
+    if (valid_utf8(*line) != *line) {
+      file.refuse("it is not UTF-8 text");
+    }
+    v1::Result result;
+    try {
+      parse_json(*line, result);
+    } catch (const Error& error) {
+      const std::string_view cause = error.what();
+      file.refuse(line->starts_with('{') && line->ends_with('}')
+                      ? std::string(cause.substr(0, std::min<std::size_t>(cause.find('\n'), 300)))
+                      : "this is not a whole result; an export has one on each line");
+    }
+    if (result.id().empty()) {
+      file.refuse("this has no id, so it is not a result that benchd exported");
+    }
+    sink(std::move(result), file.line());
+  }
+}
+
+std::string_view first_json_key(std::string_view text) {
+  text.remove_prefix(std::min(text.find('"'), text.size() - 1) + 1);
+  return text.substr(0, text.find('"'));
+}
+
+}  // namespace
+
+void read_results(ImportFile& file, const ResultSink& sink) {
+  while (!file.ahead().empty() && std::isspace(static_cast<unsigned char>(file.ahead()[0])) != 0) {
+    file.take();
+  }
+  if (file.ahead().empty()) {
+    fail(ErrorKind::invalid_input, "{} is empty", file.name());
+  }
+  if (!file.ahead().starts_with('{')) {
+    read_mixbench_output(file, sink);
+    return;
+  }
+  const std::string_view key = first_json_key(file.ahead());
+  if (key == "results" || key == "jobs") {
+    fail(ErrorKind::invalid_input,
+         "{} is a listing, which may lack the samples; import what 'benchctl export' writes",
+         file.name());
+  }
+  if (key == "context" || key == "benchmarks") {
+    read_google_benchmark(file, sink);
+  } else {
+    read_export(file, sink);
+  }
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,51 @@
+#include "client/session/command.h"
+
+#include "client/output/table.h"
+#include "common/error.h"
+
+namespace benchd::client {
+namespace {
+
+std::string usage_line(const Command& command) {
+  const std::string& operands = command.operands.usage;
+  return fmt::format("benchctl {}{}{} [FLAGS]{}", command.name, operands.empty() ? "" : " ",
+                     operands, command.after_flags.empty() ? "" : " [" + command.after_flags + "]");
+}
+
+}  // namespace
+
+void check_usage(const Command& command, const Arguments& arguments) {
+  arguments.reject_unknown_flags();
+  const std::vector<std::string>& operands = arguments.operands();
+  if (operands.size() < command.operands.fewest) {
+    fail(ErrorKind::invalid_input, "an argument is missing; usage: {}", usage_line(command));
+  }
+  if (operands.size() > command.operands.most) {
+    fail(ErrorKind::invalid_input, "unexpected '{:.80}'; usage: {}",
+         operands[command.operands.most], usage_line(command));
+  }
+}
+
+void print_flags(const std::string& heading, const std::vector<Flag>& flags, Console& console) {
+  if (flags.empty()) {
+    return;
+  }
+  console.print({});
+  console.print({{heading, Style::bold}});
+  Table table = definition_table();
+  for (const Flag& flag : flags) {
+    const std::string value = flag.value_name.empty() ? "" : " " + flag.value_name;
+    table.add_row({{"--" + flag.name + value, Style::accent}, {flag.description}});
+  }
+  table.print(console);
+}
+
+void print_help(const Command& command, Console& console) {
+  console.print({{"Usage: ", Style::bold}, {usage_line(command)}});
+  console.print({});
+  console.print({{command.summary + "."}});
+  print_flags("Flags", command.flags, console);
+  print_flags("Global flags", global_flags(), console);
+}
+
+}  // namespace benchd::client

@@ -1,0 +1,2 @@
+benchd_library(benchd_io LIBRARIES benchd_harness_base)
+benchd_unity(benchd_io)

@@ -1,0 +1,2 @@
+benchd_library(benchd_harness LIBRARIES benchd_measure)
+benchd_unity(benchd_harness)

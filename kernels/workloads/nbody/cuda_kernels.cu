@@ -1,0 +1,126 @@
+#include "kernels/workloads/nbody/cuda_kernels.h"
+#include "kernels/workloads/nbody/cuda_pairs.cuh"
+
+namespace benchd::nbody {
+namespace {
+
+// Small enough that 16384 bodies still give a block to nearly every multiprocessor.
+constexpr unsigned block_size = 128;
+
+// HIP's rsqrt() takes only doubles.
+__device__ float inverse_root(float r2) { return rsqrtf(r2); }
+__device__ double inverse_root(double r2) { return rsqrt(r2); }
+
+// The textbook scheme: a thread a body, with the sources passing through shared memory a tile at a
+// time. `visit` gets each source's mass, its offset and their inverse distance.
+template <typename Real, typename Visit, typename FinishTile>
+__device__ void visit_sources(const CudaSources<Real>& sources, unsigned i, Visit visit,
+                              FinishTile finish_tile) {
+  __shared__ Quad<Real> tile[block_size];
+  const Quad<Real> own = sources.position[i];
+  for (unsigned first = 0; first < sources.padded_count; first += block_size) {
+    tile[threadIdx.x] = sources.position[first + threadIdx.x];
+    __syncthreads();
+#pragma unroll 16
+    for (unsigned k = 0; k < block_size; ++k) {
+      const Quad<Real> other = tile[k];
+      const Triple<Real> r{other.x - own.x, other.y - own.y, other.z - own.z};
+      const Real inverse =
+          inverse_root(sources.softening_squared + r.x * r.x + r.y * r.y + r.z * r.z);
+      visit(other.w, r, first + k == i ? Real{0} : inverse);
+    }
+    finish_tile();
+    __syncthreads();
+  }
+}
+
+template <typename Real>
+__global__ void sum_all_pulls(CudaSources<Real> sources, Real* acceleration) {
+  const unsigned i = blockIdx.x * block_size + threadIdx.x;
+  Triple<Real> sum{};
+  visit_sources(
+      sources, i,
+      [&](Real mass, const Triple<Real>& r, Real inverse) {
+        const Real strength = mass * inverse * inverse * inverse;
+        sum = {sum.x + strength * r.x, sum.y + strength * r.y, sum.z + strength * r.z};
+      },
+      [] {});
+  const std::size_t stride = sources.padded_count;
+  acceleration[i] = sum.x;
+  acceleration[i + stride] = sum.y;
+  acceleration[i + 2 * stride] = sum.z;
+}
+
+template <typename Real>
+__global__ void sum_potentials(CudaSources<Real> sources, double* potential) {
+  const unsigned i = blockIdx.x * block_size + threadIdx.x;
+  Real tile_sum = 0;
+  double total = 0;
+  visit_sources(
+      sources, i, [&](Real mass, const Triple<Real>&, Real inverse) { tile_sum += mass * inverse; },
+      [&] {
+        total -= tile_sum;
+        tile_sum = 0;
+      });
+  potential[i] = total;
+}
+
+template <typename Real>
+__global__ void advance_bodies(CudaState<Real> state, Real kick, Real dt) {
+  const unsigned i = blockIdx.x * block_size + threadIdx.x;
+  if (i >= state.count) {
+    return;
+  }
+  Real* sums = state.coming_acceleration + i;
+  const std::size_t stride = state.padded_count;
+  const Quad<Real> a{sums[0], sums[stride], sums[2 * stride], 0};
+  const Quad<Real> x = state.coming_position[i];
+  const Quad<Real> old_v = state.velocity[i];
+  const Quad<Real> old_a = state.acceleration[i];
+  const Quad<Real> v{old_v.x + kick * (old_a.x + a.x), old_v.y + kick * (old_a.y + a.y),
+                     old_v.z + kick * (old_a.z + a.z), 0};
+  sums[0] = sums[stride] = sums[2 * stride] = 0;
+  state.position[i] = x;
+  state.velocity[i] = v;
+  state.acceleration[i] = a;
+  state.coming_position[i] = {x.x + dt * (v.x + dt / 2 * a.x), x.y + dt * (v.y + dt / 2 * a.y),
+                              x.z + dt * (v.z + dt / 2 * a.z), x.w};
+}
+
+}  // namespace
+
+template <typename Real>
+void CudaKernels<Real>::classic_accelerations(const CudaSources<Real>& sources,
+                                              Real* acceleration) {
+  sum_all_pulls<<<sources.padded_count / block_size, block_size>>>(sources, acceleration);
+}
+
+template <typename Real>
+void CudaKernels<Real>::tuned_accelerations(const CudaSources<Real>& sources, Real* acceleration,
+                                            unsigned multiprocessors, unsigned warp_size) {
+  // As many warps as an NVIDIA multiprocessor's 64 K registers hold, at 128 registers a thread in
+  // fp32 and 255 in fp64. Unrolling further overflows the instruction cache.
+  constexpr bool is_fp32 = sizeof(Real) == sizeof(float);
+  constexpr int unroll = is_fp32 ? 8 : 4;
+  cuda::with_warp_size(warp_size, [&](auto size) {
+    constexpr unsigned lanes = decltype(size)::value;
+    constexpr int warps = is_fp32 && lanes == 32 ? 16 : 8;  // 16 warps of 64 would spill
+    launch_pairs_once<Real, lanes, cuda_padding / lanes, warps, unroll>(sources, acceleration,
+                                                                        multiprocessors);
+  });
+}
+
+template <typename Real>
+void CudaKernels<Real>::advance(const CudaState<Real>& state, Real kick, Real dt) {
+  advance_bodies<<<state.padded_count / block_size, block_size>>>(state, kick, dt);
+}
+
+template <typename Real>
+void CudaKernels<Real>::potentials(const CudaSources<Real>& sources, double* potential) {
+  sum_potentials<<<sources.padded_count / block_size, block_size>>>(sources, potential);
+}
+
+template struct CudaKernels<float>;
+template struct CudaKernels<double>;
+
+}  // namespace benchd::nbody

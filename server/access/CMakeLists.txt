@@ -1,0 +1,1 @@
+benchd_layer(benchd_access benchd_server_base)

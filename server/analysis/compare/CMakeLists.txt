@@ -1,0 +1,1 @@
+benchd_layer(benchd_compare benchd_health benchd_roofline)

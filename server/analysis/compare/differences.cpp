@@ -1,0 +1,272 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <future>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "common/error.h"
+#include "common/os/halves.h"
+#include "common/text/units.h"
+#include "server/analysis/compare/reply.h"
+
+namespace benchd::server {
+namespace {
+
+using Side = std::vector<const RunSample*>;
+
+struct SamplePair {
+  const RunSample* before;
+  const RunSample* after;
+  double log_ratio = after->log_speed - before->log_speed;
+};
+
+bool may_share_runs(const SamplePair& pair) {
+  const std::span<const storage::Run> before = pair.before->runs;
+  const std::span<const storage::Run> after = pair.after->runs;
+  return pair.before->series->id == pair.after->series->id &&
+         std::ranges::find_first_of(before, after, {}, &storage::Run::seq, &storage::Run::seq) !=
+             before.end();
+}
+
+// Pairs the best samples of equal keys, and removes all that have those keys from both sides.
+template <typename KeyOf>
+void pair_off(Side& before, Side& after, const KeyOf& key_of, std::vector<SamplePair>& pairs) {
+  using Key = decltype(key_of(*before.front()));
+  const auto best_by_key = [&](const Side& side) {
+    std::map<Key, const RunSample*> best;
+    for (const RunSample* sample : side) {
+      const RunSample*& known = best[key_of(*sample)];
+      known = known == nullptr || is_better_sample(*sample, *known) ? sample : known;
+    }
+    return best;
+  };
+  const auto earlier = best_by_key(before);
+  const auto later = best_by_key(after);
+  for (const auto& [key, sample] : earlier) {
+    const auto match = later.find(key);
+    if (match != later.end() && match->second->series->metric == sample->series->metric) {
+      pairs.push_back({.before = sample, .after = match->second});
+    }
+  }
+  std::erase_if(before, [&](const RunSample* sample) { return later.contains(key_of(*sample)); });
+  std::erase_if(after, [&](const RunSample* sample) { return earlier.contains(key_of(*sample)); });
+}
+
+void leave_out_side(const Side& side, std::string_view when, CompareReply& reply) {
+  if (!side.empty()) {
+    const storage::Series& series = *side.front()->series;
+    reply.leave_out(
+        *side.front(),
+        fmt::format("ran only {}, on {} {} ({} {}){}", when, series.node, series.device_name,
+                    series.backend, series.variant,
+                    side.size() > 1 ? fmt::format(" and {} more", side.size() - 1) : ""));
+  }
+}
+
+bool is_one_device(const std::vector<RunSample>& samples) {
+  return std::ranges::all_of(
+      samples, [&](const RunSample& sample) { return sample.device == samples.front().device; });
+}
+
+// The closest counterpart within each problem: the same series, else the same code, else the same
+// device. Devices are crossed only when each side is a single one, as two jobs are.
+std::vector<SamplePair> pair_samples(const std::vector<RunSample>& before,
+                                     const std::vector<RunSample>& after, CompareReply& reply) {
+  const bool crosses_devices = is_one_device(before) && is_one_device(after);
+  const auto device_of = [&](const RunSample& sample) {
+    return crosses_devices ? DeviceKey() : sample.device;
+  };
+  const auto code_of = [&](const RunSample& sample) {
+    return std::tuple<DeviceKey, std::string_view, std::string_view, std::string_view>(
+        device_of(sample), sample.series->backend, sample.series->platform, sample.series->variant);
+  };
+  std::vector<SamplePair> pairs;
+  auto later = by_problem(after);
+  for (auto& [problem, earlier] : by_problem(before)) {
+    Side& rest = later[problem];
+    pair_off(earlier, rest, [](const RunSample& sample) { return sample.series->id; }, pairs);
+    pair_off(earlier, rest, code_of, pairs);
+    pair_off(earlier, rest, device_of, pairs);
+    leave_out_side(earlier, "before", reply);
+  }
+  for (const auto& [problem, rest] : later) {
+    leave_out_side(rest, "after", reply);
+  }
+  return pairs;
+}
+
+std::map<std::string, std::string> facts_of(const v1::Result& result) {
+  std::map<std::string, std::string> facts{
+      {"node", result.node()},
+      {"device", result.device().name()},
+      {"device_model", result.device().model()},
+      {"backend", result.backend()},
+      {"platform", result.platform()},
+      {"variant", result.variant()},
+      {"variant_revision", std::to_string(result.variant_revision())},
+      {"harness_revision", std::to_string(result.harness_revision())}};
+  facts.insert(result.environment().begin(), result.environment().end());
+  facts.erase("load");  // it always differs; a busy machine is flagged instead
+  for (const auto& [name, value] : result.params()) {
+    facts.insert({name, value});
+  }
+  return facts;
+}
+
+void list_changes(const v1::Result& before, const v1::Result& after, v1::Difference& difference) {
+  const auto add = [&](const std::string& name, const std::string& was, const std::string& is) {
+    v1::EnvironmentChange& change = *difference.add_environment_changes();
+    change.set_name(name);
+    change.set_before(was);
+    change.set_after(is);
+  };
+  std::map<std::string, std::pair<std::string, std::string>> facts;
+  for (auto& [name, value] : facts_of(before)) {
+    facts[name].first = std::move(value);
+  }
+  for (auto& [name, value] : facts_of(after)) {
+    facts[name].second = std::move(value);
+  }
+  for (const auto& [name, values] : facts) {
+    if (values.first != values.second) {
+      add(name, values.first, values.second);
+    }
+  }
+  const auto add_reading = [&](const char* name, double was, double is, std::string_view unit) {
+    constexpr double wander = 0.03;
+    if (was > 0 && is > 0 && std::abs(is - was) > wander * was) {
+      add(name, format_rate(was, unit), format_rate(is, unit));
+    }
+  };
+  const v1::Telemetry& was = before.telemetry();
+  const v1::Telemetry& is = after.telemetry();
+  add_reading("clock", was.clock_hz(), is.clock_hz(), "Hz");
+  add_reading("memory_clock", was.memory_clock_hz(), is.memory_clock_hz(), "Hz");
+}
+
+// All but its problem.
+v1::Difference describe_pair(const SamplePair& pair, const storage::ResultStore& results,
+                             ContenderWriter& writer) {
+  v1::Difference difference;
+  writer.describe(*pair.before, *difference.mutable_before());
+  writer.describe(*pair.after, *difference.mutable_after());
+  if (pair.before->device == pair.after->device) {
+    // It is of the present.
+    difference.mutable_before()->clear_verdict();
+    difference.mutable_before()->clear_needs_attention();
+    difference.mutable_before()->clear_verdict_reason();
+  }
+  difference.set_ratio(std::exp(pair.log_ratio));
+  difference.mutable_before()->set_ratio(std::min(1.0, 1 / difference.ratio()));
+  difference.mutable_after()->set_ratio(std::min(1.0, difference.ratio()));
+  if (const auto verdict = differ_significantly(*pair.before, *pair.after);
+      verdict && !may_share_runs(pair)) {
+    difference.set_significant(*verdict);
+  }
+  list_changes(results.at(pair.before->newest->seq), results.at(pair.after->newest->seq),
+               difference);
+  return difference;
+}
+
+std::vector<v1::Difference> describe_pairs(std::span<const SamplePair> pairs, CompareReply& reply) {
+  std::vector<v1::Difference> differences(pairs.size());
+  in_halves(pairs.size(), [&](std::size_t begin, std::size_t end) {
+    ContenderWriter writer(reply.sources());
+    for (std::size_t i = begin; i < end; ++i) {
+      differences[i] = describe_pair(pairs[i], reply.sources().results, writer);
+    }
+  });
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    *differences[i].mutable_problem() = reply.problem_of(*pairs[i].after);
+  }
+  return differences;
+}
+
+void score_devices(const std::vector<SamplePair>& pairs, CompareReply& reply) {
+  std::map<DeviceKey, std::vector<SamplePair>> by_device;
+  for (const SamplePair& pair : pairs) {
+    by_device[pair.after->device].push_back(pair);
+  }
+  if (by_device.size() == pairs.size()) {
+    return;
+  }
+  std::vector<std::pair<double, const RunSample*>> scores;
+  for (const auto& [device, own] : by_device) {
+    double sum = 0;
+    for (const SamplePair& pair : own) {
+      sum += pair.log_ratio;
+    }
+    scores.emplace_back(sum / static_cast<double>(own.size()), own.front().after);
+  }
+  reply.score(std::move(scores), /*is_ranking=*/false);
+}
+
+void note_pair_doubts(const std::vector<SamplePair>& pairs, CompareReply& reply) {
+  const auto judged = std::ranges::count_if(pairs, [](const SamplePair& pair) {
+    return pair.before->count > 1 && pair.after->count > 1;
+  });
+  if (judged < std::ssize(pairs)) {
+    reply.note(
+        "With a single run on either side, significance cannot be judged: runs differ more than "
+        "the samples within one. Submit with --repeat 5.");
+  }
+  if (judged >= 20) {
+    reply.note(
+        fmt::format("Of {} comparisons, up to {} are expected to look significant by chance.",
+                    judged, (judged + 19) / 20));
+  }
+  if (std::ranges::any_of(pairs, may_share_runs)) {
+    reply.note("Some runs are on both sides; those comparisons are not judged.");
+  }
+}
+
+}  // namespace
+
+v1::CompareResponse find_differences(const v1::CompareRequest& request,
+                                     const std::vector<storage::History>& before,
+                                     const std::vector<storage::History>& after,
+                                     const CompareSources& sources) {
+  constexpr std::size_t most_differences = 500;
+  CompareReply reply(sources);
+  Omissions omissions;
+  Omissions later_omissions;
+  auto sampling = std::async([&] { return sample_runs(after, later_omissions); });
+  const std::vector<RunSample> earlier = sample_runs(before, omissions);
+  const std::vector<RunSample> later = sampling.get();
+  if (earlier.empty() || later.empty()) {
+    const std::string_view side = earlier.empty() ? "'before'" : "'after'";
+    fail(ErrorKind::not_found, "no valid result matches {}; 'benchctl results' lists what there is",
+         earlier.empty() && later.empty() ? "either side" : side);
+  }
+  omissions += later_omissions;
+  std::vector<SamplePair> pairs = pair_samples(earlier, later, reply);
+  score_devices(pairs, reply);
+  note_pair_doubts(pairs, reply);
+
+  std::ranges::stable_sort(pairs, std::greater(),
+                           [](const SamplePair& pair) { return std::abs(pair.log_ratio); });
+  const std::size_t limit = request.limit() == 0 ? pairs.size() : request.limit();
+  auto& differences = *reply.response().mutable_differences();
+  const auto largest = std::span(pairs).first(std::min({limit, most_differences, pairs.size()}));
+  for (v1::Difference& difference : describe_pairs(largest, reply)) {
+    if (!reply.admit(difference)) {
+      break;
+    }
+    differences.Add(std::move(difference));
+  }
+  if (std::cmp_less(differences.size(), pairs.size())) {
+    reply.note(fmt::format("Only the {} largest of {} differences are listed.", differences.size(),
+                           pairs.size()));
+  }
+  std::stable_sort(differences.pointer_begin(), differences.pointer_end(),
+                   [](const v1::Difference* a, const v1::Difference* b) {
+                     return comes_before(a->problem(), b->problem());
+                   });
+  return reply.finish(omissions);
+}
+
+}  // namespace benchd::server

@@ -1,0 +1,229 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <set>
+#include <utility>
+
+#include "common/os/halves.h"
+#include "server/analysis/compare/reply.h"
+
+namespace benchd::server {
+namespace {
+
+// One problem's devices, the fastest first; but those that are faulty or missing come last.
+using Field = std::vector<const RunSample*>;
+
+const RunSample& newest_in(const Field& field) {
+  return **std::ranges::max_element(
+      field, {}, [](const RunSample* sample) { return recency_of(*sample->newest); });
+}
+
+// The problems that most devices ran come first, and among those the newest.
+std::vector<Field> gather_fields(const std::vector<RunSample>& samples, CompareReply& reply) {
+  std::vector<Field> fields;
+  std::size_t other_metrics = 0;
+  for (auto& [key, group] : by_problem(samples)) {
+    const std::string& metric = newest_in(group).series->metric;
+    other_metrics += std::erase_if(
+        group, [&](const RunSample* sample) { return sample->series->metric != metric; });
+    fields.push_back(best_of_each_device(std::move(group)));
+    std::ranges::stable_partition(fields.back(),
+                                  [&](const RunSample* sample) { return reply.is_sound(*sample); });
+  }
+  if (other_metrics > 0) {
+    reply.note(fmt::format("Left out {} series with another headline metric than the newest run's.",
+                           other_metrics));
+  }
+  std::ranges::sort(fields, std::greater(), [](const Field& field) {
+    return std::pair(field.size(), recency_of(*newest_in(field).newest));
+  });
+  return fields;
+}
+
+struct DeviceTally {
+  const RunSample* sample = nullptr;
+  double log_speed_sum = 0;
+};
+using DeviceTallies = std::map<DeviceKey, DeviceTally>;
+
+std::string name_absentees(const Field& field, const DeviceTallies& devices) {
+  constexpr std::size_t most_named = 3;
+  std::set<DeviceKey> present;
+  for (const RunSample* sample : field) {
+    present.insert(sample->device);
+  }
+  std::vector<std::string> names;
+  for (auto device = devices.begin(); device != devices.end() && names.size() < most_named;
+       ++device) {
+    if (!present.contains(device->first)) {
+      const storage::Series& series = *device->second.sample->series;
+      names.push_back(series.node + " " + series.device_name);
+    }
+  }
+  std::ranges::sort(names);
+  const std::size_t others = devices.size() - field.size() - names.size();
+  return fmt::format("no valid run on {}{}", fmt::join(names, ", "),
+                     others == 0 ? "" : fmt::format(" and {} more", others));
+}
+
+// A mean over bursts and soaks together would stand for neither.
+std::vector<Field> of_one_regime(std::vector<Field> fields, CompareReply& reply) {
+  const auto is_sustained = [](const Field& field) {
+    return regime_of(*field.front()->newest) == v1::REGIME_SUSTAINED;
+  };
+  if (!std::ranges::all_of(fields, is_sustained) && std::erase_if(fields, is_sustained) > 0) {
+    reply.note("Overall is of bursts; --regime sustained scores the soaks.");
+  }
+  return fields;
+}
+
+void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
+  DeviceTallies devices;
+  for (const Field& field : fields) {
+    for (const RunSample* sample : field) {
+      DeviceTally& tally = devices[sample->device];
+      tally.sample = sample;
+    }
+  }
+  std::uint32_t shared = 0;
+  for (const Field& field : fields) {
+    if (field.size() < devices.size()) {
+      reply.leave_out(*field.front(), name_absentees(field, devices));
+      continue;
+    }
+    ++shared;
+    for (const RunSample* sample : field) {
+      devices.at(sample->device).log_speed_sum += sample->log_speed;
+    }
+  }
+  if (shared == 0) {
+    reply.note("The devices have no problem in common, so there is no overall score.");
+    return;
+  }
+  std::vector<std::pair<double, const RunSample*>> scores;
+  scores.reserve(devices.size());
+  for (const auto& [key, tally] : devices) {
+    scores.emplace_back(tally.log_speed_sum / shared, tally.sample);
+  }
+  reply.response().set_shared_problem_count(shared);
+  reply.score(std::move(scores), /*is_ranking=*/true);
+}
+
+// The most contenders that each ranking may have for all the rankings to fit.
+std::size_t affordable_depth(const std::vector<Field>& fields) {
+  constexpr std::size_t most_contenders = 12'000;
+  std::size_t left = most_contenders;
+  for (std::size_t open = fields.size(); open > 0; --open) {
+    if (fields[open - 1].size() * open > left) {
+      return left / open;
+    }
+    left -= fields[open - 1].size();
+  }
+  return most_contenders;
+}
+
+// All but its problem.
+v1::Ranking rank_field(const Field& field, std::size_t depth, ContenderWriter& writer) {
+  v1::Ranking ranking;
+  ranking.set_device_count(static_cast<std::uint32_t>(field.size()));
+  for (std::size_t place = 0; place < std::min(depth, field.size()); ++place) {
+    const RunSample& sample = *field[place];
+    v1::Contender& contender = *ranking.add_contenders();
+    writer.describe(sample, contender);
+    contender.set_ratio(std::exp(sample.log_speed - field.front()->log_speed));
+    const bool follows_faster = place > 0 && field[place - 1]->log_speed >= sample.log_speed;
+    if (const auto verdict =
+            follows_faster ? differ_significantly(*field[place - 1], sample) : std::nullopt) {
+      contender.set_significant(*verdict);
+    }
+  }
+  return ranking;
+}
+
+std::vector<v1::Ranking> rank_fields(const std::vector<Field>& fields, std::size_t depth,
+                                     CompareReply& reply) {
+  std::vector<v1::Ranking> rankings(fields.size());
+  in_halves(fields.size(), [&](std::size_t begin, std::size_t end) {
+    ContenderWriter writer(reply.sources());
+    for (std::size_t i = begin; i < end; ++i) {
+      rankings[i] = rank_field(fields[i], depth, writer);
+    }
+  });
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    *rankings[i].mutable_problem() = reply.problem_of(*fields[i].front());
+  }
+  return rankings;
+}
+
+bool mixes_revisions(const Field& field) {
+  std::map<std::pair<std::string_view, std::string_view>, std::pair<std::uint32_t, std::uint32_t>>
+      seen;
+  return std::ranges::any_of(field, [&](const RunSample* sample) {
+    const storage::Series& series = *sample->series;
+    const std::pair revisions(series.variant_revision, series.harness_revision);
+    return seen.try_emplace({series.backend, series.variant}, revisions).first->second != revisions;
+  });
+}
+
+void note_doubts(const std::vector<Field>& fields, CompareReply& reply) {
+  const auto has_single_run = [](const Field& field) {
+    return field.size() > 1 &&
+           std::ranges::any_of(field, [](const RunSample* sample) { return sample->count == 1; });
+  };
+  if (std::ranges::any_of(fields, has_single_run)) {
+    reply.note(
+        "With a single run, significance cannot be judged: runs differ more than the samples "
+        "within one. Submit with --repeat 5.");
+  }
+  if (const auto mixed = std::ranges::count_if(fields, mixes_revisions); mixed > 0) {
+    reply.note(fmt::format(
+        "In {} of the rankings, devices ran different revisions of a variant, so the code "
+        "differs as well as the hardware.",
+        mixed));
+  }
+}
+
+}  // namespace
+
+v1::CompareResponse rank_devices(const v1::CompareRequest& request,
+                                 const std::vector<storage::History>& histories,
+                                 const CompareSources& sources) {
+  constexpr std::size_t most_rankings = 500;
+  CompareReply reply(sources);
+  Omissions omissions;
+  const std::vector<RunSample> samples = sample_runs(histories, omissions);
+  std::vector<Field> fields = gather_fields(samples, reply);
+  if (!request.filter().suite().empty() && !fields.empty()) {
+    score_suite(of_one_regime(fields, reply), reply);
+  }
+  const std::size_t problem_count = fields.size();
+  fields.resize(std::min(problem_count, most_rankings));
+  std::size_t depth = affordable_depth(fields);
+  if (request.limit() != 0 && request.limit() <= depth) {
+    depth = request.limit();
+  } else if (!fields.empty() && fields.front().size() > depth) {
+    reply.note(fmt::format(
+        "Each ranking is cut to its first {} devices; narrow the filter to see the rest.", depth));
+  }
+  auto& rankings = *reply.response().mutable_rankings();
+  for (v1::Ranking& ranking : rank_fields(fields, depth, reply)) {
+    if (!reply.admit(ranking)) {
+      break;
+    }
+    rankings.Add(std::move(ranking));
+  }
+  if (std::cmp_less(rankings.size(), problem_count)) {
+    reply.note(fmt::format("Only {} of {} problems are ranked; narrow the filter to see the rest.",
+                           rankings.size(), problem_count));
+  }
+  std::sort(rankings.pointer_begin(), rankings.pointer_end(),
+            [](const v1::Ranking* a, const v1::Ranking* b) {
+              return comes_before(a->problem(), b->problem());
+            });
+  note_doubts(fields, reply);
+  return reply.finish(omissions);
+}
+
+}  // namespace benchd::server

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <google/protobuf/timestamp.pb.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "benchd/v1/check.pb.h"
+#include "benchd/v1/fleet.pb.h"
+#include "storage/admin/storage.h"
+
+// The calls of check.proto. docs/health.md gives the rules.
+namespace benchd::server {
+
+// What a server knows beside its results.
+struct FleetView {
+  v1::ListNodesResponse nodes;
+  std::vector<v1::Workload> workloads;
+  google::protobuf::Timestamp now;
+};
+
+v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const FleetView& fleet,
+                                    const v1::CheckHealthRequest& request);
+
+// What comparisons take from a check of the whole fleet, so that the two agree.
+struct Findings {
+  // By DeviceIdentities::on_its_machine. Without their series.
+  std::map<std::string, v1::DeviceVerdict> devices;
+  // By the id of each series that is judged: the Run::order at which its present level began.
+  std::unordered_map<std::int64_t, std::int64_t> present_levels;
+};
+
+Findings find_for_comparisons(const storage::Storage& storage, const FleetView& fleet);
+
+v1::AcceptBaselineResponse accept_present_state(storage::Storage& storage, const FleetView& fleet,
+                                                const v1::AcceptBaselineRequest& request,
+                                                const std::string& caller);
+
+}  // namespace benchd::server

@@ -1,0 +1,3 @@
+find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
+
+benchd_layer(benchd_grpc benchd_grpc_health benchd_http ${GRPC_REFLECTION})

@@ -1,0 +1,1 @@
+benchd_layer(benchd_calls benchd_admission benchd_compare benchd_doctor benchd_fleet benchd_suites)

@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <utility>
+
+#include "common/error.h"
+#include "server/analysis/compare/compare.h"
+#include "server/api/service/engine.h"
+#include "server/api/service/result_filter.h"
+#include "server/api/service/service.h"
+
+namespace benchd::server {
+namespace {
+
+// The lab's workloads, fetched when first needed.
+class WorkloadLookup {
+ public:
+  explicit WorkloadLookup(const Service& service) : service_(service) {}
+
+  const v1::Workload& find(const std::string& name) {
+    if (!known_) {
+      v1::ListWorkloadsRequest request;
+      request.add_nodes("all");
+      known_ = service_.list_workloads(request);
+    }
+    const auto found = std::ranges::find(known_->workloads(), name, &v1::Workload::name);
+    return found == known_->workloads().end() ? v1::Workload::default_instance() : *found;
+  }
+
+ private:
+  const Service& service_;
+  std::optional<v1::ListWorkloadsResponse> known_;
+};
+
+v1::ResultFilter narrowed_filter(const v1::ResultFilter& shared, const v1::ResultFilter& side) {
+  const auto order = [](const google::protobuf::Timestamp& time) {
+    return std::pair(time.seconds(), time.nanos());
+  };
+  v1::ResultFilter filter = shared;
+  filter.MergeFrom(side);
+  if (shared.has_since() && side.has_since()) {
+    *filter.mutable_since() = std::ranges::max(shared.since(), side.since(), {}, order);
+  }
+  if (shared.has_until() && side.has_until()) {
+    *filter.mutable_until() = std::ranges::min(shared.until(), side.until(), {}, order);
+  }
+  return filter;
+}
+
+// Whether it asks for particular nodes, or for what only they can have run.
+bool names_its_nodes(const v1::ResultFilter& filter) {
+  const std::string& device = filter.device();
+  const bool is_device_id =
+      !device.empty() && device != "all" && device != "cpu" && !device.starts_with("gpu");
+  return (!filter.node().empty() && filter.node() != "all") || is_device_id ||
+         !filter.job_id().empty() || !filter.request_id().empty() || !filter.series_key().empty();
+}
+
+// A series that has both bursts and soaks comes twice.
+std::vector<storage::History> histories_to_compare(const storage::Storage& storage,
+                                                   const v1::ResultFilter& filter) {
+  if (filter.status() != v1::RESULT_STATUS_UNSPECIFIED && filter.status() != v1::RESULT_STATUS_OK) {
+    fail(ErrorKind::invalid_input, "only valid results can be compared; leave out the status");
+  }
+  storage::HistoryQuery query{.filter = resolve_filter(storage.results, filter),
+                              .spellings = possible_spellings,
+                              .most_runs = runs_compared};
+  std::vector<storage::History> found;
+  for (const v1::Regime regime : {v1::REGIME_BURST, v1::REGIME_SUSTAINED}) {
+    if (filter.regime() == v1::REGIME_UNSPECIFIED || filter.regime() == regime) {
+      query.filter.set_regime(regime);
+      std::ranges::move(storage.series.histories(query), std::back_inserter(found));
+    }
+  }
+  if (!names_its_nodes(filter)) {
+    std::erase_if(found, [](const storage::History& history) { return history.series.is_removed; });
+  }
+  return found;
+}
+
+// `metric` is empty for the headline, which older results leave to their workload to name.
+std::optional<v1::Headline> figure_of(const v1::Result& result, const std::string& metric,
+                                      WorkloadLookup& workloads) {
+  if (result.status() != v1::RESULT_STATUS_OK) {
+    return std::nullopt;
+  }
+  if (result.has_headline() && (metric.empty() || metric == result.headline().metric())) {
+    return result.headline();
+  }
+  const auto& declared = workloads.find(result.workload()).metrics();
+  const std::string& name = metric.empty() && !declared.empty() ? declared[0].name() : metric;
+  if (!result.metrics().contains(name)) {
+    return std::nullopt;
+  }
+  v1::Headline figure;
+  figure.set_metric(name);
+  figure.set_value(result.metrics().at(name));
+  if (const auto found = std::ranges::find(declared, name, &v1::Metric::name);
+      found != declared.end()) {
+    figure.set_unit(found->unit());
+  }
+  return figure;
+}
+
+v1::SeriesRow series_row(const v1::Result& result, const v1::Headline& figure) {
+  v1::SeriesRow row;
+  *row.mutable_time() = result.started_at();
+  row.set_value(figure.value());
+  row.set_metric(figure.metric());
+  row.set_unit(figure.unit());
+  row.set_series_key(result.series_key());
+  row.set_problem_key(result.problem_key());
+  row.set_result_id(result.id());
+  row.set_node(result.node());
+  row.set_device(result.device().name());
+  row.set_device_id(result.device().id());
+  row.set_workload(result.workload());
+  row.set_backend(result.backend());
+  row.set_variant(result.variant());
+  row.set_regime(result.regime());
+  if (result.environment().contains("driver_version")) {
+    row.set_driver_version(result.environment().at("driver_version"));
+  }
+  *row.mutable_flags() = result.flags();
+  return row;
+}
+
+}  // namespace
+
+v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
+  if (request.has_before() != request.has_after()) {
+    fail(ErrorKind::invalid_input, "a comparison needs both 'before' and 'after', or neither");
+  }
+  const storage::Storage& storage = engine_.storage;
+  WorkloadLookup workloads(*this);
+  const std::shared_ptr<const Findings> found = findings();
+  HistoryArranger arranger(storage.results, *found);
+  const auto histories = [&](const v1::ResultFilter& side) {
+    auto whole = histories_to_compare(storage, narrowed_filter(request.filter(), side));
+    arranger.meet(whole);
+    return whole;
+  };
+  const CompareSources sources{
+      .results = storage.results,
+      .rooflines = storage.rooflines,
+      .workload = [&](const std::string& name) -> const v1::Workload& {
+        return workloads.find(name);
+      },
+      .verdict = [&](const storage::Series& series) { return arranger.verdict_on(series); }};
+  v1::CompareResponse response;
+  if (request.has_before()) {
+    auto before = histories(request.before());
+    auto after = histories(request.after());
+    response = find_differences(request, arranger.arrange(std::move(before)),
+                                arranger.arrange(std::move(after)), sources);
+  } else {
+    response = rank_devices(request, arranger.arrange(histories({})), sources);
+  }
+  if (arranger.changed_series() > 0) {
+    response.add_notes(fmt::format("In {} series the level changed, so only the runs since count.",
+                                   arranger.changed_series()));
+  }
+  return response;
+}
+
+v1::QuerySeriesResponse Service::query_series(const v1::QuerySeriesRequest& request) const {
+  v1::QueryResultsRequest query;
+  *query.mutable_filter() = resolve_filter(engine_.storage.results, request.filter());
+  query.set_oldest_first(true);
+  query.set_page_size(request.page_size() == 0 ? 1000 : request.page_size());
+  query.set_page_token(request.page_token());
+  const v1::QueryResultsResponse page = engine_.storage.results.find(query, possible_spellings);
+
+  WorkloadLookup workloads(*this);
+  v1::QuerySeriesResponse response;
+  response.set_next_page_token(page.next_page_token());
+  for (const v1::Result& result : page.results()) {
+    if (const auto figure = figure_of(result, request.metric(), workloads)) {
+      *response.add_rows() = series_row(result, *figure);
+    }
+  }
+  return response;
+}
+
+}  // namespace benchd::server

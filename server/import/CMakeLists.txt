@@ -1,0 +1,1 @@
+benchd_layer(benchd_admission benchd_access benchd_queue)

@@ -1,0 +1,1 @@
+benchd_layer(benchd_planning benchd_devices)

@@ -1,0 +1,1 @@
+benchd_layer(benchd_workers benchd_server_base benchd_supervision)

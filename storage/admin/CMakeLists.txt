@@ -1,0 +1,1 @@
+benchd_layer(benchd_storage benchd_fleet_stores)

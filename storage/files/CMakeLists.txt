@@ -1,0 +1,1 @@
+benchd_layer(benchd_files benchd_db OpenSSL::Crypto)

@@ -1,0 +1,1 @@
+benchd_layer(benchd_fleet_stores benchd_job_stores)

@@ -1,0 +1,1 @@
+benchd_layer(benchd_job_stores benchd_result_stores)

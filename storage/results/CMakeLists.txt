@@ -1,0 +1,1 @@
+benchd_layer(benchd_result_stores benchd_files)

@@ -1,0 +1,134 @@
+#include "storage/results/roofline_store.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "storage/db/sql.h"
+#include "storage/results/series_store.h"
+
+namespace benchd::storage {
+namespace {
+
+constexpr std::int64_t probe_lifetime_us = std::int64_t{30} * 86'400'000'000;
+constexpr std::int64_t probes_that_outdate = 10;
+
+// Run::traits & this tells the regime.
+constexpr auto regime_mask = static_cast<std::int64_t>(Trait::sustained);
+
+std::int64_t regime_traits(const DeviceOnNode& device) {
+  return device.regime == v1::REGIME_SUSTAINED ? regime_mask : 0;
+}
+
+}  // namespace
+
+std::optional<v1::RooflinePoint> roofline_point(const v1::Result& result) {
+  const v1::Work& work = result.work();
+  v1::RooflinePoint point;
+  point.set_flops_per_byte(work.operations() / work.bytes());
+  point.set_flops_per_s(work.operations() / result.timing().median_s());
+  const auto is_sound = [](double figure) { return std::isnormal(figure) && figure > 0; };
+  if (!is_sound(point.flops_per_byte()) || !is_sound(point.flops_per_s()) ||
+      !is_sound(point.flops_per_s() / point.flops_per_byte())) {
+    return std::nullopt;
+  }
+  point.set_unit(work.unit());
+  point.set_level(work.level());
+  point.set_result_id(result.id());
+  point.set_workload(result.workload());
+  point.set_backend(result.backend());
+  point.set_variant(result.variant());
+  point.set_precision(result.params().contains("precision") ? result.params().at("precision") : "");
+  return point;
+}
+
+bool may_set_ceilings(const v1::Result& result) {
+  constexpr std::array doubts{"above_peak", "timer_mismatch", "contended", "throttled"};
+  const bool is_rationed =
+      result.device().name() == "cpu" && result.environment().contains("cpu_quota");
+  return result.work().probes_ceilings() && result.work().unit() == v1::COMPUTE_UNIT_VECTOR &&
+         !is_rationed &&
+         std::ranges::find_first_of(result.flags(), doubts) == result.flags().end() &&
+         roofline_point(result).has_value();
+}
+
+v1::Roofline RooflineStore::ceilings(const DeviceOnNode& device, FindCeilings find) const {
+  const std::uint64_t write_count = database_.write_count();
+  std::unique_lock lock(mutex_);
+  if (const auto known = known_.find(device);
+      known != known_.end() && known->second.write_count == write_count) {
+    return known->second.roofline;
+  }
+  lock.unlock();
+  std::int64_t probe_seq = 0;
+  database_.read([&](Connection& connection) {
+    Row row =
+        query(connection, "SELECT max(probe_seq) FROM series WHERE node_id = ? AND device_id = ?",
+              {device.node_id, device.device_id});
+    row.executeStep();
+    probe_seq = row.getColumn(0).getInt64();
+  });
+  lock.lock();
+  KnownCeilings& known = known_[device];
+  if (known.probe_seq != probe_seq) {
+    known = {.probe_seq = probe_seq, .roofline = find(probes(device))};
+  }
+  known.write_count = write_count;
+  return known.roofline;
+}
+
+std::vector<Probe> RooflineStore::probes(const DeviceOnNode& device) const {
+  constexpr auto sets_ceilings = static_cast<std::int64_t>(Trait::sets_ceilings);
+  std::vector<std::pair<std::int64_t, v1::RooflinePoint>> by_order;
+  std::int64_t horizon = 0;
+  database_.read([&](Connection& connection) {
+    Row row = query(
+        connection,
+        "SELECT seq, place, (SELECT place FROM runs WHERE series = s.id AND traits & ?3 = ?4 "
+        "ORDER BY place DESC LIMIT 1 OFFSET ?5) FROM series s CROSS JOIN runs ON series = s.id AND "
+        "(place, seq) = (SELECT place, seq FROM runs WHERE series = s.id AND traits & ?3 = ?4 "
+        "ORDER BY place DESC, seq DESC LIMIT 1) "
+        "WHERE node_id = ?1 AND device_id = ?2 AND probe_seq > 0",
+        {device.node_id, device.device_id, sets_ceilings | regime_mask,
+         sets_ceilings | regime_traits(device), probes_that_outdate});
+    while (row.executeStep()) {
+      const std::int64_t order = row.getColumn(1).getInt64();
+      horizon = std::max({horizon, order - probe_lifetime_us, row.getColumn(2).getInt64()});
+      if (auto point =
+              roofline_point(load_result(connection, row.getColumn(0).getInt64(), false))) {
+        by_order.emplace_back(order, *std::move(point));
+      }
+    }
+  });
+  std::vector<Probe> found;
+  found.reserve(by_order.size());
+  for (auto& [order, point] : by_order) {
+    found.push_back({.point = std::move(point), .is_stale = order < horizon});
+  }
+  return found;
+}
+
+std::vector<v1::RooflinePoint> RooflineStore::other_points(const DeviceOnNode& device,
+                                                           std::size_t limit) const {
+  std::vector<v1::RooflinePoint> points;
+  database_.read([&](Connection& connection) {
+    Row row = query(
+        connection,
+        "SELECT seq FROM series s CROSS JOIN runs ON series = s.id AND (place, seq) = (SELECT "
+        "place, seq FROM runs WHERE series = s.id AND status = ?3 AND traits & ?4 = ?5 ORDER BY "
+        "place DESC, seq DESC LIMIT 1) WHERE node_id = ?1 AND device_id = ?2 AND workload NOT IN "
+        "(SELECT workload FROM series WHERE node_id = ?1 AND device_id = ?2 AND probe_seq > 0) "
+        "ORDER BY place DESC, seq DESC",
+        {device.node_id, device.device_id, std::int64_t{v1::RESULT_STATUS_OK}, regime_mask,
+         regime_traits(device)});
+    while (points.size() < limit && row.executeStep()) {
+      if (auto point =
+              roofline_point(load_result(connection, row.getColumn(0).getInt64(), false))) {
+        points.push_back(*std::move(point));
+      }
+    }
+  });
+  return points;
+}
+
+}  // namespace benchd::storage

@@ -1,0 +1,111 @@
+#include "kernels/workers/command/reading.h"
+
+#include <gmock/gmock.h>
+
+#include <string>
+
+#include "common/error.h"
+
+namespace benchd::command {
+namespace {
+
+Reading reading_of(const std::string& rest, const RunOutput& output) {
+  return read_output(read_definition("command = ['x']\n" + rest, "mine.toml"), output);
+}
+
+std::string failure_of(const std::string& rest, const RunOutput& output) {
+  try {
+    reading_of(rest, output);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "it was read";
+}
+
+std::string rate_metric_with(const std::string& more = "") {
+  return "[[metric]]\nname = 'rate'\nunit = 'B/s'\npattern = '^rate: (.*)$'\n" + more + "\n";
+}
+
+TEST(CommandOutput, ANumberIsReadAsProgramsPrintIt) {
+  for (const char* printed : {"rate: 0.015", "\xff\r\nrate: +1.5E-2\r\n", "rate:   1.5D-02 \n"}) {
+    const Reading reading = reading_of(rate_metric_with("scale = 1e3"), {printed, "", 2});
+    EXPECT_DOUBLE_EQ(reading.metrics.at("rate"), 15) << printed;
+    EXPECT_THAT(reading.samples_s, testing::ElementsAre(2));
+  }
+}
+
+TEST(CommandOutput, WhatIsAbsentOrDoubtfulIsNeverGuessed) {
+  for (const auto& [printed, cause] : {std::pair("no rate: 5", "nothing in the output matches"),
+                                       {"rate: 1,5", "'1,5' is not a finite number"},
+                                       {"rate: nan", "'nan' is not a finite number"},
+                                       {"rate: ", "'' is not a finite number"},
+                                       {"rate: 0", "rate came out as 0"},
+                                       {"rate: 1\nrate: 2", "matches 2 times"}}) {
+    EXPECT_THAT(failure_of(rate_metric_with(), {printed}), testing::HasSubstr(cause));
+  }
+}
+
+TEST(CommandOutput, SeveralMatchesAreReducedAsAsked) {
+  for (const auto& [pick, value] :
+       {std::pair("first", 2), {"last", 3}, {"min", 1}, {"max", 10}, {"mean", 4}, {"sum", 16}}) {
+    EXPECT_EQ(reading_of(rate_metric_with(fmt::format("pick = '{}'", pick)),
+                         {"rate: 2\nrate: 10\nrate: 1\nrate: 3\n"})
+                  .metrics.at("rate"),
+              value);
+  }
+}
+
+TEST(CommandOutput, EveryMatchOfACheckMustBeWithinItsTolerance) {
+  const std::string checks = R"(check = [
+      { name = "verdict", pattern = '^PASSED$' },
+      { name = "pi", pattern = 'pi=(\S+)', expected = 3.14, tolerance = 0.01 }])";
+  const Reading right = reading_of(checks, {"PASSED\npi=3.14 pi=3.15", "", 1});
+  EXPECT_EQ(right.wrong, "");
+  EXPECT_NEAR(right.checks.at(1).error(), 0.01 / 3.14, 1e-12);
+  for (const auto& [printed, cause] : {std::pair("NOT PASSED\npi=3.14", "verdict: nothing"),
+                                       {"PASSED\npi=3.14 pi=3", "pi: 3 is not 3.14"},
+                                       {"PASSED\npi=nan", "pi: 'nan' is not"},
+                                       {"PASSED", "pi: nothing"}}) {
+    const Reading wrong = reading_of(checks, {printed, "", 1});
+    EXPECT_THAT(wrong.wrong, testing::HasSubstr(cause));
+    EXPECT_TRUE(wrong.metrics.empty());
+  }
+}
+
+TEST(CommandOutput, GoogleBenchmarksRepetitionsAreTheSamples) {
+  const std::string format = "format = 'google-benchmark'\n";
+  const RunOutput output{.google_benchmark_json = R"({"benchmarks": [
+      {"name": "a", "iterations": 8, "real_time": 2, "cpu_time": 1, "time_unit": "ms", "hits": 5},
+      {"name": "a", "iterations": 8, "real_time": 4, "cpu_time": 1, "time_unit": "ms", "hits": 7}]})"};
+  const Reading usual = reading_of(format, output);
+  EXPECT_THAT(usual.samples_s, testing::ElementsAre(0.002, 0.004));
+  EXPECT_EQ(usual.batch_size, 8U);
+  EXPECT_FALSE(usual.metrics.contains("bytes_per_s"));
+  EXPECT_EQ(
+      reading_of(format + "metric = [{ name = 'h', unit = 'hits/s', field = 'hits' }]", output)
+          .metrics.at("h"),
+      6);
+  EXPECT_THAT(failure_of(format, {.google_benchmark_json = R"({"benchmarks": [
+      {"name": "a", "error_occurred": true, "error_message": "no disk"}]})"}),
+              testing::HasSubstr("reported an error: no disk"));
+  EXPECT_THAT(failure_of(format, {}), testing::HasSubstr("ran no benchmark"));
+}
+
+TEST(CommandOutput, OneWrongRepetitionFailsACheck) {
+  const auto wrong_with = [](const char* middle) {
+    const auto entry = [](const char* value) {
+      return fmt::format(
+          R"({{"name": "a", "real_time": 2, "cpu_time": 1, "time_unit": "s", "bad": {}}})", value);
+    };
+    return reading_of("format = 'google-benchmark'\ncheck = [{ name = 'c', field = 'bad' }]",
+                      {.google_benchmark_json = fmt::format(R"({{"benchmarks": [{0}, {1}, {0}]}})",
+                                                            entry("0"), entry(middle))})
+        .wrong;
+  };
+  EXPECT_EQ(wrong_with("0"), "");
+  EXPECT_THAT(wrong_with("999"), testing::HasSubstr("999 is not 0"));
+  EXPECT_THAT(wrong_with("NaN"), testing::HasSubstr("no finite 'bad'"));
+}
+
+}  // namespace
+}  // namespace benchd::command

@@ -1,0 +1,37 @@
+benchd_kernel_test(checks_test)
+
+# Each worker is linked once more with spoiler.cpp, so that no shipped program has a fault switch.
+set(case_run _ZN6benchd7harness7CaseRun)
+set(wrapped
+  MEASURE_LAUNCH=${case_run}7measureERKSt8functionIFvvEERKNS0_7OutputsE
+  MEASURE_STEPS=${case_run}7measureERKNS0_5StepsERKNS0_7OutputsE
+  SOAK=${case_run}4soakERKSt3mapINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEENS0_9ToleranceESt4lessIS8_ESaISt4pairIKS8_S9_EEE)
+list(TRANSFORM wrapped REPLACE "=(.*)" "=\"\\1\"" OUTPUT_VARIABLE definitions)
+list(TRANSFORM wrapped REPLACE ".*=" "LINKER:--wrap=" OUTPUT_VARIABLE link_options)
+add_library(benchd_spoiler OBJECT spoiler.cpp)
+target_link_libraries(benchd_spoiler PRIVATE benchd_harness)
+target_compile_definitions(benchd_spoiler PRIVATE ${definitions})
+
+foreach(name cpu opencl cuda hip sycl openblas mkl libxsmm llvm)
+  set(worker benchd-worker-${name})
+  if(NOT TARGET ${worker})
+    continue()
+  endif()
+  get_target_property(libraries ${worker} LINK_LIBRARIES)
+  get_target_property(folder ${worker} BINARY_DIR)
+  # Those of the compilers that CMake does not drive.
+  get_target_property(objects ${worker} SOURCES)
+  list(FILTER objects INCLUDE REGEX "\\.o$")
+  list(TRANSFORM objects PREPEND ${folder}/ REGEX "^[^/]")
+  benchd_test_program(spoilt-${worker}
+    SOURCES $<TARGET_OBJECTS:${worker}> $<TARGET_OBJECTS:benchd_spoiler>
+    LIBRARIES ${objects} ${libraries})
+  set_target_properties(spoilt-${worker} PROPERTIES
+    LINKER_LANGUAGE CXX BUILD_RPATH $<TARGET_PROPERTY:${worker},BUILD_RPATH>)
+  target_link_options(spoilt-${worker} PRIVATE ${link_options})
+  add_dependencies(spoilt-${worker} ${worker})
+  add_dependencies(checks_test spoilt-${worker})
+  if(NOT name STREQUAL sycl)
+    benchd_portable_test(spoilt-${worker})
+  endif()
+endforeach()

@@ -1,0 +1,1 @@
+benchd_kernel_test(gemm_test LIBRARIES benchd_gemm_cpu)

@@ -1,0 +1,1 @@
+benchd_kernel_test(mixbench_test LIBRARIES benchd_mixbench)

@@ -1,0 +1,1 @@
+benchd_kernel_test(nbody_test LIBRARIES benchd_nbody)

@@ -1,0 +1,1 @@
+benchd_kernel_test(transfer_test LIBRARIES benchd_transfer)
