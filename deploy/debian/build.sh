@@ -48,7 +48,8 @@ stage_core() {
   install -Dm644 -t $usr/lib/systemd/system "$deploy"/systemd/*.{service,timer}
   install -Dm644 "$deploy/systemd/sysusers.conf" $usr/lib/sysusers.d/benchd.conf
   install -Dm644 "$deploy/systemd/tmpfiles.conf" $usr/lib/tmpfiles.d/benchd.conf
-  install -Dm644 -t $usr/share/doc/benchd "$root"/docs/*
+  mkdir -p $usr/share/doc
+  cp -rT "$root/docs" $usr/share/doc/benchd
   cp -r "$deploy"/{grafana,prometheus} $usr/share/benchd/
   "$deploy/man/generate.sh" "$tree/bin/benchctl" | gzip -9n >$usr/share/man/man1/benchctl.1.gz
   "$deploy/man/generate.sh" "$tree/bin/benchd" | gzip -9n >$usr/share/man/man8/benchd.8.gz

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Submit a job to benchd, stream its results, and query the history of each.
 
-Generate the stubs first; docs/api.md has the command. Then, for example:
+Generate the stubs first; docs/reference/api.md has the command. Then, for example:
 
     run_benchmark.py unix:/run/benchd/benchd.sock nbody n=4096,16384
 """

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""A whole worker, which times zlib. docs/workers.md explains it."""
+"""A whole worker, which times zlib. docs/reference/workers.md explains it."""
 import json
 import os
 import random

@@ -37,12 +37,13 @@ build_optional_worker() {
   local option=BENCHD_${port^^}
   configure release "-D$option=ON" ${compiler:+"-U${option}_LIBRARY" "-D${option}_COMPILER=$compiler"}
   grep -q "^build benchd-worker-$port:" "$release/build.ninja" ||
-    fail "found no $1 with its run-time library; see docs/ports.md"
+    fail "found no $1 with its run-time library; see docs/contributing/development.md"
   build_worker "$release" "$port"
 }
 
 build_with_cuda12() {
-  compiler=$(command -v "${compiler:-nvcc}") || fail "found no nvcc; see docs/ports.md"
+  compiler=$(command -v "${compiler:-nvcc}") ||
+    fail "found no nvcc; see docs/contributing/development.md"
   [[ $("$compiler" --version) == *'release 12.'* ]] ||
     fail "$compiler is not CUDA 12's; name one that is: ./dev port cuda12 NVCC"
   configure cuda12 "-DCMAKE_CUDA_COMPILER=$compiler"

@@ -1,4 +1,4 @@
-// The worker that runs a lab's own benchmarks, as docs/own-benchmarks.md describes.
+// The worker that runs a lab's own benchmarks, as docs/workloads/own-benchmarks.md describes.
 
 #include "kernels/workers/command/serving.h"
 

@@ -10,8 +10,8 @@
 
 namespace benchd::bem {
 
-// A table of x y z; docs/bem.md lists what is accepted. Throws invalid_input, with the file, the
-// line and the cause.
+// A table of x y z; docs/workloads/bem.md lists what is accepted. Throws invalid_input, with the
+// file, the line and the cause.
 std::vector<Vec3> read_points(const harness::InputFile& file);
 
 // As CSV, which read_points takes back.

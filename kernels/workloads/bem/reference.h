@@ -8,7 +8,7 @@
 #include "kernels/workloads/bem/quadrature.h"
 #include "kernels/workloads/bem/space.h"
 
-// The formulas of docs/bem.md, point by point, in fp64.
+// The formulas of docs/workloads/bem.md, point by point, in fp64.
 namespace benchd::bem {
 
 using Complex = std::complex<double>;

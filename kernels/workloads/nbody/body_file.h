@@ -8,7 +8,8 @@
 #include "kernels/harness/io/input_file.h"
 #include "kernels/workloads/nbody/bodies.h"
 
-// NBabel's format, one body a line: [id] mass x y z vx vy vz. docs/nbody.md lists what is accepted.
+// NBabel's format, one body a line: [id] mass x y z vx vy vz. docs/workloads/nbody.md lists what is
+// accepted.
 namespace benchd::nbody {
 
 inline constexpr std::string_view unnamed_body = "-1";

@@ -13,7 +13,7 @@
 #include "storage/results/roofline_store.h"
 #include "storage/results/series_store.h"
 
-// docs/compare.md gives the rules.
+// docs/using/results.md gives the rules.
 namespace benchd::server {
 
 // How many of a series' newest runs are weighed.

@@ -12,7 +12,7 @@
 #include "benchd/v1/fleet.pb.h"
 #include "storage/admin/storage.h"
 
-// The calls of check.proto. docs/health.md gives the rules.
+// The calls of check.proto. docs/using/health.md gives the rules.
 namespace benchd::server {
 
 // What a server knows beside its results.

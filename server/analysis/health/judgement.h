@@ -6,7 +6,7 @@
 #include "benchd/v1/check.pb.h"
 #include "server/analysis/health/survey.h"
 
-// The verdict on one series. docs/health.md gives the rules.
+// The verdict on one series. docs/using/health.md gives the rules.
 namespace benchd::server {
 
 struct Judgement {

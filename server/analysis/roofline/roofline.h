@@ -9,7 +9,7 @@
 #include "benchd/v1/roofline.pb.h"
 #include "storage/results/roofline_store.h"
 
-// docs/roofline.md gives the rules.
+// docs/workloads/roofline.md gives the rules.
 namespace benchd::server {
 
 v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store,
