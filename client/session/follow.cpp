@@ -146,8 +146,10 @@ void explain_flags(Context& context, const Report& report) {
               "other work used the device meanwhile; --wait-idle waits until it is free"},
       Meaning{"noisy",
               "the time is less certain than --target-error; a longer --max-time may help"},
+      Meaning{"light_load",
+              "checking took over half of the soak; a larger problem would load the device more"},
       Meaning{"few_samples", "--max-time allowed fewer than ten samples"},
-      Meaning{"throttled", "the device lowered its clock, for heat or a fault"},
+      Meaning{"throttled", "the device was held back by heat, a fault or a CPU quota"},
       Meaning{"not_converged",
               "the residual stayed above --tolerance; the time of an iteration still holds"},
   };

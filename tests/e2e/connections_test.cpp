@@ -115,6 +115,7 @@ TEST_F(StoppedDaemon, IsGivenUpByEveryCommandButAQuietOneIsNot) {
 }
 
 // A server at the daemon's port that has none of its secrets, and keeps what it is sent.
+// NOLINTNEXTLINE(misc-multiple-inheritance): gRPC gives each service a base class of its own
 class OtherListener : v1::AccessService::Service, v1::BenchService::Service {
  public:
   OtherListener(const std::string& address, std::string certificate)

@@ -7,15 +7,15 @@
 
 namespace benchd::fuzz {
 
-void try_input(std::string_view bytes) {
+void try_input(std::string_view input) {
   server::EventReader reader([](const v1::WorkerEvent& event) {
     if (event.has_result()) {
       require(is_utf8(to_json_line(server::accept_result(event.result()))));
     }
   });
   try {
-    reader.feed(bytes.substr(0, bytes.size() / 2));
-    reader.feed(bytes.substr(bytes.size() / 2));
+    reader.feed(input.substr(0, input.size() / 2));
+    reader.feed(input.substr(input.size() / 2));
   } catch (const Error& error) {
     require(is_utf8(error.what()));
   }

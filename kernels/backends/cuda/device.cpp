@@ -29,6 +29,9 @@ class CudaChecker final : public harness::Checker {
     check(cudaGetLastError(), "launching a kernel");
     check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "checking a launch");
   }
+  void poison(const harness::Region& region) override {
+    check(cudaMemsetAsync(region.memory, 0xff, region.bytes), "poisoning an output");
+  }
 
   void launch_timed(const harness::Launch& launch) override {
     if (running_ == timers_.size()) {

@@ -61,6 +61,11 @@ class OpenclChecker final : public harness::Checker {
     check(device_.queue().enqueueCopyBuffer(buffer_of(from), buffer_of(to), 0, 0, bytes),
           "copying an output");
   }
+  void poison(const harness::Region& region) override {
+    check(device_.queue().enqueueFillBuffer(buffer_of(region.memory), cl_uchar{0xff}, 0,
+                                            region.bytes),
+          "poisoning an output");
+  }
   void write(void* to, std::span<const std::byte> from) override {
     device_.upload(buffer_of(to), from);
   }

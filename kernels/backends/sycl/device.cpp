@@ -52,6 +52,9 @@ class SyclChecker final : public harness::Checker {
   void copy(void* to, const void* from, std::size_t bytes) override {
     device_.queue().memcpy(to, from, bytes).wait_and_throw();
   }
+  void poison(const harness::Region& region) override {
+    device_.queue().memset(region.memory, 0xff, region.bytes).wait_and_throw();
+  }
 
   void launch_timed(const harness::Launch& launch) override {
     intervals_.push_back(device_.enqueue(launch));

@@ -100,6 +100,16 @@ void CaseRun::sample(const Work& work) {
 
 void CaseRun::measure(const Launch& launch, const Outputs& outputs) {
   sample(launch);
+  // Or the check could be reading what the first launch left, and the timed ones have done nothing.
+  if (!measurement_ || !measurement_->was_launched_once) {
+    const std::shared_ptr<Checker> checker = make_checker(device_, outputs.checked_by);
+    for (const Output& output : outputs.buffers) {
+      if (!output.is_carried) {
+        checker->poison(output.region);
+      }
+    }
+    device_.time(launch);
+  }
   soak_ = soaks() ? std::make_unique<Soak>(device_, launch, outputs) : nullptr;
 }
 
@@ -141,12 +151,20 @@ void CaseRun::soak(const Tolerances& tolerances) {
   set_watching(false);
   check("wrong_launches", static_cast<double>(result_->validation().launches().wrong()), 0);
 
-  measurement_->batch_size = 1;
-  measurement_->samples_s.clear();
+  Measurement sustained = measurement_.value_or(Measurement());
+  sustained.batch_size = 1;
+  sustained.samples_s.clear();
   for (const Moment& moment : soak_->moments()) {
-    measurement_->samples_s.push_back(moment.launch_s);
+    sustained.samples_s.push_back(moment.launch_s);
   }
-  flag_precision(stopping_rule(), *measurement_);
+  flag_precision(stopping_rule(), sustained);
+  measurement_ = std::move(sustained);
+  // Emptying the cache is part of a cold case's load.
+  const double launching_share = soak_->launching_s() / soaked_s_;
+  detail("launching_share", fmt::format("{:.2f}", launching_share));
+  if (launching_share < 0.5 && cache_mode() == CacheMode::warm) {
+    flag("light_load");
+  }
 }
 
 CacheMode CaseRun::cache_mode() const {
@@ -160,7 +178,7 @@ StoppingRule CaseRun::stopping_rule() const {
           params().has("duration") ? std::min(max_time_s, params().real("duration")) : max_time_s};
 }
 
-void CaseRun::set_watching(bool is_on) {
+void CaseRun::set_watching(bool is_on) const {
   if (watch_.circumstances == nullptr) {
     return;
   }

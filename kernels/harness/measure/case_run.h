@@ -112,7 +112,7 @@ class CaseRun {
   [[nodiscard]] CacheMode cache_mode() const;
   [[nodiscard]] StoppingRule stopping_rule() const;
   [[nodiscard]] std::optional<double> work_per_launch() const;
-  void set_watching(bool is_on);
+  void set_watching(bool is_on) const;
   void add_timeline(v1::Result& result) const;
   void report_stage(const std::string& stage, double fraction);
   void report_samples(std::span<const double> samples_s);

@@ -21,6 +21,9 @@ class HostChecker final : public Checker {
   void copy(void* to, const void* from, std::size_t bytes) override {
     std::memcpy(to, from, bytes);
   }
+  void poison(const Region& region) override {
+    std::fill_n(static_cast<std::byte*>(region.memory), region.bytes, std::byte{0xff});
+  }
 
   void launch_timed(const Launch& launch) override { times_s_.push_back(device_.time(launch)); }
   std::vector<double> take_times_s() override { return std::exchange(times_s_, {}); }

@@ -21,6 +21,8 @@ class Checker {
 
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  // Sets every bit, which is a NaN in every real format.
+  virtual void poison(const Region& region) = 0;
   // These two suit a device whose `copy` waits, and takes the host's addresses too.
   virtual void write(void* to, std::span<const std::byte> from) {
     copy(to, from.data(), from.size());

@@ -162,6 +162,10 @@ void Circumstances::report(std::optional<double> work_per_s, v1::Result& result)
   close_window();
   const auto seen = std::exchange(observation_, std::nullopt);
   if (!seen) {
+    // Nothing can tell that it was undisturbed.
+    if (result.has_work()) {
+      result.mutable_work()->set_probes_ceilings(false);
+    }
     return;
   }
   v1::Telemetry& telemetry = *result.mutable_telemetry();

@@ -11,6 +11,10 @@
 #include "kernels/harness/base/parameters.h"
 #include "kernels/harness/base/phase_timer.h"
 
+namespace benchd::v1 {
+class WorkerDevice;
+}
+
 namespace benchd::harness {
 
 // Where a buffer is. One of 16 bytes or more is aligned to 16.
@@ -64,15 +68,6 @@ struct Tolerance {
 
 // By the output's name. One that has none must repeat to the bit.
 using Tolerances = std::map<std::string, Tolerance>;
-
-}  // namespace benchd::harness
-
-namespace benchd::v1 {
-
-class WorkerDevice;
-}
-
-namespace benchd::harness {
 
 class Checker;
 

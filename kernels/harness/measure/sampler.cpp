@@ -67,6 +67,7 @@ Measurement Sampler::measure(const Launch& launch) {
   const Elapsed first = warm_up(launch);
   if (first.device_s >= std::max(needs_no_warm_up_s, rule_.max_time_s() / 2)) {
     record(first, 1);
+    measurement_.was_launched_once = should_stop();
   } else {
     start_s_ = host_clock_();
   }

@@ -49,6 +49,8 @@ struct Measurement {
   // All of Steps::count, by the device's clock.
   std::optional<double> run_s;
   std::vector<std::string> flags;
+  // It was so long that it needed no warm-up and no repetition.
+  bool was_launched_once = false;
 };
 
 // Replaces the flags that say how well the samples meet the rule.

@@ -5,7 +5,6 @@
 
 #include "benchd/v1/worker.pb.h"
 #include "common/error.h"
-#include "common/model/statistics.h"
 
 namespace benchd::harness {
 namespace {
@@ -128,7 +127,8 @@ void Soak::run(const Course& course, v1::Validation& validation) {
   double now_s = 0;
   double next_moment_s = moment_interval_s;
   std::size_t batch = 1;
-  std::vector<double> recent_s;
+  // A mean, since a median would hide a device that stalls in under half of its launches.
+  sensors::Mean recent_s;
   while (now_s < course.duration_s) {
     for (std::size_t launch = 0; launch < batch; ++launch) {
       if (course.cache == CacheMode::cold) {
@@ -149,10 +149,13 @@ void Soak::run(const Course& course, v1::Validation& validation) {
         emit_findings(course.emit, validation);
       }
     }
-    recent_s.push_back(summarise(times_s).median);
+    for (const double launch_s : times_s) {
+      recent_s.add(launch_s);
+      launching_s_ += launch_s;
+    }
     if (now_s >= std::min(next_moment_s, course.duration_s)) {
       const Moment moment{.time_s = now_s,
-                          .launch_s = summarise(std::exchange(recent_s, {})).median,
+                          .launch_s = std::exchange(recent_s, {}).value().value_or(0),
                           .gauges = course.gauges()};
       timeline.add(moment);
       emit_moment(course, moment, validation);

@@ -33,6 +33,8 @@ class Soak {
 
   // So far.
   [[nodiscard]] std::vector<Moment> moments() const;
+  // The time of all its launches, by the device's clock.
+  [[nodiscard]] double launching_s() const { return launching_s_; }
 
  private:
   struct Watched {
@@ -57,6 +59,7 @@ class Soak {
   std::vector<Watched> watched_;
   void* tallies_ = nullptr;
   std::optional<Timeline> timeline_;
+  double launching_s_ = 0;
 };
 
 }  // namespace benchd::harness

@@ -53,7 +53,7 @@ void MatrixSurvey::add_row(int row, std::span<const Complex> entries) {
     const Complex entry = entries[column];
     squares += entry.real() * entry.real() + entry.imag() * entry.imag();
     product += entry * v_[column];
-    largest = std::max(largest, std::max(std::abs(entry.real()), std::abs(entry.imag())));
+    largest = std::max({largest, std::abs(entry.real()), std::abs(entry.imag())});
   }
   squares_ += squares;
   largest_ = largest;

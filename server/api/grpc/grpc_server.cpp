@@ -59,6 +59,7 @@ void await_first_byte(EventLoop& loop, FileDescriptor connection,
 }  // namespace
 
 // A way to hand gRPC a TCP connection, which then gets these credentials.
+// NOLINTNEXTLINE(misc-use-internal-linkage): GCC would then refuse it as a member of Parts
 class Entrance {
  public:
   Entrance(grpc::ServerBuilder& builder, std::shared_ptr<grpc::ServerCredentials> credentials)

@@ -96,6 +96,12 @@ TEST_F(SoakTest, EnergyLengthensTheWindowButAddsNoSamples) {
   EXPECT_LE(result.timing().sample_count(), 10);
 }
 
+TEST_F(SoakTest, AStallInOneLaunchOfFourLowersTheRate) {
+  spoil = [this](int launch) { device.now_s += launch % 4 == 0 ? 4 : 0; };
+  const v1::Result result = run_case({{"duration", "2"}});
+  EXPECT_LT(result.metrics().at("items_per_s"), 100);
+}
+
 TEST_F(SoakTest, TheResultIsOfTheSoakAlone) {
   const v1::Result result = run_case({{"duration", "0.5"}});
   ASSERT_EQ(result.status(), v1::RESULT_STATUS_OK) << result.error();

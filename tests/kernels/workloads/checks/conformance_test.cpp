@@ -92,6 +92,16 @@ TEST_P(Checks, OneWrongElementMakesAnOrdinaryRunInvalid) {
   }
 }
 
+TEST_P(Checks, LaunchesThatDoNothingAfterTheFirstGiveNoRate) {
+  for (const v1::Result& result : run_everything(true, {Params{{"energy", "false"}}})) {
+    // These two check a further launch of their own, which the spoiler does not reach.
+    if (result.workload() != "nbody" &&
+        label(result).find("operation=launch") == std::string::npos) {
+      EXPECT_NE(result.status(), v1::RESULT_STATUS_OK) << result.workload() << " " << label(result);
+    }
+  }
+}
+
 // Exactly these two, so the many sound launches around them pass.
 TEST_P(Checks, ASoakCountsALaunchWithOneWrongElementAndOneThatWroteNothing) {
   for (const v1::Result& result : run_everything(true, {Params{{"duration", "1"}}})) {

@@ -1,10 +1,11 @@
 // Makes a worker faulty. The linker puts these functions between each workload and its CaseRun.
 // In an ordinary case, every launch has one wrong element. In a soak, launch 2 alone has, and
-// launch 5 does nothing.
+// launch 5 does nothing. With `--energy false`, every launch but the first does nothing.
 
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "kernels/harness/measure/case_run.h"
 #include "kernels/harness/measure/checker.h"
@@ -14,9 +15,13 @@ namespace benchd::harness {
 void real_measure(CaseRun&, const Launch&, const Outputs&) asm("__real_" MEASURE_LAUNCH);
 void real_measure(CaseRun&, const Steps&, const Outputs&) asm("__real_" MEASURE_STEPS);
 void real_soak(CaseRun&, const Tolerances&) asm("__real_" SOAK);
-void spoilt_measure(CaseRun&, const Launch&, const Outputs&) asm("__wrap_" MEASURE_LAUNCH);
-void spoilt_measure(CaseRun&, const Steps&, const Outputs&) asm("__wrap_" MEASURE_STEPS);
-void spoilt_soak(CaseRun&, const Tolerances&) asm("__wrap_" SOAK);
+// NOLINTBEGIN(misc-use-internal-linkage): the linker calls them
+void spoilt_measure(CaseRun& run, const Launch& launch,
+                    const Outputs& outputs) asm("__wrap_" MEASURE_LAUNCH);
+void spoilt_measure(CaseRun& run, const Steps& steps,
+                    const Outputs& outputs) asm("__wrap_" MEASURE_STEPS);
+void spoilt_soak(CaseRun& run, const Tolerances& tolerances) asm("__wrap_" SOAK);
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
@@ -53,6 +58,13 @@ void spoil(Checker& checker, const Output& output) {
 }
 
 Launch spoilt(CaseRun& run, const Launch& launch, const Outputs& outputs) {
+  if (run.params().has("energy")) {
+    return [launch, is_first = std::make_shared<bool>(true)] {
+      if (std::exchange(*is_first, false)) {
+        launch();
+      }
+    };
+  }
   return [launch, output = outputs.buffers.at(0), soaks = run.soaks(),
           checker = make_checker(run.device(), outputs.checked_by)] {
     std::optional<int>& count = soak_launches();
