@@ -14,6 +14,7 @@
 #include "client/formats/readers.h"
 #include "client/output/text.h"
 #include "common/error.h"
+#include "common/import/google_benchmark.h"
 #include "common/text/units.h"
 
 namespace benchd::client {
@@ -43,16 +44,23 @@ std::string plain_words(std::string text) {
   return boost::trim_copy(text);
 }
 
+// The brackets hold what git says of the source: a tag, a bare hash, or nothing.
+bool is_mixbench_banner(const std::string& words) {
+  const std::size_t open = words.find('(');
+  return words.starts_with("mixbench") && open != std::string::npos &&
+         (words.find(' ') >= open - 1 || words.find("(v") != std::string::npos);
+}
+
 // "mixbench-ocl/read-only (v0.02)". The CUDA program once had no suffix.
 v1::Result result_for_banner(const std::string& banner) {
-  const std::string program = banner.substr(0, banner.find_first_of("/ \t"));
+  const std::string program = banner.substr(0, banner.find_first_of("/ ("));
   const std::string suffix = program.substr(std::min(program.find('-'), program.size() - 1) + 1);
   v1::Result result;
   result.set_backend(suffix == "ocl" ? "opencl" : suffix);
   if (suffix.empty()) {
     result.set_backend("cuda");
   }
-  if (const std::size_t open = banner.find('('); open != std::string::npos) {
+  if (const std::size_t open = banner.find('('); !banner.substr(open).starts_with("()")) {
     (*result.mutable_environment())["mixbench_version"] =
         banner.substr(open + 1, banner.find(')', open) - open - 1);
   }
@@ -89,6 +97,10 @@ class MixbenchTable {
     shared_.set_workload("mixbench");
     shared_.set_variant("original");
     shared_.set_status(v1::RESULT_STATUS_OK);
+    // Without the banner, only the CPU's program counts threads.
+    if (shared_.backend().empty() && shared_.environment().contains("threads")) {
+      shared_.set_backend("cpu");
+    }
     shared_.mutable_device()->set_name(shared_.backend() == "cpu" ? "cpu" : "gpu:0");
   }
 
@@ -193,11 +205,12 @@ class MixbenchTable {
       if (!giga_operations && !gigabytes) {
         continue;
       }
-      if (!intensity || !time_ms || !giga_operations || !gigabytes) {
+      // The last row of "alternating" moves no bytes, so its operations per byte are infinite.
+      if ((!intensity && gigabytes != 0.0) || !time_ms || !giga_operations || !gigabytes) {
         file_.refuse(fmt::format("only some of the {} values are numbers", precisions_[group]));
       }
       add_point(precisions_[group], iterations,
-                {*intensity, *time_ms, *giga_operations, *gigabytes});
+                {intensity.value_or(INFINITY), *time_ms, *giga_operations, *gigabytes});
     }
   }
 
@@ -211,7 +224,9 @@ class MixbenchTable {
     (*result.mutable_params())["precision"] = precision;
     (*result.mutable_params())["iterations"] = fmt::format("{:.0f}", iterations);
     auto& metrics = *result.mutable_metrics();
-    metrics["flops_per_byte"] = intensity;
+    if (std::isfinite(intensity)) {
+      metrics["flops_per_byte"] = intensity;
+    }
     // A figure that was rounded to 0.00 is as good as unknown.
     if (gigabytes > 0) {
       metrics["bytes_per_s"] = std::round(gigabytes * 1e9);
@@ -245,15 +260,15 @@ class MixbenchTable {
 
 }  // namespace
 
-void read_mixbench_output(ImportFile& file, const ResultSink& sink) {
+bool read_mixbench_output(ImportFile& file, const ResultSink& sink) {
   v1::Result shared;
   bool has_table = false;
   bool awaits_table = false;
-  while (const auto raw = file.take_line()) {
-    const std::string line = valid_utf8(*raw);
+  while (!at_google_benchmark(file) && file.skip_blanks()) {
+    const std::string line = valid_utf8(file.take_line().value_or(""));
     const std::string words = plain_words(line);
     const std::size_t colon = line.find(':');
-    if (words.starts_with("mixbench") && words.find("(v") != std::string::npos) {
+    if (is_mixbench_banner(words)) {
       shared = result_for_banner(words);
       awaits_table = true;
     } else if (words.starts_with("---") && words.find("csv data") != std::string::npos) {
@@ -263,6 +278,11 @@ void read_mixbench_output(ImportFile& file, const ResultSink& sink) {
       MixbenchTable(file, shared).read(sink);
       has_table = true;
       awaits_table = false;
+    } else if (boost::contains(line, R"("real_time":)") ||
+               boost::contains(line, R"("series_key":)")) {
+      file.refuse(
+          "this is part of a result, but of no JSON document that begins a line above it; "
+          "an export must be in a file of its own");
     } else if (colon != std::string::npos) {
       note_setting(plain_words(line.substr(0, colon)), boost::trim_copy(line.substr(colon + 1)),
                    shared);
@@ -271,12 +291,7 @@ void read_mixbench_output(ImportFile& file, const ResultSink& sink) {
   if (awaits_table) {
     file.refuse("mixbench's output ends before its 'CSV data' table; is it cut short?");
   }
-  if (!has_table) {
-    fail(ErrorKind::invalid_input,
-         "{} is none of benchd's JSON Lines, Google Benchmark's JSON (--benchmark_format=json) and "
-         "mixbench's output with its 'CSV data' table",
-         file.name());
-  }
+  return has_table;
 }
 
 }  // namespace benchd::client

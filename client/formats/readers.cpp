@@ -1,7 +1,5 @@
 #include "client/formats/readers.h"
 
-#include <cctype>
-
 #include "client/output/text.h"
 #include "common/error.h"
 #include "common/import/google_benchmark.h"
@@ -36,29 +34,43 @@ std::string_view first_json_key(std::string_view text) {
   return text.substr(0, text.find('"'));
 }
 
+// What other programs printed, with any other lines around it.
+void read_log(ImportFile& file, const ResultSink& sink) {
+  bool has_results = false;
+  while (file.skip_blanks()) {
+    if (at_google_benchmark(file)) {
+      read_google_benchmark(file, sink);
+      has_results = true;
+    } else if (read_mixbench_output(file, sink)) {
+      has_results = true;
+    }
+  }
+  if (!has_results) {
+    fail(ErrorKind::invalid_input,
+         "{} is none of benchd's JSON Lines, Google Benchmark's JSON (--benchmark_format=json) and "
+         "mixbench's output with its 'CSV data' table",
+         file.name());
+  }
+}
+
 }  // namespace
 
 void read_results(ImportFile& file, const ResultSink& sink) {
-  while (!file.ahead().empty() && std::isspace(static_cast<unsigned char>(file.ahead()[0])) != 0) {
-    file.take();
-  }
-  if (file.ahead().empty()) {
+  if (!file.skip_blanks()) {
     fail(ErrorKind::invalid_input, "{} is empty", file.name());
   }
-  if (!file.ahead().starts_with('{')) {
-    read_mixbench_output(file, sink);
-    return;
-  }
-  const std::string_view key = first_json_key(file.ahead());
+  const std::string key(file.ahead().starts_with('{') ? first_json_key(file.ahead()) : "");
   if (key == "results" || key == "jobs") {
     fail(ErrorKind::invalid_input,
          "{} is a listing, which may lack the samples; import what 'benchctl export' writes",
          file.name());
   }
-  if (key == "context" || key == "benchmarks") {
-    read_google_benchmark(file, sink);
-  } else {
+  // A log's own lines may be JSON too.
+  const google::protobuf::Descriptor& fields = *v1::Result::descriptor();
+  if (fields.FindFieldByName(key) != nullptr || fields.FindFieldByCamelcaseName(key) != nullptr) {
     read_export(file, sink);
+  } else {
+    read_log(file, sink);
   }
 }
 

@@ -9,6 +9,7 @@ namespace benchd::client {
 // Tells the format from the contents.
 void read_results(ImportFile& file, const ResultSink& sink);
 
-void read_mixbench_output(ImportFile& file, const ResultSink& sink);
+// Reads to the end, or to a document of Google Benchmark. Returns whether there was a table.
+bool read_mixbench_output(ImportFile& file, const ResultSink& sink);
 
 }  // namespace benchd::client

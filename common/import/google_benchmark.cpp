@@ -5,6 +5,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <boost/algorithm/string/trim.hpp>
+#include <ctime>
 #include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -89,6 +92,36 @@ void add_benchmark_figures(const GoogleBenchmark& benchmark, v1::Result& result)
   }
 }
 
+// Older releases give no time zone. On Windows they put the month first, in the C locale's "%D".
+std::optional<google::protobuf::Timestamp> read_benchmark_date(const std::string& date) {
+  if (auto exact = read_rfc3339(date)) {
+    return exact;
+  }
+  for (const char* layout :
+       {"%FT%T", "%F %T", "%D %T", "%Y/%m/%d-%T", "%Y/%m/%d %T", "%d.%m.%Y %T", "%a %b %d %T %Y"}) {
+    std::tm fields{};
+    const char* rest = strptime(date.c_str(), layout, &fields);
+    // "%Y" also takes the "17" of 17/03/15.
+    if (rest == nullptr || fields.tm_year < 70) {
+      continue;
+    }
+    std::string zone = boost::trim_copy(std::string(rest));
+    const std::string fraction = zone.substr(0, zone.find_first_not_of(".0123456789"));
+    boost::trim_left(zone.erase(0, fraction.size()));
+    if (zone.empty() || zone == "UTC" || zone == "GMT") {
+      zone = "Z";
+    } else if (zone.size() == std::string_view("+01").size()) {
+      zone += ":00";
+    } else if (zone.size() == std::string_view("+0100").size()) {
+      zone.insert(3, ":");
+    }
+    return read_rfc3339(fmt::format("{}-{:02}-{:02}T{:02}:{:02}:{:02}{}{}", fields.tm_year + 1900,
+                                    fields.tm_mon + 1, fields.tm_mday, fields.tm_hour,
+                                    fields.tm_min, fields.tm_sec, fraction, zone));
+  }
+  return std::nullopt;
+}
+
 class GoogleBenchmarkReader {
  public:
   GoogleBenchmarkReader(ImportFile& file, bool traces)
@@ -142,6 +175,8 @@ class GoogleBenchmarkReader {
     }
     if (depth == 1 && event == Event::key) {
       section_ = value.get<std::string>();
+    } else if (depth == 2 && event == Event::key && value == "date") {
+      date_line_ = file_.line();
     } else if (depth == 1 && event == Event::object_end && section_ == "context") {
       read_context(value);
     } else if (depth == 1 && section_ == "benchmarks" &&
@@ -198,15 +233,14 @@ class GoogleBenchmarkReader {
     read_date(text(context, "date"));
   }
 
-  // Older releases give no time zone, and some a locale's own spelling, which stays as it is.
   void read_date(const std::string& date) {
-    std::string standard = date;
-    std::ranges::replace(standard, ' ', 'T');
-    const auto zoned = read_rfc3339(standard);
-    if (const auto time = zoned ? zoned : read_rfc3339(standard + "Z")) {
+    if (const auto time = read_benchmark_date(date)) {
       *shared_.mutable_started_at() = *time;
-    } else if (!date.empty()) {
-      (*shared_.mutable_environment())["date"] = date;
+    } else if (!date.empty() && !traces_) {  // A run of our own has its own time.
+      entry_line_ = date_line_;
+      refuse_entry(fmt::format(
+          "the date '{:.60}' is unknown or ambiguous; write it like 2026-03-01T14:30:00+01:00",
+          date));
     }
   }
 
@@ -342,17 +376,31 @@ class GoogleBenchmarkReader {
   std::map<std::string, std::map<Indices, std::size_t>> namesakes_;
   std::string section_;
   std::size_t entry_line_ = 0;
+  std::size_t date_line_ = 0;
   bool marks_aggregates_ = false;
 };
 
 }  // namespace
+
+bool at_google_benchmark(ImportFile& file) {
+  if (!file.skip_blanks() || !file.ahead().starts_with('{')) {
+    return false;
+  }
+  std::string_view rest = file.ahead();
+  rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(" \t\r\n", 1)));
+  // A document may be cut short anywhere.
+  return std::ranges::any_of(std::array<std::string_view, 2>{R"("context")", R"("benchmarks")"},
+                             [&](auto key) { return key.starts_with(rest.substr(0, key.size())); });
+}
 
 void read_google_benchmark(ImportFile& file, const ResultSink& sink) {
   GoogleBenchmarkReader(file, /*traces=*/false).read(sink);
 }
 
 void trace_google_benchmark(ImportFile& file, const ResultSink& sink) {
-  GoogleBenchmarkReader(file, /*traces=*/true).read(sink);
+  do {
+    GoogleBenchmarkReader(file, /*traces=*/true).read(sink);
+  } while (file.skip_blanks());
 }
 
 }  // namespace benchd

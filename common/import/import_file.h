@@ -2,18 +2,16 @@
 
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "benchd/v1/result.pb.h"
-
-struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
+#include "common/archive/unpack.h"
 
 namespace benchd {
 
-// A text file, or standard input for "-", plain or gzipped, read in bounded memory.
+// A text file, or standard input for "-", plain or packed, read in bounded memory.
 class ImportFile {
  public:
   explicit ImportFile(const std::string& path);
@@ -23,10 +21,12 @@ class ImportFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   // Of the last character taken, from 1.
   [[nodiscard]] std::size_t line() const { return line_; }
-  // Some of what comes next; empty at the end.
+  // What comes next: at least 4 KiB, or all that is left.
   std::string_view ahead();
   // `ahead` must not be empty.
   char take();
+  // Returns whether anything follows them.
+  bool skip_blanks();
   // Without its line break or the blanks around it. Blank lines are passed over.
   std::optional<std::string> take_line();
 
@@ -39,7 +39,8 @@ class ImportFile {
   void skip_byte_order_mark();
 
   std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  // Empty once all has been read.
+  Chunks chunks_;
   std::string buffer_;
   std::size_t position_ = 0;
   std::size_t line_ = 0;

@@ -14,7 +14,7 @@ bool JsonCharacters::fill() {
   constexpr std::size_t max_json_bytes = std::size_t{64} << 20;
   constexpr std::size_t max_part_bytes = std::size_t{1} << 20;
   constexpr std::size_t longest_word = 16;
-  if (!pending_.empty() || file_.ahead().empty()) {
+  if (!pending_.empty() || is_closed_ || file_.ahead().empty()) {
     return !pending_.empty();
   }
   const char letter = file_.take();
@@ -22,6 +22,10 @@ bool JsonCharacters::fill() {
   if (in_string_ || letter == '"') {
     in_string_ = !in_string_ || letter != '"' || after_backslash_;
     after_backslash_ = letter == '\\' && !after_backslash_;
+  } else if (letter == '{') {
+    ++depth_;
+  } else if (letter == '}') {
+    is_closed_ = --depth_ == 0;
   } else if (letter == '-' || std::isalpha(static_cast<unsigned char>(letter)) != 0) {
     while (pending_.size() < longest_word && !file_.ahead().empty() &&
            std::isalpha(static_cast<unsigned char>(file_.ahead()[0])) != 0) {

@@ -8,8 +8,8 @@
 
 namespace benchd {
 
-// Feeds a file to a JSON parser. Google Benchmark prints NaN, inf and Infinity bare, which JSON
-// does not allow; they come out as null.
+// Feeds one object of a file to a JSON parser. Google Benchmark prints NaN, inf and Infinity bare,
+// which JSON does not allow; they come out as null.
 class JsonCharacters {
  public:
   struct Iterator {
@@ -41,11 +41,13 @@ class JsonCharacters {
   void start_next_part() { part_bytes_ = 0; }
 
  private:
-  // False at the end of the file.
+  // False at the end of the object or of the file.
   bool fill();
 
   ImportFile& file_;
   std::string pending_;
+  int depth_ = 0;
+  bool is_closed_ = false;
   bool in_string_ = false;
   bool after_backslash_ = false;
   std::size_t part_bytes_ = 0;

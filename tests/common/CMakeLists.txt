@@ -1,1 +1,1 @@
-benchd_test(common_test LIBRARIES benchd_doctor benchd_storage)
+benchd_test(common_test LIBRARIES benchd_archive benchd_doctor benchd_storage)

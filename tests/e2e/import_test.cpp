@@ -136,6 +136,41 @@ TEST_F(Import, MixbenchsGroupsComeFromItsHeaderAndMakeNoRoofline) {
   EXPECT_FALSE(point.has_work());
 }
 
+TEST_F(Import, MixbenchIsKnownWithoutAVersionAndMayMoveNoBytes) {
+  const auto run = [](const char* banner) {
+    const std::string text = mixbench_text;
+    return banner + text.substr(text.find('\n'));
+  };
+  const std::string alternating =
+      replace_first_copy(run("mixbench/alternating (v0.02)"), "32.250, 4.00, 516.00, 16.00",
+                         "inf, 4.00, 516.00, 0.00");
+  ASSERT_TRUE(
+      exited(import_text(run("mixbench-cpu ()") + run("mixbench-hip (597b700)") + alternating), 0));
+  const std::vector<v1::Result> results = stored();
+  ASSERT_THAT(results, SizeIs(12));
+  EXPECT_EQ(results[0].device().name(), "cpu");
+  EXPECT_EQ(results[4].backend(), "hip");
+  EXPECT_EQ(results[11].headline().value(), 516e9);
+  EXPECT_THAT(results[11].metrics(), SizeIs(1));
+}
+
+TEST_F(Import, DocumentsAmongLogLinesKeepTheirDatesInAnySpelling) {
+  std::string log = "{\"level\": \"info\"}\n";
+  for (const char* date :
+       {"2015-03-17T19:40:25+0100", "2015-03-17 13:40:25 -05", "2015/03/17-18:40:25",
+        "03/17/15 18:40:25", "Tue Mar 17 18:40:25 2015"}) {
+    log += fmt::format(R"([{0}] starting {{
+{{"context": {{"date": "{0}"}}, "benchmarks": [{{"name": "}}{0}", "real_time": 1, "time_unit": "s"}}]}}
+done
+)",
+                       date);
+  }
+  EXPECT_EQ(import_text(log).out, "Added 5 results\n");
+  for (const v1::Result& result : stored()) {
+    EXPECT_EQ(result.started_at().seconds(), 1426617625) << result.params().at("name");
+  }
+}
+
 TEST_F(Import, TheSameContentAddsNothingHoweverItWasSavedOrLabelled) {
   for (const std::string clean : {benchmark_json, mixbench_text}) {
     EXPECT_EQ(import_text(clean).out, "Added 4 results\n");
@@ -149,6 +184,7 @@ TEST_F(Import, TheSameContentAddsNothingHoweverItWasSavedOrLabelled) {
             "Added 4 results\n");
   const std::string zipped = Process({.words = {"gzip"}, .input = mixbench_text}).wait().out;
   EXPECT_EQ(import_text(zipped).out, "Added 0 results; 4 already known\n");
+  EXPECT_EQ(daemon.benchctl({"import", "-"}, zipped).out, "Added 0 results; 4 already known\n");
   EXPECT_TRUE(exited(import_text(zipped.substr(0, zipped.size() - 4)), 2, "cut short"));
 }
 
@@ -171,6 +207,9 @@ TEST_F(Import, ABadFileIsNamedWithItsLineAndAddsNothing) {
            {replace_first_copy(json, "2e3", "-1"), "in, line 6: real_time must be"},
            {"{\"context\": " + std::string(2 << 20, '['), "nested more than"},
            {R"({"context": ")" + std::string(2 << 20, 'x'), "for each entry"},
+           {replace_first_copy(json, "2024-05-06T", "06/05/2024 "), "in, line 1: the date '06/05"},
+           {json + "\n{\"cont", "in, line 13: not valid JSON"},
+           {"log: " + json, "in, line 3: this is part of a result"},
            {table.substr(0, table.size() - 36), "in, line 8: the file ends before"},
            {replace_first_copy(table, "2.00", "2,00"), "in, line 7: there are 14 values"},
            {replace_first_copy(table, "2.00", "nan"), "in, line 7: only some"},

@@ -1,4 +1,4 @@
-// Matrices and right-hand sides, plain or gzipped.
+// Matrices and right-hand sides, plain or packed.
 
 #include <algorithm>
 #include <cstdlib>

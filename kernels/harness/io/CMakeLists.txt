@@ -1,2 +1,3 @@
 benchd_library(benchd_io LIBRARIES benchd_harness_base)
+target_link_libraries(benchd_io PRIVATE benchd_archive)
 benchd_unity(benchd_io)

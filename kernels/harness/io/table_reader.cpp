@@ -6,7 +6,10 @@
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <cctype>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 namespace benchd::harness {
@@ -15,6 +18,8 @@ namespace {
 using Fields = std::vector<std::string_view>;
 
 constexpr std::string_view blanks = " \t";
+constexpr std::string_view header_or_values =
+    "this may be pandas' header or a row of values; remove it, or begin it with 0.0";
 
 std::string_view unquoted(std::string_view field) {
   field = trim(field);
@@ -83,18 +88,101 @@ bool resembles_data(const Fields& fields, std::size_t quantity_count) {
              : 2 * numerals > fields.size() || numerals >= quantity_count;
 }
 
-// It begins like a comment, and its row would vanish with it.
+// It begins like a comment, and the rest of its row would vanish with it.
 bool is_spreadsheet_error(std::string_view line) {
   constexpr std::array errors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
   return std::ranges::any_of(errors, [&](const char* error) { return line.starts_with(error); });
 }
 
 // "V_x [km/s]" is "vx".
-std::string quantity_named_by(std::string_view heading) {
+std::string bare_name(std::string_view heading) {
   std::string name =
       boost::to_lower_copy(std::string(heading.substr(0, heading.find_first_of("(["))));
-  std::erase_if(name, [](char c) { return c == '_' || c == ' '; });
-  return name == "m" ? "mass" : name;
+  std::erase_if(name, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
+  return name;
+}
+
+// The quantity that a name stands for, and whether it is a spelling that may mean something else.
+std::pair<std::string, bool> meaning_of(const std::string& name) {
+  static const auto spellings = [] {
+    std::map<std::string, std::pair<std::string, bool>> all{
+        {"mass", {"mass", false}}, {"masses", {"mass", false}}, {"m", {"mass", true}},
+        {"u", {"vx", true}},       {"v", {"vy", true}},         {"w", {"vz", true}}};
+    for (const std::string axis : {"x", "y", "z"}) {
+      for (const std::string word : {"", "pos", "position", "coord", "coordinate"}) {
+        all[word + axis] = all[axis + word] = {axis, false};
+      }
+      for (const std::string word : {"v", "vel", "velocity"}) {
+        all[word + axis] = all[axis + word] = {"v" + axis, false};
+      }
+      all["r" + axis] = all["p" + axis] = {axis, true};
+      const std::string number = std::to_string(axis[0] - 'x' + 1);
+      all["x" + number] = all["r" + number] = {axis, true};
+      all["v" + number] = {"v" + axis, true};
+    }
+    return all;
+  }();
+  const auto found = spellings.find(name);
+  return found == spellings.end() ? std::pair(std::string(), true) : found->second;
+}
+
+// The same for a heading, which may end in a unit: "vx_km_s".
+std::pair<std::string, bool> quantity_named_by(std::string_view heading) {
+  constexpr std::size_t longest_heading = 64;
+  heading = heading.substr(0, longest_heading);
+  auto meaning = meaning_of(bare_name(heading));
+  for (std::size_t cut = 0;
+       meaning.first.empty() && (cut = heading.find_last_of("_/ ")) != std::string_view::npos;) {
+    heading = heading.substr(0, cut);
+    meaning.first = meaning_of(bare_name(heading)).first;
+  }
+  return meaning;
+}
+
+// The columns that have the best claim to a quantity.
+std::vector<std::size_t> columns_naming(std::string_view quantity,
+                                        const std::vector<std::string>& headings) {
+  std::vector<std::size_t> sure;
+  std::vector<std::size_t> doubtful;
+  for (std::size_t column = 0; column < headings.size(); ++column) {
+    const auto [meant, is_doubtful] = quantity_named_by(headings[column]);
+    if (bare_name(headings[column]) == quantity || (meant == quantity && !is_doubtful)) {
+      sure.push_back(column);
+    } else if (meant == quantity) {
+      doubtful.push_back(column);
+    }
+  }
+  return sure.empty() ? doubtful : sure;
+}
+
+// As pandas, R and spreadsheets head columns that have no names: "0,1,2" or "V1,V2,V3". The row's
+// number may come first, under no heading.
+bool only_numbers_columns(const std::vector<std::string>& headings) {
+  const std::size_t first = !headings.empty() && headings[0].empty() ? 1 : 0;
+  if (headings.size() < first + 2 || headings[first].empty()) {
+    return false;
+  }
+  const std::string word = headings[first].substr(0, headings[first].size() - 1);
+  const std::size_t base = headings[first].ends_with('1') ? 1 : 0;
+  for (std::size_t column = first; column < headings.size(); ++column) {
+    if (headings[column] != word + std::to_string(base + column - first)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// A title may have as many words as the table has columns.
+bool resembles_sentence(const std::vector<std::string>& words) {
+  const auto is_capital = [](const std::string& word) {
+    return !word.empty() && std::isupper(static_cast<unsigned char>(word[0])) != 0;
+  };
+  return (is_capital(words.front()) && !std::ranges::all_of(words, is_capital)) ||
+         std::ranges::any_of(words, resembles_number);
+}
+
+std::string with_decimal_point(std::string_view field) {
+  return boost::replace_first_copy(std::string(field), ",", ".");
 }
 
 }  // namespace
@@ -112,9 +200,8 @@ TableReader::TableReader(const InputFile& file, TableFormat format)
 
 std::optional<std::vector<double>> TableReader::next_row() {
   while (const auto line = reader_.next_line()) {
-    if (is_spreadsheet_error(*line)) {
-      reader_.reject(
-          fmt::format("{} begins with a spreadsheet's error, not a number", quote(*line)));
+    if (is_spreadsheet_error(line->substr(std::min(line->size(), line->find('#'))))) {
+      reader_.reject(fmt::format("{} has a spreadsheet's error, not a number", quote(*line)));
     }
     // Headers are often written as comments.
     const bool is_comment = line->starts_with('#') || line->starts_with("\"#");
@@ -124,88 +211,175 @@ std::optional<std::vector<double>> TableReader::next_row() {
     if (fields.empty() || (is_comment && !is_above_data)) {
       continue;
     }
-    if (is_above_data && (is_comment || !resembles_data(fields, format_.quantities.size()))) {
-      note_header(fields);
-      continue;
-    }
+    const std::string_view cells = line->substr(0, line->find('#', 1));
     if (is_above_data) {
+      const bool is_delimited = cells.find_first_of(",;\t") != std::string_view::npos;
+      if (is_comment || !resembles_data(fields, format_.quantities.size()) ||
+          is_pandas_header(fields, is_delimited)) {
+        note_heading({.names = {fields.begin(), fields.end()},
+                      .line = reader_.line_number(),
+                      .is_comment = is_comment,
+                      .is_delimited = is_delimited});
+        continue;
+      }
       column_count_ = fields.size();
-      choose_columns();
+      choose_columns(is_delimited);
     }
-    return read_row(fields);
+    return read_row(fields, cells.find(';') != std::string_view::npos);
   }
   return std::nullopt;
 }
 
-void TableReader::note_header(const Fields& fields) {
-  const bool names_columns = std::ranges::any_of(fields, [&](auto field) {
-    return std::ranges::count(format_.quantities, quantity_named_by(field)) > 0;
-  });
-  if (names_columns && fields.size() >= format_.quantities.size()) {
-    header_ = fields;
+void TableReader::note_heading(Heading heading) {
+  if (!only_numbers_columns(heading.names)) {
+    heading.quantities_named =
+        static_cast<std::size_t>(std::ranges::count_if(format_.quantities, [&](auto name) {
+          return !columns_naming(name, heading.names).empty();
+        }));
+  }
+  if (!heading.is_comment) {
+    last_heading_ = heading;
+  }
+  if (heading.quantities_named >= best_heading_.quantities_named) {
+    best_heading_ = std::move(heading);
   }
 }
 
-// A header that names every quantity decides the order of the columns.
-void TableReader::choose_columns() {
-  const Fields& quantities = format_.quantities;
-  std::vector<std::string> names;
-  std::ranges::transform(header_, std::back_inserter(names), quantity_named_by);
+// No body is "0,1,2,3,4,5,6", but a point may well be "0,1,2".
+bool TableReader::is_pandas_header(const Fields& fields, bool is_delimited) {
+  const bool has_index = fields.size() > 1 && fields[0].empty();
+  const bool is_below_header = best_heading_.quantities_named == format_.quantities.size() ||
+                               only_numbers_columns(last_heading_.names);
+  if (is_below_header || fields[has_index ? 1 : 0] != "0" ||
+      !only_numbers_columns({fields.begin(), fields.end()})) {
+    return false;
+  }
+  constexpr std::size_t most_by_chance = 4;
+  if (has_index || (is_delimited && fields.size() > most_by_chance)) {
+    return true;
+  }
+  if (is_delimited) {
+    reader_.reject(std::string(header_or_values));
+  }
+  counting_line_ = reader_.line_number();
+  return false;
+}
+
+// Under a header, only its names count. A title or a comment must not be taken for one.
+void TableReader::choose_columns(bool is_delimited) {
+  Heading& best = best_heading_;
   // "# columns: id mass ..." has a word in front.
-  if (names.size() > column_count_ && names.front().ends_with(':')) {
-    names.erase(names.begin());
+  if (best.names.size() > column_count_ && best.names.front().ends_with(':')) {
+    best.names.erase(best.names.begin());
   }
-  const auto column_of = [&](std::string_view name) {
-    return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
-  };
-  const auto is_named = [&](std::string_view name) { return column_of(name) < names.size(); };
-
-  const bool names_all = std::ranges::all_of(quantities, is_named);
-  if (names.size() != column_count_) {
-    if (names_all) {
-      reader_.reject(fmt::format("the header names {} columns, but this line has {} values",
-                                 names.size(), column_count_));
-    }
-    names.clear();
-  }
-
-  columns_.resize(quantities.size());
-  if (names_all) {
-    std::ranges::transform(quantities, columns_.begin(), column_of);
-    id_column_ =
-        format_.may_have_id && is_named("id") ? std::optional(column_of("id")) : std::nullopt;
-    return;
-  }
-  const std::size_t most = quantities.size() + (format_.may_have_id ? 1 : 0);
-  if (column_count_ < quantities.size() || column_count_ > most) {
-    reader_.reject(fmt::format("expected {}{} columns ({}), found {}{}", quantities.size(),
-                               format_.may_have_id ? fmt::format(" or {}", most) : "",
-                               usual_columns(), column_count_,
-                               column_count_ > most ? "; are these decimal commas?" : ""));
-  }
-  const std::size_t first = column_count_ - quantities.size();
-  std::iota(columns_.begin(), columns_.end(), first);
-  id_column_ = first == 1 ? std::optional<std::size_t>(0) : std::nullopt;
-  for (std::size_t i = 0; i < quantities.size(); ++i) {
-    if (is_named(quantities[i]) && column_of(quantities[i]) != columns_[i]) {
-      reader_.reject(
-          fmt::format("the header puts {} in column {}; for another order, name all of {}",
-                      quantities[i], column_of(quantities[i]) + 1, fmt::join(quantities, " ")));
-    }
+  const std::size_t wanted = format_.quantities.size();
+  const bool names_most = 2 * best.quantities_named > wanted;
+  const Heading& last = last_heading_;
+  const bool last_fits = last.names.size() == column_count_;
+  if (best.quantities_named == wanted || (names_most && best.names.size() == column_count_)) {
+    choose_by_name(best);
+  } else if (only_numbers_columns(last.names)) {
+    choose_by_position(last_fits && last.names[0].empty());
+  } else if (last_fits && (last.is_delimited ? is_delimited : !resembles_sentence(last.names))) {
+    choose_by_name(last);
+  } else if (names_most && !best.is_comment && !resembles_sentence(best.names)) {
+    choose_by_name(best);
+  } else {
+    choose_by_position(false);
   }
 }
 
-std::vector<double> TableReader::read_row(const Fields& fields) {
+void TableReader::choose_by_name(const Heading& header) {
+  Fields missing;
+  for (const std::string_view quantity : format_.quantities) {
+    const std::vector<std::size_t> columns = columns_naming(quantity, header.names);
+    if (columns.size() > 1) {
+      reader_.reject_at(header.line, fmt::format("the header has {} in both columns {} and {}",
+                                                 quantity, columns[0] + 1, columns[1] + 1));
+    }
+    if (columns.empty()) {
+      missing.push_back(quantity);
+    } else {
+      columns_.push_back(columns[0]);
+    }
+  }
+  if (!missing.empty()) {
+    reader_.reject_at(
+        header.line,
+        fmt::format("the header has no column for {}; name all of {}, or remove the "
+                    "line if the columns are {}",
+                    fmt::join(missing, ", "), fmt::join(format_.quantities, " "), usual_columns()));
+  }
+  if (header.names.size() != column_count_) {
+    reader_.reject(fmt::format("the header names {} columns, but this line has {} values",
+                               header.names.size(), column_count_));
+  }
+  const auto id = std::ranges::find(header.names, "id", bare_name);
+  if (format_.may_have_id && id != header.names.end()) {
+    id_column_ = static_cast<std::size_t>(id - header.names.begin());
+  } else if (format_.may_have_id && column_count_ == columns_.size() + 1 &&
+             std::ranges::min(columns_) == 1 && bare_name(header.names[0]) == "name") {
+    id_column_ = 0;
+  }
+}
+
+void TableReader::choose_by_position(bool has_index) {
+  const std::size_t fewest = format_.quantities.size();
+  const std::size_t most = fewest + (format_.may_have_id ? 1 : 0);
+  const std::size_t count = column_count_ - (has_index ? 1 : 0);
+  if (count < fewest || count > most) {
+    reader_.reject(fmt::format("expected {}{} columns ({}), found {}{}", fewest,
+                               format_.may_have_id ? fmt::format(" or {}", most) : "",
+                               usual_columns(), count,
+                               count > most ? "; are these decimal commas?" : ""));
+  }
+  columns_.resize(fewest);
+  std::iota(columns_.begin(), columns_.end(), column_count_ - fewest);
+  if (format_.may_have_id && columns_[0] > 0) {
+    id_column_ = columns_[0] - 1;
+  }
+}
+
+// Where both marks occur, one of them may separate thousands.
+double TableReader::read_value(std::string_view field, bool has_semicolons) {
+  const std::size_t mark = field.find_first_of(".,");
+  if (!has_semicolons || mark == std::string_view::npos) {
+    return reader_.real(field);
+  }
+  if (field.find_first_of(".,", mark + 1) != std::string_view::npos ||
+      (decimal_mark_ != 0 && decimal_mark_ != field[mark])) {
+    reader_.reject(fmt::format(
+        "{} is ambiguous; write one kind of decimal mark, and no separator of thousands",
+        quote(field)));
+  }
+  decimal_mark_ = field[mark];
+  const auto value = parse_real(with_decimal_point(field));
+  return value ? *value : reader_.real(field);
+}
+
+std::vector<double> TableReader::read_row(const Fields& fields, bool has_semicolons) {
+  // pandas writes every value with a point.
+  const auto has_point = [&](std::size_t column) {
+    return column < fields.size() && fields[column].find_first_of(".e") != std::string_view::npos;
+  };
+  if (counting_line_ && *counting_line_ != reader_.line_number()) {
+    if (std::ranges::all_of(columns_, has_point)) {
+      reader_.reject_at(*counting_line_, std::string(header_or_values));
+    }
+    counting_line_.reset();
+  }
   if (fields.size() != column_count_) {
     const bool cut_off = reader_.at_end() && fields.size() < column_count_;
     reader_.reject(fmt::format("expected {} columns as above, found {}{}", column_count_,
                                fields.size(), cut_off ? "; is the file truncated?" : ""));
   }
   std::vector<double> values(columns_.size());
-  std::ranges::transform(columns_, values.begin(),
-                         [&](std::size_t column) { return reader_.real(fields[column]); });
+  std::ranges::transform(columns_, values.begin(), [&](std::size_t column) {
+    return read_value(fields[column], has_semicolons);
+  });
   id_ = id_column_ ? fields[*id_column_] : "";
-  if (const auto number = parse_real(id_); number && *number != std::floor(*number)) {
+  if (const auto number = parse_real(with_decimal_point(id_));
+      number && *number != std::floor(*number)) {
     reader_.reject(fmt::format(
         "the id {} is not a whole number; the columns must be {}, or be named in a header",
         quote(id_), usual_columns()));

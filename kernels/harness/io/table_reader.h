@@ -28,7 +28,7 @@ class TableReader {
 
   // A value for each quantity.
   std::optional<std::vector<double>> next_row();
-  // Of that row. It points into the file, and is empty if there is none.
+  // Of that row. It is valid until the next, and is empty if there is none.
   [[nodiscard]] std::string_view id() const { return id_; }
   // For that row's line number, and to reject it.
   [[nodiscard]] const TextReader& text() const { return reader_; }
@@ -36,14 +36,34 @@ class TableReader {
  private:
   using Fields = std::vector<std::string_view>;
 
-  void note_header(const Fields& fields);
-  void choose_columns();
-  std::vector<double> read_row(const Fields& fields);
+  // A line above the data, which may be a header.
+  struct Heading {
+    std::vector<std::string> names;
+    std::size_t line = 0;
+    std::size_t quantities_named = 0;
+    bool is_comment = false;
+    // Whether it has separators other than spaces.
+    bool is_delimited = false;
+  };
+
+  void note_heading(Heading heading);
+  bool is_pandas_header(const Fields& fields, bool is_delimited);
+  void choose_columns(bool is_delimited);
+  void choose_by_name(const Heading& header);
+  void choose_by_position(bool has_index);
+  double read_value(std::string_view field, bool has_semicolons);
+  std::vector<double> read_row(const Fields& fields, bool has_semicolons);
   [[nodiscard]] std::string usual_columns() const;
 
   TextReader reader_;
   TableFormat format_;
-  Fields header_;
+  // The one that names most quantities, and the last that is no comment.
+  Heading best_heading_;
+  Heading last_heading_;
+  // Of a first row "0 1 2", until the second has been seen.
+  std::optional<std::size_t> counting_line_;
+  // '.' or ',', once a value has had one.
+  char decimal_mark_ = 0;
   std::size_t column_count_ = 0;
   // Where each quantity stands; empty before the first row.
   std::vector<std::size_t> columns_;

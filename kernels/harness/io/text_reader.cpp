@@ -1,5 +1,7 @@
 #include "kernels/harness/io/text_reader.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -36,13 +38,32 @@ std::string replaced(std::string_view field, std::string_view characters, char r
   return text;
 }
 
+Chunks chunks_of(std::string_view file, const Release& release) {
+  return [file, release, offset = std::size_t{0}]() mutable {
+    if (release) {
+      release(file.substr(0, offset));
+    }
+    const std::string_view chunk = file.substr(offset, longest_line);
+    offset += chunk.size();
+    return chunk;
+  };
+}
+
 }  // namespace
 
 std::optional<double> parse_real(std::string_view field) {
   if (const auto number = parse_number(field)) {
     return number;
   }
-  return parse_number(replaced(field, "dD", 'e'));
+  std::string text = replaced(field, "dD", 'e');
+  // Fortran leaves out the letter to make room for an exponent of three digits.
+  constexpr std::size_t exponent_length = 4;
+  if (const std::size_t sign = text.find_last_of("+-");
+      sign != std::string::npos && sign + exponent_length == text.size() && text.find('.') < sign &&
+      text.find_first_of("eE") == std::string::npos) {
+    text.insert(sign, 1, 'e');
+  }
+  return parse_number(text);
 }
 
 std::string quote(std::string_view field) {
@@ -65,22 +86,83 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
-TextReader::TextReader(const InputFile& file) : name_(file.name), rest_(file.bytes) {
-  if (rest_.starts_with(byte_order_mark)) {
+void release_mapped_pages(std::string_view start_of_file) {
+  madvise(const_cast<char*>(start_of_file.data()), start_of_file.size(), MADV_DONTNEED);
+}
+
+TextReader::TextReader(const InputFile& file, ReadOptions options)
+    : name_(file.name),
+      file_(file.bytes),
+      release_(std::move(options.release)),
+      likely_bytes_(file_.size()) {
+  if (is_packed(file_)) {
+    const ChunkedFile contents =
+        unpack({name_, [this] { return chunks_of(file_, release_); }}, options.wanted);
+    name_ = contents.name;
+    chunks_ = contents.open();
+    constexpr std::uint64_t generous_ratio = 32;
+    likely_bytes_ *= generous_ratio;
+  }
+  if (ahead().starts_with(byte_order_mark)) {
     rest_.remove_prefix(byte_order_mark.size());
   }
-  if (rest_.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+  if (!has_more_ && rest_.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     fail(ErrorKind::invalid_input, "{}: the file is empty", name_);
   }
+  if (!options.may_be_binary) {
+    require_text();
+  }
+}
+
+bool TextReader::looks_binary() const {
   constexpr std::size_t inspected = 4096;
-  if (rest_.substr(0, inspected).find('\0') != std::string_view::npos) {
+  return rest_.substr(0, inspected).find('\0') != std::string_view::npos;
+}
+
+void TextReader::require_text() const {
+  if (looks_binary()) {
     fail(ErrorKind::invalid_input,
          "{}: the file is binary or UTF-16; unpack it, or save it as plain UTF-8 text", name_);
   }
 }
 
+void TextReader::read_more() {
+  constexpr std::size_t held_bytes = 3 * longest_line;
+  const std::size_t offset = end_offset_ - rest_.size();
+  if (chunks_) {
+    unpacked_.erase(0, unpacked_.size() - rest_.size());
+    while (has_more_ && unpacked_.size() < held_bytes) {
+      const std::string_view chunk = chunks_();
+      unpacked_ += chunk;
+      has_more_ = !chunk.empty();
+    }
+    rest_ = unpacked_;
+  } else {
+    if (release_) {
+      release_(file_.substr(0, offset));
+    }
+    rest_ = file_.substr(offset, held_bytes);
+    has_more_ = offset + rest_.size() < file_.size();
+  }
+  end_offset_ = offset + rest_.size();
+}
+
+std::string_view TextReader::ahead() {
+  if (rest_.size() <= longest_line && has_more_) {
+    read_more();
+  }
+  return rest_;
+}
+
+std::string_view TextReader::next_bytes(std::size_t count) {
+  const std::string_view bytes = ahead().substr(0, count);
+  last_offset_ = end_offset_ - rest_.size();
+  rest_.remove_prefix(bytes.size());
+  return bytes;
+}
+
 std::optional<std::string_view> TextReader::next_line() {
-  while (!rest_.empty()) {
+  while (!ahead().empty()) {
     ++line_number_;
     const std::size_t length = line_length(rest_.substr(0, longest_line));
     if (length == longest_line) {
@@ -112,8 +194,12 @@ double TextReader::real(std::string_view field) const {
                      is_numeral ? "finite number within the range of fp64" : "number"));
 }
 
-void TextReader::reject(const std::string& cause) const {
-  fail(ErrorKind::invalid_input, "{}:{}: {}", name_, line_number_, cause);
+std::string TextReader::describe(std::size_t place) const {
+  return fmt::format("{} {}", last_offset_ ? "byte" : "line", place);
+}
+
+void TextReader::reject_at(std::size_t place, const std::string& cause) const {
+  fail(ErrorKind::invalid_input, "{}{}{}: {}", name_, last_offset_ ? ", byte " : ":", place, cause);
 }
 
 }  // namespace benchd::harness

@@ -15,6 +15,7 @@
 #include "common/model/statistics.h"
 #include "common/text/units.h"
 #include "common/text/words.h"
+#include "kernels/harness/io/text_reader.h"
 
 namespace benchd::command {
 namespace {
@@ -66,14 +67,86 @@ double pick_value(const OwnMetric& metric, const std::vector<double>& values) {
   return values.front();
 }
 
+// Without a terminal's colours and other commands. A CR remains only where a line is overwritten.
+std::string without_terminal_codes(const std::string& printed) {
+  static const RE2 codes(
+      R"(\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~]))");
+  static const RE2 line_end("\r+\n");
+  std::string text = valid_utf8(printed);
+  RE2::GlobalReplace(&text, codes, "");
+  RE2::GlobalReplace(&text, line_end, "\n");
+  return text;
+}
+
+std::string without_overwritten_lines(std::string_view text) {
+  std::string shown;
+  std::size_t line_start = 0;
+  for (const char letter : text) {
+    if (letter == '\r') {
+      shown.resize(line_start);
+    } else {
+      shown += letter;
+      line_start = letter == '\n' ? shown.size() : line_start;
+    }
+  }
+  return shown;
+}
+
+bool has_thousands(const std::string& word) {
+  static const RE2 grouped(R"([+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?)");
+  return RE2::FullMatch(word, grouped);
+}
+
+double printed_number(const std::string& word) {
+  const bool is_grouped = has_thousands(word);
+  if (is_grouped && word.find(',') == word.find_last_of(",.")) {
+    fail(ErrorKind::invalid_input,
+         "'{}' is ambiguous: its comma may separate thousands or decimals; have the command print "
+         "plain numbers, as with LC_ALL=C",
+         word);
+  }
+  const auto number =
+      harness::parse_real(is_grouped ? boost::replace_all_copy(word, ",", "") : word);
+  if (!number) {
+    fail(ErrorKind::invalid_input, "'{:.80}' is not a finite number", word);
+  }
+  return *number;
+}
+
+// A group such as ([\d.]+) stops at a comma. That is meant only if the pattern goes on there.
+void require_whole_number(std::string_view text, re2::StringPiece match, re2::StringPiece group) {
+  constexpr std::size_t reach = 32;
+  constexpr std::string_view numerals = "0123456789,.";
+  if (group.empty()) {
+    return;
+  }
+  const auto start = static_cast<std::size_t>(group.data() - text.data());
+  const std::size_t most_before = group.begin() == match.begin() ? std::min(start, reach) : 0;
+  std::string_view before = text.substr(start - most_before, most_before);
+  before.remove_prefix(before.find_last_not_of(numerals) + 1);
+  std::string_view after =
+      text.substr(start + group.size(), group.end() == match.end() ? reach : 0);
+  after = after.substr(0, after.find_first_not_of(numerals));
+  after = after.substr(0, after.find_last_not_of(",.") + 1);
+  const std::string part(group);
+  if (const std::string whole = fmt::format("{}{}{}", before, part, after);
+      whole != part && has_thousands(whole)) {
+    fail(ErrorKind::invalid_input, "the pattern takes only '{}' of '{}'; let it take commas too",
+         part, whole);
+  }
+}
+
 class OutputReader {
  public:
   OutputReader(const Definition& definition, const RunOutput& output)
       : definition_(definition),
-        text_(boost::replace_all_copy(valid_utf8(output.printed), "\r\n", "\n")),
+        text_(without_terminal_codes(output.printed)),
+        shown_(without_overwritten_lines(text_)),
         wall_s_(output.wall_s),
         benchmark_(definition.is_google_benchmark ? only_benchmark(output.google_benchmark_json)
-                                                  : v1::Result()) {}
+                                                  : v1::Result()) {
+    std::ranges::replace(text_, '\r', '\n');
+  }
 
   [[nodiscard]] Reading read() const {
     Reading reading;
@@ -116,7 +189,7 @@ class OutputReader {
   }
 
   // Throws for a match that is no finite number.
-  [[nodiscard]] std::vector<double> numbers(const Source& source) const {
+  [[nodiscard]] std::vector<double> numbers(const Source& source, std::string_view text) const {
     if (!source.pattern) {
       return source.field.empty() ? std::vector{wall_s_} : field(source.field);
     }
@@ -124,22 +197,19 @@ class OutputReader {
     std::array<re2::StringPiece, 2> match;
     // Unlike consuming the text, this keeps ^ at the starts of lines.
     for (std::size_t start = 0;
-         source.pattern->Match(text_, start, text_.size(), RE2::UNANCHORED, match.data(), 2);
-         start = static_cast<std::size_t>(match[0].data() - text_.data()) + match[0].size()) {
-      const std::string word = boost::trim_copy(std::string(match[1]));
-      const auto number = parse_number(with_plain_exponent(word));
-      if (!number) {
-        fail(ErrorKind::invalid_input, "'{:.80}' is not a finite number", word);
-      }
-      all.push_back(*number);
+         source.pattern->Match(text, start, text.size(), RE2::UNANCHORED, match.data(), 2);
+         start = static_cast<std::size_t>(match[0].data() - text.data()) + match[0].size()) {
+      require_whole_number(text, match[0], match[1]);
+      all.push_back(printed_number(boost::trim_copy(std::string(match[1]))));
     }
     return all;
   }
 
-  // Fortran prints 1.5D-02.
-  static std::string with_plain_exponent(std::string word) {
-    std::ranges::replace_if(word, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
-    return word;
+  // A line of progress gives way to the line that replaces it, unless there is a rule to pick by.
+  [[nodiscard]] std::vector<double> numbers(const OwnMetric& metric) const {
+    const bool is_shown = metric.source.pattern && metric.pick == Pick::only &&
+                          RE2::PartialMatch(shown_, *metric.source.pattern);
+    return numbers(metric.source, is_shown ? shown_ : text_);
   }
 
   static std::string absence_of(const Source& source) {
@@ -157,7 +227,7 @@ class OutputReader {
     made.set_tolerance(*check.tolerance);
     std::vector<double> values;
     try {
-      values = numbers(check.source);
+      values = numbers(check.source, text_);
     } catch (const Error& error) {
       return error.what();
     }
@@ -180,7 +250,7 @@ class OutputReader {
       const std::string& name = metric.declared.name();
       std::vector<double> values;
       try {
-        values = numbers(metric.source);
+        values = numbers(metric);
       } catch (const Error& error) {
         fail(ErrorKind::invalid_input, "cannot read {}: {}", name, error.what());
       }
@@ -204,7 +274,7 @@ class OutputReader {
     if (headline.source.pattern) {
       reading.headlines = {reading.metrics.at(headline.declared.name())};
     } else {
-      reading.headlines = numbers(headline.source);
+      reading.headlines = numbers(headline);
       for (double& value : reading.headlines) {
         value *= headline.scale;
       }
@@ -221,7 +291,9 @@ class OutputReader {
   }
 
   const Definition& definition_;
+  // Every line, and those that a terminal would show in the end.
   std::string text_;
+  std::string shown_;
   double wall_s_;
   v1::Result benchmark_;
 };

@@ -1,6 +1,6 @@
 benchd_library(benchd_bem
-  SOURCES cases.cpp computed.cpp gmsh_file.cpp packed.cpp point_file.cpp quadrature.cpp
-          reference.cpp space.cpp surface.cpp validation.cpp workload.cpp
+  SOURCES cases.cpp computed.cpp gmsh_file.cpp mending.cpp mesh_file.cpp packed.cpp point_file.cpp
+          quadrature.cpp reference.cpp space.cpp surface.cpp validation.cpp workload.cpp
   LIBRARIES benchd_harness)
 # Fused multiply-adds would make the generated points differ between processors.
 target_compile_options(benchd_bem PRIVATE -ffp-contract=off)

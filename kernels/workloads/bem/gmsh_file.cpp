@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <map>
 #include <span>
 
@@ -15,42 +16,76 @@ using harness::quote;
 using Fields = std::vector<std::string_view>;
 using Tag = std::uint64_t;
 
-constexpr Tag triangle_type = 2;
-// Quadrangles, and triangles of higher order. Skipping them would leave holes.
-constexpr std::array<Tag, 30> other_surface_types{3,  9,  10, 16, 20, 21, 22, 23, 24, 25,
-                                                  36, 37, 38, 39, 40, 41, 42, 43, 44, 45,
-                                                  46, 47, 48, 49, 50, 51, 52, 53, 54, 55};
-constexpr double largest_coordinate = 1e30;
-
-struct Node {
-  Vec3 position;
-  std::size_t line;
-  int vertex = none;
+struct ElementType {
+  std::size_t dimension;
+  std::size_t corners;
+  // The corners come first.
+  std::size_t nodes;
 };
 
-struct Triangle {
-  std::array<Tag, 3> nodes;
-  std::size_t line;
-};
+// By Gmsh's number for it.
+const std::map<Tag, ElementType>& element_types() {
+  static const auto types = [] {
+    std::map<Tag, ElementType> all;
+    const auto add = [&](std::size_t dimension, std::size_t corners,
+                         const std::map<Tag, std::size_t>& nodes_by_number) {
+      for (const auto& [number, nodes] : nodes_by_number) {
+        all[number] = {dimension, corners, nodes};
+      }
+    };
+    add(0, 1, {{15, 1}});
+    add(1, 2, {{1, 2}, {8, 3}, {26, 4}, {27, 5}, {28, 6}, {62, 7}, {63, 8}, {64, 9}, {65, 10}});
+    add(2, 3, {{2, 3}, {9, 6}, {20, 9}, {21, 10}, {22, 12}, {23, 15}, {24, 15}, {25, 21}});
+    add(2, 3, {{42, 28}, {43, 36}, {44, 45}, {45, 55}});
+    add(2, 4, {{3, 4}, {10, 9}, {16, 8}, {36, 16}, {37, 25}, {38, 36}, {39, 12}, {40, 16}});
+    add(2, 4, {{41, 20}, {47, 49}, {48, 64}, {49, 81}, {50, 100}});
+    add(3, 4, {{4, 4}, {11, 10}, {29, 20}, {30, 35}, {31, 56}, {71, 84}, {72, 120}, {73, 165}});
+    add(3, 5, {{7, 5}, {14, 14}, {19, 13}, {118, 30}, {119, 55}});
+    add(3, 6, {{6, 6}, {13, 18}, {18, 15}, {90, 40}, {91, 75}});
+    add(3, 8, {{5, 8}, {12, 27}, {17, 20}, {92, 64}, {93, 125}, {94, 216}});
+    // Volumes with nodes only on their edges.
+    add(3, 4, {{137, 16}, {32, 22}});
+    add(3, 5, {{125, 21}, {126, 29}});
+    add(3, 6, {{111, 24}, {112, 33}});
+    add(3, 8, {{99, 32}, {100, 44}});
+    return all;
+  }();
+  return types;
+}
 
-// Reads as far as the lines go, whatever the counts promise, so it allocates nothing on trust.
+// Reads as far as the file goes, whatever the counts promise, so it allocates nothing on trust.
 class GmshReader {
  public:
-  explicit GmshReader(const harness::InputFile& file) : reader_(file) {
+  explicit GmshReader(harness::TextReader& reader) : reader_(reader) {}
+
+  RawMesh read() {
     read_format();
     while (const auto line = reader_.next_line()) {
       read_section(*line);
     }
+    for (auto& [corners, place] : raw_.faces.empty() ? raw_.volumes : raw_.faces) {
+      for (int& corner : corners) {
+        const auto node = nodes_.find(corner_tags_[corner]);
+        if (node == nodes_.end()) {
+          reader_.reject_at(place, fmt::format("node {} is not defined", corner_tags_[corner]));
+        }
+        corner = node->second.index;
+      }
+    }
+    return std::move(raw_);
   }
 
-  std::map<Tag, Node> nodes;
-  std::vector<Triangle> triangles;
-
  private:
+  struct Node {
+    int index;
+    std::size_t place;
+  };
+
   void read_format() {
     auto line = reader_.next_line();
     for (; line == "$Comments"; line = reader_.next_line()) {
-      skip_section("Comments");
+      section_ = "Comments";
+      skip_section();
     }
     if (line != "$MeshFormat") {
       reader_.reject("this is not a Gmsh 2.2 or 4.1 file, which begins with $MeshFormat");
@@ -63,6 +98,16 @@ class GmshReader {
       reader_.reject(
           fmt::format("Gmsh format {:.1f} is not supported; save the mesh as 4.1 or 2.2", version));
     }
+    is_binary_ = whole(fields[1]) != 0;
+    if (is_binary_) {
+      has_long_sizes_ = is_version_4_ && whole(fields[2]) == sizeof(std::uint64_t);
+      // The number 1 shows the order of the bytes.
+      const auto one = binary<std::uint32_t>();
+      swaps_bytes_ = one == 0x01000000;
+      if (one != 1 && !swaps_bytes_) {
+        reader_.reject("the file says that it is binary, but is not");
+      }
+    }
     end_section();
   }
 
@@ -73,91 +118,182 @@ class GmshReader {
     section_ = line.substr(1);
     const bool has_nodes = section_ == "Nodes" || section_ == "ParametricNodes";
     if (!has_nodes && section_ != "Elements") {
-      skip_section(section_);
-      return;
-    }
-    const Fields counts = next_fields(is_version_4_ ? 4 : 1);
-    Tag found = 0;
-    for (Tag left = whole(counts[0]); left > 0; --left) {
-      if (is_version_4_) {
-        found += has_nodes ? read_node_block() : read_element_block();
-      } else if (has_nodes) {
-        const Fields fields = next_fields(4, section_ == "Nodes");
-        add_node(whole(fields[0]), std::span(fields).subspan(1));
-      } else {
-        read_element_line();
+      skip_section();
+    } else if (is_version_4_) {
+      read_blocks(has_nodes);
+    } else {
+      const Tag count = whole(next_fields(1)[0]);
+      for (Tag found = 0; found < count;) {
+        found += has_nodes ? read_old_node() : read_old_elements();
       }
+      end_section();
+    }
+  }
+
+  void read_blocks(bool has_nodes) {
+    const std::vector<Tag> counts = next_tags(0, 4);
+    Tag found = 0;
+    for (Tag left = counts[0]; left > 0; --left) {
+      // The entity's dimension and tag; whether nodes are parametric, or the type; and the count.
+      const std::vector<Tag> header = next_tags(3, 1);
+      if (has_nodes) {
+        read_node_block(header[3], header[2] == 0 ? 0 : header[0]);
+      } else {
+        read_element_block(header[3], type_numbered(header[2]));
+      }
+      found += header[3];
     }
     end_section();
-    if (is_version_4_ && found != whole(counts[1])) {
+    if (found != counts[1]) {
       reader_.reject(
-          fmt::format("${} declares {} entries, but has {}", section_, whole(counts[1]), found));
+          fmt::format("${} declares {} entries, but has {}", section_, counts[1], found));
     }
   }
 
-  Tag read_node_block() {
-    const Fields header = next_fields(4);
+  void read_node_block(Tag count, Tag parameters) {
     std::vector<Tag> tags;
-    for (Tag left = whole(header[3]); left > 0; --left) {
-      tags.push_back(whole(next_fields(1)[0]));
+    while (tags.size() < count) {
+      tags.push_back(next_tags(0, 1)[0]);
     }
-    const bool is_parametric = whole(header[2]) != 0;
     for (const Tag tag : tags) {
-      add_node(tag, next_fields(3, !is_parametric));
+      add_node(tag, is_binary_ ? binary_position() : position(next_fields(3, parameters == 0)));
+      skip_binary<double>(is_binary_ ? parameters : 0);
     }
-    return tags.size();
   }
 
-  Tag read_element_block() {
-    const Fields header = next_fields(4);
-    const Tag count = whole(header[3]);
+  void read_element_block(Tag count, const ElementType& type) {
     for (Tag left = count; left > 0; --left) {
-      const Fields fields = next_fields(2, false);
-      add_element(whole(header[2]), std::span(fields).subspan(1));
+      const std::vector<Tag> tags = next_tags(0, 1 + type.nodes);
+      add_element(type, std::span(tags).subspan(1));
     }
-    return count;
   }
 
-  void read_element_line() {
+  // These two are for format 2, and return how many they have read.
+  Tag read_old_node() {
+    if (!is_binary_) {
+      const Fields fields = next_fields(4, section_ == "Nodes");
+      add_node(whole(fields[0]), position(std::span(fields).subspan(1)));
+      return 1;
+    }
+    const auto tag = binary<std::uint32_t>();
+    add_node(tag, binary_position());
+    if (section_ == "ParametricNodes") {
+      const Tag dimension = next_tags(2, 0)[0];
+      skip_binary<double>(dimension < 3 ? dimension : 0);
+    }
+    return 1;
+  }
+
+  Tag read_old_elements() {
+    if (is_binary_) {
+      // The type, the count, and how many labels follow each element's number.
+      const std::vector<Tag> header = next_tags(3, 0);
+      const ElementType& type = type_numbered(header[0]);
+      for (Tag left = header[1]; left > 0; --left) {
+        skip_binary<std::uint32_t>(1 + header[2]);
+        add_element(type, next_tags(type.nodes, 0));
+      }
+      return header[1];
+    }
     const Fields fields = next_fields(4, false);
+    const ElementType& type = type_numbered(whole(fields[1]));
     const Tag labels = std::min<Tag>(whole(fields[2]), fields.size() - 3);
-    add_element(whole(fields[1]), std::span(fields).subspan(3 + labels));
+    const std::vector<Tag> nodes = wholes(std::span(fields).subspan(3 + labels));
+    if (type.dimension >= 2 && nodes.size() != type.nodes) {
+      reader_.reject(fmt::format("an element of type {} has {} nodes, found {}{}", fields[1],
+                                 type.nodes, nodes.size(), truncation_hint()));
+    }
+    add_element(type, nodes);
+    return 1;
   }
 
-  void add_node(Tag tag, std::span<const std::string_view> fields) {
-    const Vec3 position{reader_.real(fields[0]), reader_.real(fields[1]), reader_.real(fields[2])};
-    if (norm(position) > largest_coordinate) {
-      reader_.reject(fmt::format("a node may be at most {} from the origin", largest_coordinate));
+  [[nodiscard]] const ElementType& type_numbered(Tag number) const {
+    const auto type = element_types().find(number);
+    if (type == element_types().end()) {
+      reader_.reject(fmt::format(
+          "element type {} is not supported; save the mesh with elements of a lower order",
+          number));
     }
-    if (const auto [node, is_new] = nodes.emplace(tag, Node{position, reader_.line_number()});
-        !is_new) {
-      reader_.reject(fmt::format("node {} is already defined on line {}", tag, node->second.line));
-    }
+    return type->second;
   }
 
-  void add_element(Tag type, std::span<const std::string_view> fields) {
-    if (std::ranges::count(other_surface_types, type) > 0) {
-      reader_.reject(
-          fmt::format("element type {} is a quadrangle or a curved triangle; mesh the surface with "
-                      "first-order triangles",
-                      type));
+  void add_node(Tag tag, const Vec3& position) {
+    const auto [node, is_new] =
+        nodes_.emplace(tag, Node{static_cast<int>(raw_.nodes.size()), reader_.place()});
+    if (!is_new) {
+      reader_.reject(fmt::format("node {} is already defined on {}", tag,
+                                 reader_.describe(node->second.place)));
     }
-    if (type != triangle_type) {
+    raw_.nodes.push_back(position);
+  }
+
+  void add_element(const ElementType& type, std::span<const Tag> nodes) {
+    if (type.dimension < 2 || (type.dimension == 3 && !raw_.faces.empty())) {
       return;
     }
-    if (fields.size() != 3) {
-      reader_.reject(
-          fmt::format("a triangle has 3 nodes, found {}{}", fields.size(), truncation_hint()));
+    raw_.is_curved = raw_.is_curved || type.nodes > type.corners;
+    MeshElement& element = (type.dimension == 2 ? raw_.faces : raw_.volumes).emplace_back();
+    element.place = reader_.place();
+    for (const Tag tag : nodes.first(type.corners)) {
+      element.corners.push_back(static_cast<int>(corner_tags_.size()));
+      corner_tags_.push_back(tag);
     }
-    triangles.push_back(
-        {{whole(fields[0]), whole(fields[1]), whole(fields[2])}, reader_.line_number()});
+  }
+
+  template <typename Number>
+  Number binary() {
+    const std::string_view given = reader_.next_bytes(sizeof(Number));
+    if (given.size() < sizeof(Number)) {
+      reject_early_end();
+    }
+    std::array<char, sizeof(Number)> bytes{};
+    std::ranges::copy(given, bytes.begin());
+    if (swaps_bytes_) {
+      std::ranges::reverse(bytes);
+    }
+    return std::bit_cast<Number>(bytes);
+  }
+
+  template <typename Number>
+  void skip_binary(Tag count) {
+    for (; count > 0; --count) {
+      binary<Number>();
+    }
+  }
+
+  Vec3 binary_position() { return {binary<double>(), binary<double>(), binary<double>()}; }
+
+  [[nodiscard]] Vec3 position(std::span<const std::string_view> fields) const {
+    return {reader_.real(fields[0]), reader_.real(fields[1]), reader_.real(fields[2])};
+  }
+
+  // One line of text; or so many of C's int, and then of its size_t.
+  std::vector<Tag> next_tags(std::size_t ints, std::size_t sizes) {
+    if (!is_binary_) {
+      return wholes(next_fields(ints + sizes));
+    }
+    std::vector<Tag> tags(ints + sizes);
+    for (std::size_t i = 0; i < tags.size(); ++i) {
+      tags[i] = i >= ints && has_long_sizes_ ? binary<std::uint64_t>() : binary<std::uint32_t>();
+    }
+    return tags;
+  }
+
+  [[nodiscard]] std::vector<Tag> wholes(std::span<const std::string_view> fields) const {
+    std::vector<Tag> tags(fields.size());
+    std::ranges::transform(fields, tags.begin(), [&](auto field) { return whole(field); });
+    return tags;
+  }
+
+  [[noreturn]] void reject_early_end() const {
+    reader_.reject(
+        fmt::format("the file ends inside section {}; is it truncated?", quote(section_)));
   }
 
   std::string_view next_line() {
     const auto line = reader_.next_line();
     if (!line) {
-      reader_.reject(
-          fmt::format("the file ends inside section {}; is it truncated?", quote(section_)));
+      reject_early_end();
     }
     return *line;
   }
@@ -184,9 +320,17 @@ class GmshReader {
     }
   }
 
-  void skip_section(std::string_view name) {
-    section_ = name;
-    const std::string end = fmt::format("$End{}", name);
+  void skip_section() {
+    const std::string end = fmt::format("$End{}", section_);
+    // Binary data may go on for longer than any line.
+    constexpr std::size_t stride = 4096;
+    while (is_binary_ && !reader_.at_end()) {
+      const std::size_t found = reader_.ahead().substr(0, stride + end.size()).find(end);
+      reader_.next_bytes(std::min(found, stride));
+      if (found <= stride) {
+        break;
+      }
+    }
     while (next_line() != end) {
     }
   }
@@ -203,132 +347,20 @@ class GmshReader {
     return reader_.at_end() ? "; is the file truncated?" : "";
   }
 
-  harness::TextReader reader_;
+  harness::TextReader& reader_;
   bool is_version_4_ = false;
-  std::string_view section_;
+  bool is_binary_ = false;
+  bool has_long_sizes_ = false;
+  bool swaps_bytes_ = false;
+  std::string section_;
+  RawMesh raw_;
+  std::map<Tag, Node> nodes_;
+  // Nodes may follow the elements, so until the end a corner is a place in this list.
+  std::vector<Tag> corner_tags_;
 };
-
-// A mesh, with where its parts stand in the file.
-struct ReadMesh {
-  std::string name;
-  Mesh mesh;
-  std::vector<std::size_t> vertex_lines;
-  std::vector<std::size_t> triangle_lines;
-
-  [[noreturn]] void reject(std::size_t line, const std::string& cause) const {
-    fail(ErrorKind::invalid_input, "{}:{}: {}", name, line, cause);
-  }
-};
-
-void add_triangles(ReadMesh& read, GmshReader& content) {
-  std::map<std::array<Tag, 3>, Triangle> by_nodes;
-  for (const Triangle& triangle : content.triangles) {
-    std::array<Tag, 3> sorted = triangle.nodes;
-    std::ranges::sort(sorted);
-    if (const auto [earlier, is_new] = by_nodes.emplace(sorted, triangle); !is_new) {
-      // Format 2.2 repeats an element for each physical group that it belongs to.
-      if (earlier->second.nodes == triangle.nodes) {
-        continue;
-      }
-      read.reject(triangle.line, fmt::format("this triangle has the same nodes as that on line {}",
-                                             earlier->second.line));
-    }
-    Corners& corners = read.mesh.triangles.emplace_back();
-    read.triangle_lines.push_back(triangle.line);
-    for (std::size_t c = 0; c < 3; ++c) {
-      const auto found = content.nodes.find(triangle.nodes[c]);
-      if (found == content.nodes.end()) {
-        read.reject(triangle.line, fmt::format("node {} is not defined", triangle.nodes[c]));
-      }
-      Node& node = found->second;
-      if (node.vertex == none) {
-        node.vertex = static_cast<int>(read.mesh.vertices.size());
-        read.mesh.vertices.push_back(node.position);
-        read.vertex_lines.push_back(node.line);
-      }
-      corners[c] = node.vertex;
-    }
-  }
-}
-
-void require_areas(const ReadMesh& read) {
-  const Mesh& mesh = read.mesh;
-  for (int t = 0; t < mesh.size(); ++t) {
-    const double longest =
-        std::max({mesh.edge_length(t, 0), mesh.edge_length(t, 1), mesh.edge_length(t, 2)});
-    if (longest < 1 / largest_coordinate ||
-        norm(mesh.area_vector(t)) <= 1e-12 * longest * longest) {
-      read.reject(read.triangle_lines[t], "the triangle is degenerate: it has no area");
-    }
-  }
-}
-
-// Triangles that met there would get the regular rule, which is wrong for them.
-void require_distinct_vertices(const ReadMesh& read) {
-  // The nodes along an unmerged seam often differ by rounding.
-  const Vec3& first = read.mesh.vertices.front();
-  double cell = 0;
-  for (const Vec3& vertex : read.mesh.vertices) {
-    cell = std::max(cell, 1e-10 * norm(vertex - first));
-  }
-  std::map<std::array<double, 3>, std::size_t> lines;
-  for (std::size_t v = 0; v < read.mesh.vertices.size(); ++v) {
-    const auto [x, y, z] = (1 / cell) * (read.mesh.vertices[v] - first);
-    if (const auto [twin, is_new] = lines.emplace(
-            std::array{std::round(x), std::round(y), std::round(z)}, read.vertex_lines[v]);
-        !is_new) {
-      read.reject(read.vertex_lines[v], fmt::format("this node is at the same point as that on "
-                                                    "line {}; merge them (in Gmsh: Coherence Mesh)",
-                                                    twin->second));
-    }
-  }
-}
-
-void require_oriented_manifold(const ReadMesh& read) {
-  const std::vector<HalfEdge> sides = sorted_half_edges(read.mesh);
-  const auto line = [&](std::size_t i) { return read.triangle_lines[sides[i].triangle]; };
-  for (std::size_t i = 2; i < sides.size(); ++i) {
-    if (sides[i - 2].ends == sides[i].ends) {
-      read.reject(line(i),
-                  fmt::format("an edge has three triangles: this one and those on lines {} and {}",
-                              line(i - 2), line(i - 1)));
-    }
-  }
-  for (std::size_t i = 1; i < sides.size(); ++i) {
-    if (sides[i - 1].ends == sides[i].ends && sides[i - 1].runs_upward == sides[i].runs_upward) {
-      read.reject(line(i), fmt::format("mixed orientation: this triangle and its neighbour on line "
-                                       "{} face opposite ways; reverse one side",
-                                       line(i - 1)));
-    }
-  }
-}
-
-// Ahead of the text reader, whose advice would not help here.
-void refuse_binary(const harness::InputFile& file) {
-  const std::string_view start = file.bytes.substr(0, 24);
-  if (start.starts_with("$MeshFormat") && start.find(" 1 ") != std::string_view::npos) {
-    fail(ErrorKind::invalid_input,
-         "{}:2: this is a binary Gmsh file; save the mesh as ASCII (Mesh.Binary = 0)", file.name);
-  }
-}
 
 }  // namespace
 
-Mesh read_gmsh(const harness::InputFile& file) {
-  refuse_binary(file);
-  GmshReader content(file);
-  if (content.triangles.empty()) {
-    fail(ErrorKind::invalid_input,
-         "{}: the mesh has no triangles; mesh its surface, and put that in a physical group if "
-         "there are any",
-         file.name);
-  }
-  ReadMesh read{.name = file.name};
-  add_triangles(read, content);
-  require_areas(read);
-  require_distinct_vertices(read);
-  require_oriented_manifold(read);
-  return std::move(read.mesh);
-}
+RawMesh read_gmsh(harness::TextReader& reader) { return GmshReader(reader).read(); }
 
 }  // namespace benchd::bem

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "kernels/harness/io/input_file.h"
-#include "kernels/workloads/bem/surface.h"
+#include "kernels/workloads/bem/mending.h"
 
 namespace benchd::bem {
 
-// The triangles of a Gmsh 2.2 or 4.1 text file, in its order, and the nodes that they use. The
-// result is fit for a Surface. docs/workloads/bem.md lists what is accepted. Throws invalid_input,
-// with the file, the line and the cause.
-Mesh read_gmsh(const harness::InputFile& file);
+// Formats 2.2 and 4.1, as text or binary.
+RawMesh read_gmsh(harness::TextReader& reader);
 
 }  // namespace benchd::bem

@@ -5,7 +5,7 @@
 #include "common/error.h"
 #include "kernels/harness/protocol/declarations.h"
 #include "kernels/workloads/bem/cases.h"
-#include "kernels/workloads/bem/gmsh_file.h"
+#include "kernels/workloads/bem/mesh_file.h"
 #include "kernels/workloads/bem/packed.h"
 #include "kernels/workloads/bem/point_file.h"
 
@@ -45,7 +45,7 @@ std::vector<v1::Parameter> problem_parameters() {
            .defaults = {"5"},
            .minimum = 0,
            .maximum = 12}),
-      harness::input_parameter("A surface of triangles, as Gmsh 2.2 or 4.1 text"),
+      harness::input_parameter("A mesh from a Gmsh, STL or OBJ file"),
       harness::parameter({.name = "wavenumber",
                           .description = "The k of Helmholtz's and Maxwell's operators",
                           .type = v1::PARAMETER_TYPE_REAL,
@@ -143,6 +143,7 @@ class BemWorkload final : public harness::Workload {
   bool has_vector_width_;
   // Files, by their SHA-256.
   std::map<std::string, Surface> surfaces_;
+  std::map<std::string, std::string> mesh_changes_;
   std::map<std::string, std::vector<Vec3>> points_;
 };
 
@@ -247,6 +248,9 @@ void BemWorkload::run(harness::CaseRun& run) {
       [&] { return harness::find_variant(variants_, run.variant()).prepare(run.device(), setup); });
   run.detail("triangles", std::to_string(surface.mesh.size()));
   run.detail("unknowns", std::to_string(space.size()));
+  if (params.has("input") && !mesh_changes_.at(params.text("input")).empty()) {
+    run.detail("mesh_changes", mesh_changes_.at(params.text("input")));
+  }
 
   if (params.text("kind") == "boundary") {
     run_boundary(run, *engine, space, setup);
@@ -261,7 +265,9 @@ void BemWorkload::run(harness::CaseRun& run) {
 const Surface& BemWorkload::surface_once(const std::string& sha256,
                                          const harness::InputFiles& inputs) {
   if (!surfaces_.contains(sha256)) {
-    surfaces_.emplace(sha256, Surface(read_gmsh(inputs.at(sha256))));
+    MendedMesh read = read_mesh(inputs.at(sha256));
+    surfaces_.emplace(sha256, Surface(std::move(read.mesh)));
+    mesh_changes_[sha256] = std::move(read.changes);
   }
   return surfaces_.at(sha256);
 }

@@ -25,7 +25,7 @@ bool survives_saving(std::string_view id) {
 BodyFile read_bodies(const harness::InputFile& file) {
   harness::TableReader reader(
       file, {.quantities = {"mass", "x", "y", "z", "vx", "vy", "vz"}, .may_have_id = true});
-  BodyFile result{.name = file.name};
+  BodyFile result{.name = reader.text().name()};
   while (const auto row = reader.next_row()) {
     const std::vector<double>& values = *row;
     if (values[0] < 0) {
@@ -34,17 +34,17 @@ BodyFile read_bodies(const harness::InputFile& file) {
     result.bodies.push_back({.mass = values[0],
                              .position = {values[1], values[2], values[3]},
                              .velocity = {values[4], values[5], values[6]}});
-    result.ids.push_back(survives_saving(reader.id()) ? reader.id() : unnamed_body);
+    result.ids.emplace_back(survives_saving(reader.id()) ? reader.id() : unnamed_body);
     result.lines.push_back(reader.text().line_number());
   }
 
   if (result.bodies.size() < 2) {
     fail(ErrorKind::invalid_input,
          "{}: found {} bodies, but at least 2 are needed, one a line: [id] mass x y z vx vy vz",
-         file.name, result.bodies.size());
+         result.name, result.bodies.size());
   }
   if (std::ranges::all_of(result.bodies, [](const Body& body) { return body.mass == 0; })) {
-    fail(ErrorKind::invalid_input, "{}: every mass is zero", file.name);
+    fail(ErrorKind::invalid_input, "{}: every mass is zero", result.name);
   }
   return result;
 }

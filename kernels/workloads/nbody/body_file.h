@@ -17,8 +17,8 @@ inline constexpr std::string_view unnamed_body = "-1";
 struct BodyFile {
   std::string name;
   Bodies bodies;
-  // For each body. The ids point into the file that was read.
-  std::vector<std::string_view> ids;
+  // For each body.
+  std::vector<std::string> ids;
   std::vector<std::size_t> lines;
 };
 

@@ -132,8 +132,7 @@ void report_work(harness::CaseRun& run, const Setup& setup, const Integrator& in
            reals_moved_per_body * count * static_cast<double>(real_bytes(setup)));
 }
 
-void save_bodies(harness::CaseRun& run, const Bodies& bodies,
-                 const std::vector<std::string_view>& ids) {
+void save_bodies(harness::CaseRun& run, const Bodies& bodies, const std::vector<std::string>& ids) {
   std::string text;
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     text += format_body(ids.empty() ? unnamed_body : ids[i], bodies[i]);

@@ -4,9 +4,9 @@ find_package(Eigen3 3.4 CONFIG REQUIRED)
 benchd_library(benchd_spmv
   SOURCES assembly.cpp bicgstab_workload.cpp bridge.cpp generators.cpp matrix.cpp matrix_file.cpp
           matrix_source.cpp packed.cpp problem.cpp reference.cpp solver.cpp sparse_workload.cpp
-          text_pieces.cpp validation.cpp variant.cpp workload.cpp writers.cpp
+          validation.cpp variant.cpp workload.cpp writers.cpp
   LIBRARIES benchd_harness)
-target_link_libraries(benchd_spmv PRIVATE benchd_cpu OpenMP::OpenMP_CXX ZLIB::ZLIB)
+target_link_libraries(benchd_spmv PRIVATE benchd_cpu OpenMP::OpenMP_CXX)
 # Fused multiply-adds would make the generated matrices differ between processors.
 target_compile_options(benchd_spmv PRIVATE -ffp-contract=off)
 benchd_unity(benchd_spmv)

@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "common/error.h"
-#include "kernels/harness/io/text_reader.h"
 #include "kernels/workloads/spmv/assembly.h"
 
 namespace benchd::spmv {
@@ -59,66 +58,48 @@ std::string banner_words(std::string_view line) {
   return text;
 }
 
-class Lines {
- public:
-  Lines(const harness::InputFile& file, const Release& release)
-      : pieces_(file, release), reader_(first_piece(file)) {}
+// SuiteSparse's NAME.tar.gz has the matrix in NAME/NAME.mtx, and a right-hand side in NAME_b.mtx.
+Wanted matrix_market_member(std::string_view main_ending) {
+  return {.extensions = {".mtx", ".mm"},
+          .main_ending = main_ending,
+          .most_bytes = std::uint64_t{16} << 30};
+}
 
-  std::optional<std::string_view> next() {
-    for (;;) {
-      if (const auto line = reader_.next_line()) {
-        return line;
-      }
-      const std::string_view piece = pieces_.next();
-      if (piece.empty()) {
-        return std::nullopt;
-      }
-      reader_.continue_with(piece);
-    }
+bool is_comment(std::string_view line) { return line.front() == '%' || line.front() == '#'; }
+
+std::optional<std::string_view> next_data(harness::TextReader& reader) {
+  auto line = reader.next_line();
+  while (line && is_comment(*line)) {
+    line = reader.next_line();
   }
+  return line;
+}
 
-  // Passes over comments.
-  std::optional<std::string_view> next_data() {
-    auto line = next();
-    while (line && (line->front() == '%' || line->front() == '#')) {
-      line = next();
-    }
-    return line;
+void require_length(const std::string& name, std::size_t values, const Shape& matrix) {
+  if (values != matrix.rows) {
+    fail(ErrorKind::invalid_input, "{} has {} values, but the matrix has {} rows", name, values,
+         matrix.rows);
   }
-
-  [[nodiscard]] const harness::TextReader& reader() const { return reader_; }
-  [[nodiscard]] std::uint64_t most_bytes() const { return pieces_.most_bytes(); }
-
- private:
-  harness::InputFile first_piece(const harness::InputFile& file) {
-    const std::string_view piece = pieces_.next();
-    constexpr std::size_t tar_magic_offset = 257;
-    if (piece.find('\0') < tar_magic_offset && piece.find("ustar") == tar_magic_offset) {
-      fail(ErrorKind::invalid_input,
-           "{}: this is a tar archive; unpack it with 'tar -xf', and give the .mtx file inside",
-           file.name);
-    }
-    return {.name = file.name, .bytes = piece};
-  }
-
-  TextPieces pieces_;
-  harness::TextReader reader_;
-};
+}
 
 class MatrixReader {
  public:
-  MatrixReader(const harness::InputFile& file, const Release& release)
-      : name_(file.name), lines_(file, release) {}
+  // Reads as far as the size line, and allocates nothing.
+  MatrixReader(harness::TextReader& reader, const std::string& banner) : reader_(reader) {
+    read_banner(banner);
+    read_size();
+  }
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] bool is_vector() const { return is_vector_; }
 
   std::unique_ptr<CsrMatrix> read() {
-    read_banner();
-    read_size();
     read_entries();
     if (first_line_below_ > 0 && first_line_above_ > 0 && has_mirror_images(triplets_)) {
       fail(ErrorKind::invalid_input,
            "{}:{}: the banner promises one triangle, but both are given; if the file lists the "
            "whole matrix, its banner must say 'general'",
-           name_, std::max(first_line_below_, first_line_above_));
+           reader_.name(), std::max(first_line_below_, first_line_above_));
     }
     return assemble(shape_, symmetry_, std::move(triplets_));
   }
@@ -126,7 +107,7 @@ class MatrixReader {
  private:
   template <typename... Args>
   [[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) const {
-    lines_.reader().reject(fmt::format(format, std::forward<Args>(args)...));
+    reader_.reject(fmt::format(format, std::forward<Args>(args)...));
   }
 
   // Its place among the choices.
@@ -142,10 +123,14 @@ class MatrixReader {
     return found - choices.begin();
   }
 
-  void read_banner() {
-    const std::string banner = banner_words(lines_.next().value_or(""));
-    const auto [words, count] = split_fields(banner);
-    if (words[0] != "matrixmarket" || words[1] != "matrix" || count < words.size()) {
+  void read_banner(const std::string& banner) {
+    auto [words, count] = split_fields(banner);
+    is_vector_ = words[1] == "vector";
+    if (is_vector_ && count == words.size() - 1) {
+      words[count++] = "general";
+    }
+    if (words[0] != "matrixmarket" || (words[1] != "matrix" && !is_vector_) ||
+        count < words.size()) {
       reject("a Matrix Market file begins like '%%MatrixMarket matrix coordinate real general'");
     }
     is_array_ = choose(words[2], {"coordinate", "array"}) == 1;
@@ -167,7 +152,7 @@ class MatrixReader {
     if (is_plain && digits >= 1 && digits <= most) {
       return digits;
     }
-    const double value = lines_.reader().real(field);
+    const double value = reader_.real(field);
     if (value < 1 || value > static_cast<double>(most) || value != std::floor(value)) {
       reject("{} is {}, but must be a whole number from 1 to {}", what, harness::quote(field),
              most);
@@ -176,17 +161,23 @@ class MatrixReader {
   }
 
   void read_size() {
-    const auto [words, count] = split_fields(lines_.next_data().value_or(""));
-    if (count != (is_array_ ? 2U : 3U)) {
-      reject("expected the size line: {}", is_array_ ? "rows columns" : "rows columns entries");
+    const auto [words, count] = split_fields(next_data(reader_).value_or(""));
+    // A vector usually gives no column, here and in its entries.
+    const std::size_t matrix_count = is_array_ ? 2 : 3;
+    const bool has_columns = !is_vector_ || count == matrix_count;
+    if (count != matrix_count - (has_columns ? 0 : 1)) {
+      reject("expected the size line: rows{}{}", has_columns ? " columns" : "",
+             is_array_ ? "" : " entries");
     }
     shape_.rows = whole_number(words[0], "the number of rows", max_dimension);
-    shape_.columns = whole_number(words[1], "the number of columns", max_dimension);
+    shape_.columns =
+        has_columns ? whole_number(words[1], "the number of columns", max_dimension) : 1;
     if (symmetry_ != Symmetry::general && shape_.rows != shape_.columns) {
       reject("a matrix of {} x {} cannot have a symmetry", shape_.rows, shape_.columns);
     }
     if (!is_array_) {
-      declared_ = whole_number(words[2], "the number of entries", max_entries);
+      index_fields_ = count - 1;
+      declared_ = whole_number(words[count - 1], "the number of entries", max_entries);
       return;
     }
     declared_ = shape_.rows * shape_.columns;
@@ -206,17 +197,16 @@ class MatrixReader {
   }
 
   void read_entries() {
-    const std::size_t index_fields = is_array_ ? 0 : 2;
     // The size line is not trusted further than the file's length bears it out.
     const std::size_t room = std::min<std::uint64_t>(
-        declared_, lines_.most_bytes() / (2 * (index_fields + value_fields_)));
+        declared_, reader_.likely_bytes() / (2 * (index_fields_ + value_fields_)));
     triplets_.row.reserve(room);
     triplets_.column.reserve(room);
     triplets_.values.reserve(room * shape_.parts());
 
     Entry entry{.row = first_array_row(0) + 1};
     for (std::size_t done = 0; done < declared_; ++done) {
-      const auto line = lines_.next_data();
+      const auto line = next_data(reader_);
       if (!line) {
         reject("the file ends after {} of the {} entries that it declares", done, declared_);
       }
@@ -228,7 +218,7 @@ class MatrixReader {
         entry.row = first_array_row(entry.column++) + 1;
       }
     }
-    if (lines_.next_data()) {
+    if (next_data(reader_)) {
       reject("there are more entries than the {} that the size line declares", declared_);
     }
     if (is_array_ && symmetry_ == Symmetry::skew_symmetric) {
@@ -241,7 +231,7 @@ class MatrixReader {
 
   // Nearly every line of a large file is numbers as C prints them, which need no splitting first.
   bool read_plain_entry(std::string_view line, Entry& entry) const {
-    if (is_array_ || !take_number(line, entry.row) || !take_number(line, entry.column)) {
+    if (index_fields_ != 2 || !take_number(line, entry.row) || !take_number(line, entry.column)) {
       return false;
     }
     for (std::size_t part = 0; part < value_fields_; ++part) {
@@ -253,18 +243,19 @@ class MatrixReader {
   }
 
   void read_any_entry(std::string_view line, Entry& entry) const {
-    const std::size_t index_fields = is_array_ ? 0 : 2;
     const auto [words, count] = split_fields(line);
-    if (count != index_fields + value_fields_) {
+    if (count != index_fields_ + value_fields_) {
       reject("{} has {} fields, but the banner calls for {}, separated by spaces",
-             harness::quote(line), count, index_fields + value_fields_);
+             harness::quote(line), count, index_fields_ + value_fields_);
     }
-    if (!is_array_) {
+    if (index_fields_ > 0) {
       entry.row = whole_number(words[0], "the row", shape_.rows);
+    }
+    if (index_fields_ > 1) {
       entry.column = whole_number(words[1], "the column", shape_.columns);
     }
     for (std::size_t part = 0; part < value_fields_; ++part) {
-      entry.value[part] = lines_.reader().real(words[index_fields + part]);
+      entry.value[part] = reader_.real(words[index_fields_ + part]);
     }
   }
 
@@ -293,16 +284,17 @@ class MatrixReader {
       return;
     }
     if (std::size_t& line = row > column ? first_line_below_ : first_line_above_; line == 0) {
-      line = lines_.reader().line_number();
+      line = reader_.line_number();
     }
     if (++mirrored_ > max_entries) {
       reject("once mirrored, the matrix has more entries than the limit of {}", max_entries);
     }
   }
 
-  std::string name_;
-  Lines lines_;
+  harness::TextReader& reader_;
+  bool is_vector_ = false;
   bool is_array_ = false;
+  std::size_t index_fields_ = 0;
   std::size_t value_fields_ = 0;
   Symmetry symmetry_ = Symmetry::general;
   Shape shape_;
@@ -315,30 +307,33 @@ class MatrixReader {
   std::size_t first_line_above_ = 0;
 };
 
-Vector read_bare_numbers(const harness::InputFile& file, const Shape& matrix) {
-  Lines lines(file, {});
+Vector read_bare_numbers(harness::TextReader& reader, std::string_view first_line,
+                         const Shape& matrix) {
   Vector values;
-  while (const auto line = lines.next_data()) {
+  auto line = first_line.empty() || is_comment(first_line) ? next_data(reader) : first_line;
+  for (; line; line = next_data(reader)) {
     if (values.size() == matrix.rows * matrix.parts()) {
-      lines.reader().reject(fmt::format("more values than the matrix's {} rows", matrix.rows));
+      reader.reject(fmt::format("more values than the matrix's {} rows", matrix.rows));
     }
-    values.push_back(lines.reader().real(*line));
+    values.push_back(reader.real(*line));
     values.resize(values.size() + matrix.parts() - 1);
   }
+  require_length(reader.name(), values.size() / matrix.parts(), matrix);
   return values;
 }
 
-Vector read_dense_vector(const harness::InputFile& file, const Shape& matrix) {
-  const auto given = read_matrix_market(file);
-  const Shape& shape = given->shape();
+Vector read_dense_vector(MatrixReader reader, const std::string& name, const Shape& matrix) {
+  const Shape shape = reader.shape();
   if (shape.rows != 1 && shape.columns != 1) {
     fail(ErrorKind::invalid_input, "{} is {} x {}, but a right-hand side is one row or column",
-         file.name, shape.rows, shape.columns);
+         name, shape.rows, shape.columns);
   }
   if (shape.is_complex && !matrix.is_complex) {
-    fail(ErrorKind::invalid_input, "{} is complex, but the matrix is real", file.name);
+    fail(ErrorKind::invalid_input, "{} is complex, but the matrix is real", name);
   }
-  Vector values(shape.rows * shape.columns * matrix.parts());
+  require_length(name, shape.rows * shape.columns, matrix);
+  const auto given = reader.read();
+  Vector values(matrix.rows * matrix.parts());
   RowBuffer buffer;
   for (std::size_t i = 0; i < shape.rows; ++i) {
     const Row row = given->row(i, buffer);
@@ -353,19 +348,23 @@ Vector read_dense_vector(const harness::InputFile& file, const Shape& matrix) {
 }  // namespace
 
 std::unique_ptr<CsrMatrix> read_matrix_market(const harness::InputFile& file,
-                                              const Release& release) {
-  return MatrixReader(file, release).read();
+                                              const harness::Release& release) {
+  harness::TextReader text(file, {.wanted = matrix_market_member(".mtx"), .release = release});
+  MatrixReader reader(text, banner_words(text.next_line().value_or("")));
+  if (reader.is_vector()) {
+    fail(ErrorKind::invalid_input, "{}:1: this is a vector, not a matrix; is it meant for --rhs?",
+         text.name());
+  }
+  return reader.read();
 }
 
 Vector read_right_hand_side(const harness::InputFile& file, const Shape& matrix) {
-  const bool has_banner =
-      banner_words(Lines(file, {}).next().value_or("")).starts_with("matrixmarket");
-  Vector values = has_banner ? read_dense_vector(file, matrix) : read_bare_numbers(file, matrix);
-  if (values.size() != matrix.rows * matrix.parts()) {
-    fail(ErrorKind::invalid_input, "{} has {} values, but the matrix has {} rows", file.name,
-         values.size() / matrix.parts(), matrix.rows);
-  }
-  return values;
+  harness::TextReader text(file, {.wanted = matrix_market_member("_b.mtx")});
+  const std::string_view first_line = text.next_line().value_or("");
+  const std::string banner = banner_words(first_line);
+  return banner.starts_with("matrixmarket")
+             ? read_dense_vector(MatrixReader(text, banner), text.name(), matrix)
+             : read_bare_numbers(text, first_line, matrix);
 }
 
 }  // namespace benchd::spmv

@@ -2,16 +2,16 @@
 
 #include <memory>
 
+#include "kernels/harness/io/text_reader.h"
 #include "kernels/workloads/spmv/matrix.h"
-#include "kernels/workloads/spmv/text_pieces.h"
 
-// Both take plain or gzipped files, and throw invalid_input with the file, the line and the cause.
+// Both take plain or packed files, and throw invalid_input with the file, the line and the cause.
 namespace benchd::spmv {
 
 std::unique_ptr<CsrMatrix> read_matrix_market(const harness::InputFile& file,
-                                              const Release& release = {});
+                                              const harness::Release& release = {});
 
-// A right-hand side for a matrix of that shape: one row or column in Matrix Market, or bare
+// A right-hand side for a matrix of that shape: a vector, row or column in Matrix Market, or bare
 // numbers, one on each line.
 Vector read_right_hand_side(const harness::InputFile& file, const Shape& matrix);
 

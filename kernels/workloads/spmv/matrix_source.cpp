@@ -224,7 +224,7 @@ void MatrixSource::read_once(const std::string& sha256, const harness::InputFile
   if (sha256 != file_.sha256) {
     file_ = {};
     file_ = {.sha256 = sha256,
-             .matrix = read_matrix_market(inputs.at(sha256), release_mapped_pages)};
+             .matrix = read_matrix_market(inputs.at(sha256), harness::release_mapped_pages)};
   }
 }
 

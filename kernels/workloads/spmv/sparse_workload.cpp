@@ -61,7 +61,7 @@ v1::Workload SparseWorkload::describe_matrices(const Defaults& defaults) const {
                           .type = v1::PARAMETER_TYPE_CHOICE,
                           .defaults = {defaults.matrix},
                           .choices = {"banded", "bridge", "poisson", "power-law"}}),
-      harness::input_parameter("Matrix from a Matrix Market file, plain or gzipped"),
+      harness::input_parameter("Matrix from a Matrix Market file, plain or packed"),
       count_parameter("block-rows", "Block rows of the banded matrix", {"50000"}, max_dimension),
       count_parameter("blocks-per-row", "Blocks in each block row of the banded matrix", {"6"},
                       1e6),

@@ -34,9 +34,31 @@ TEST(CommandOutput, ANumberIsReadAsProgramsPrintIt) {
   }
 }
 
+TEST(CommandOutput, WhatIsMeantForATerminalIsReadAsItShows) {
+  for (const char* printed :
+       {"rate: 1,234,567.5", "\33[1mrate:\33(B\33[m \33[1;32m1234567.5\33[0m\r\n",
+        "10%\r100%\r\33[Krate: 1234567.5\n", "rate: 3\rrate: 1234567.5\n",
+        "rate: 1234567.5\rdone\n", "\33]0;title\7rate: 0.12345675+007"}) {
+    EXPECT_EQ(reading_of(rate_metric_with(), {printed}).metrics.at("rate"), 1234567.5) << printed;
+  }
+}
+
+TEST(CommandOutput, APatternThatTakesPartOfANumberIsRefused) {
+  const auto metric = [](const std::string& pattern) {
+    return "metric = [{ name = 'rate', unit = 'B/s', pattern = '" + pattern + "' }]";
+  };
+  EXPECT_THAT(failure_of(metric("rate ([0-9.]+)"), {"rate 1,234.5, ok"}),
+              testing::HasSubstr("only '1' of '1,234.5'"));
+  EXPECT_THAT(failure_of(metric("([0-9.]+) B/s"), {"1,234.5 B/s"}),
+              testing::HasSubstr("only '234.5' of '1,234.5'"));
+  EXPECT_EQ(reading_of(metric("^1,([0-9.]+)"), {"1,234.5"}).metrics.at("rate"), 234.5);
+}
+
 TEST(CommandOutput, WhatIsAbsentOrDoubtfulIsNeverGuessed) {
   for (const auto& [printed, cause] : {std::pair("no rate: 5", "nothing in the output matches"),
                                        {"rate: 1,5", "'1,5' is not a finite number"},
+                                       {"rate: 1,234", "'1,234' is ambiguous"},
+                                       {"rate: 12,34,567", "is not a finite number"},
                                        {"rate: nan", "'nan' is not a finite number"},
                                        {"rate: ", "'' is not a finite number"},
                                        {"rate: 0", "rate came out as 0"},

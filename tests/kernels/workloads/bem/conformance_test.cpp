@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "kernels/harness/io/table_reader.h"
-#include "kernels/workloads/bem/gmsh_file.h"
+#include "kernels/workloads/bem/mesh_file.h"
 #include "kernels/workloads/bem/point_file.h"
 #include "kernels/workloads/bem/reference.h"
 #include "tests/kernels/workloads/bem/bempp.h"
@@ -81,7 +81,7 @@ TEST_P(BemConformance, AWavenumberOfTwentyIsValid) {
 
 TEST_P(BemConformance, AnOpenSurfaceMatchesEveryEntryOfTheReference) {
   const std::string input = as_gmsh(open_shell(3, {1, -2, 0.5}));
-  const Surface surface(read_gmsh({.bytes = input}));
+  const Surface surface(read_mesh({.bytes = input}).mesh);
   const Space space(surface, true);
   const Reference reference(space, operators[4], 1);
   const std::vector<double> u = u_coefficients(space);

@@ -39,6 +39,15 @@ TEST(BodyFile, EveryOrdinaryFormGivesTheSameBodies) {
            "Sun 0.5 1 2 3 0.015 0.001 -6\nEarth 1 7 8 9 0 0 1\n",
            "# X Y Z V_x V_y V_z Mass\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
            "x [pc],y [pc],z [pc],vx,vy,vz,mass,note\n1,2,3,0.015,0.001,-6,0.5,a\n7,8,9,0,0,1,1,b\n",
+           "Pos.X,y_pos,z_m,vel_x,VelocityY,vz_km_s,masses\n1,2,3,0.015,0.001,-6,0.5\n7,8,9,0,0,1,"
+           "1",
+           "x y z u v w mass\nm m m m/s m/s m/s kg\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
+           "Two bodies that we made last week\n0.5 1 2 3 0.015 0.001 -6\n1 7 8 9 0 0 1\n",
+           "0,1,2,3,4,5,6\n0.5,1,2,3,0.015,0.001,-6\n1,7,8,9,0,0,1\n",
+           ",0,1,2,3,4,5,6,7\n0,4,0.5,1,2,3,0.015,0.001,-6\n1,5,1,7,8,9,0,0,1\n",
+           "V1,V2,V3,V4,V5,V6,V7\n0.5,1,2,3,0.015,0.001,-6\n1,7,8,9,0,0,1\n",
+           "m;x;y;z;vx;vy;vz\n0,5;1;2;3;1,5E-02;0,001;-6\n1;7;8;9;0;0;1\n",
+           "0.5 1 2 3 0.15-001 0.001 -6\n0.1+001 7 8 9 0 0 1\n",
        }) {
     SCOPED_TRACE(text);
     EXPECT_EQ(read_text(text).bodies, expected);
@@ -49,7 +58,8 @@ TEST(BodyFile, EachFaultIsNamedWithItsLine) {
   const std::vector<std::pair<std::string_view, std::string>> faults{
       {"", "in: the file is empty"},
       {" \r\n\n", "in: the file is empty"},
-      {"\x1f\x8b\x08\0\0"sv, "in: the file is binary"},
+      {"\177ELF\0\0"sv, "in: the file is binary"},
+      {"\x1f\x8b\x08\0\0"sv, "in: the gzip file is cut short"},
       {"only a title\n", "in: found 0 bodies"},
       {"1 0 0 0 0 0 0\n", "in: found 1 bodies"},
       {"1 0 0 0 0 0 0\n1 1 0 0 0", "in:2: expected 7 columns as above, found 5; is the file trunc"},
@@ -60,7 +70,8 @@ TEST(BodyFile, EachFaultIsNamedWithItsLine) {
       {"1 0 0 0 0 0 0\ntotal 1 1 1 1 1 1\n", "in:2: 'total' is not a number"},
       {"0,5 1,5 2,5 3,5 0,1 0,1 0,1\n", "in:1: '0,5' has a decimal comma"},
       {"0,5 1 2 3 0 0 0\n", "in:1: '0,5' has a decimal comma"},
-      {"0,5;1;2;3;0;0;0\n", "in:1: '0,5' has a decimal comma"},
+      {"0,5;1;2;3;0;0;0\n1;1.234;0;0;0;0;0\n", "in:2: '1.234' is ambiguous"},
+      {"1.234,5;1;2;3;0;0;0\n", "in:1: '1.234,5' is ambiguous"},
       {"\"0,5\",1,2,3,0,0,0\n", "in:1: '0,5' has a decimal comma"},
       {"1,0,0,0,0,0,0\n1,,0,0,0,0,0\n", "in:2: a value is missing"},
       {"1 0 0 0 0 0 0\n-2 1 0 0 0 0 0\n", "in:2: the mass -2 is negative"},
@@ -69,7 +80,11 @@ TEST(BodyFile, EachFaultIsNamedWithItsLine) {
       {"id,m,x,y,z,vx,vy,vz\n1,1,0,0,0,0,0,\n", "in:2: the header names 8 columns"},
       {"1,1,0,0,0,0,0,0\nTotal,1,0,0,0,0,0,0\n", "in:2: 'Total' looks like a summary"},
       {"0.5 1 2 3 0 0 0 9\n", "in:1: the id '0.5' is not a whole number"},
-      {"x y z u v w mass\n1 2 3 0 0 0 1\n", "in:2: the header puts mass in column 7"},
+      {"id,x,y,z,vx,vy,vz\n1,2,3,4,0,0,0\n", "in:1: the header has no column for mass;"},
+      {"# id x y z vx vy vz\n1 2 3 4 0 0 0\n", "in:1: the header has no column for mass;"},
+      {"m x y z px py pz\n1 2 3 4 0 0 0\n", "in:1: the header has no column for vx, vy, vz;"},
+      {"a,b,c,d,e,f,g\n1,2,3,4,0,0,0\n", "in:1: the header has no column for mass, x,"},
+      {"m,x,x,y,z,vx,vy,vz\n1,2,3,4,5,0,0,0\n", "in:1: the header has x in both columns 2 and 3"},
   };
   for (const auto& fault : faults) {
     EXPECT_THAT([&] { read_text(fault.first); }, throws_saying(fault.second));

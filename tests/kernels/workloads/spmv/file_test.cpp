@@ -40,6 +40,7 @@ TEST(MatrixMarket, UntidyFilesReadLikeCleanOnes) {
            banner("coordinate real general") + "2 3 3\n1.0 +1 +1 % one\n% c\n2 3 15E-3\n1 2 .5\n%",
            banner("coordinate real general") + "2 3 4\n1 2 2\n1 1 1\n2 3 0.015\n1 2 -1.5\n",
            banner("array real general") + "2 3\n1\n0\n0.5\n0\n0\n0.015\n",
+           banner("array real general") + "2 3\n0.1+001\n0\n0.5\n0\n0\n0.15-001\n",
            gzip(clean),
            gzip(clean) + std::string(512, '\0'),
            gzip(clean.substr(0, 50)) + gzip(clean.substr(50)),
@@ -95,7 +96,8 @@ TEST(MatrixMarket, ABrokenFileIsRefusedWithItsLineAndCause) {
       {banner("coordinate complex hermitian") + "2 2 1\n1 1 1 5\n", "only real numbers on its"},
       {packed.substr(0, packed.size() - 4), "a.mtx: the gzip file is cut short"},
       {packed.substr(0, packed.size() - 4) + "long", "a.mtx: the gzip file is damaged"},
-      {gzip(std::string(257, '\0') + "ustar"), "a tar archive"},
+      {gzip(std::string(257, '\0') + "ustar"), "a.mtx: cannot unpack it"},
+      {"%%MatrixMarket vector array real general\n1\n1\n", "a.mtx:1: this is a vector"},
   };
   for (const auto& broken : cases) {
     EXPECT_THAT([&] { parse(broken.first); }, ThrowsMessage<Error>(HasSubstr(broken.second)));
@@ -128,6 +130,12 @@ TEST(RightHandSide, IsARowAColumnOrBareNumbers) {
   EXPECT_THAT(read(banner("array real general") + "2 1\n3\n4\n"), ElementsAre(3, 4));
   EXPECT_THAT(read(banner("coordinate real general") + "1 2 1\n1 2 4\n"), ElementsAre(0, 4));
   EXPECT_THAT(read("# b\n3\n4", true), ElementsAre(3, 0, 4, 0));
+  EXPECT_THAT(read("%%MatrixMarket vector array real general\n2\n3\n4\n"), ElementsAre(3, 4));
+  EXPECT_THAT(read("%%MatrixMarket vector array real\n2 1\n3\n4\n"), ElementsAre(3, 4));
+  EXPECT_THAT(read("%%MatrixMarket vector coordinate complex general\n2 1\n2 4 5\n", true),
+              ElementsAre(0, 0, 4, 5));
+  EXPECT_THAT([&] { read("%%MatrixMarket vector coordinate real general\n250000000 1\n"); },
+              ThrowsMessage<Error>(HasSubstr("b has 250000000 values")));
   EXPECT_THAT([&] { read("3\n"); }, ThrowsMessage<Error>(HasSubstr("b has 1 values")));
   EXPECT_THAT([&] { read(banner("array complex general") + "2 1\n3 1\n4 1\n"); },
               ThrowsMessage<Error>(HasSubstr("b is complex")));
