@@ -165,7 +165,7 @@ class Replies {
 
 v1::SubmitJobsResponse fan_out(const std::vector<Member>& members, const Caller& caller,
                                v1::SubmitJobsRequest request, storage::Storage& storage,
-                               const LocalSubmit& submit_here) {
+                               const LocalSubmit& submit_here, const Admit& admit) {
   request.clear_nodes();
   request.clear_node_labels();
   if (request.request_id().empty()) {
@@ -177,7 +177,11 @@ v1::SubmitJobsResponse fan_out(const std::vector<Member>& members, const Caller&
   pending.reserve(members.size());
   for (const Member& member : members) {
     pending.push_back(std::async(std::launch::async, [&, link = member.link] {
-      return link ? forwarding.to(*link) : submit_here(request);
+      if (!link) {
+        return submit_here(request);
+      }
+      admit(*link);
+      return forwarding.to(*link);
     }));
   }
   Replies replies;

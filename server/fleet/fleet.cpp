@@ -146,27 +146,17 @@ std::shared_ptr<NodeLink> Fleet::link(const std::string& node_id) const {
   return found == links_.end() ? nullptr : found->second;
 }
 
-Member Fleet::add(const storage::StoredNode& stored) {
+Member Fleet::add(const storage::StoredNode& stored, const std::vector<std::string>& replaced) {
   const v1::FleetNode& node = stored.node;
   const std::scoped_lock lock(change_mutex_);
   if (stopped_) {
     fail(ErrorKind::unavailable, "the daemon is stopping");
   }
   storage::FleetStore::Labels labels = storage_.fleet.labels(node.id());
-  for (const Member& member : members()) {
-    if (!member.link || member.id == node.id()) {
-      continue;
-    }
-    const v1::FleetNode old = member.link->describe();
-    if (old.address() == node.address() ||
-        (old.name() == node.name() && old.state() == v1::NODE_STATE_REFUSED)) {
-      spdlog::info("node {:.8} is replaced by {:.8}", old.id(), node.id());
-      labels.merge(storage_.fleet.labels(old.id()));
-      if (old.name() != node.name()) {
-        retire(old.id());
-      }
-      forget(old.id(), "its node was reinstalled");
-    }
+  for (const std::string& old_id : replaced) {
+    spdlog::info("node {:.8} is replaced by {:.8}", old_id, node.id());
+    labels.merge(storage_.fleet.labels(old_id));
+    forget(old_id, "its node was reinstalled");
   }
   disconnect(node.id());
   storage_.fleet.save(stored);

@@ -54,8 +54,8 @@ class Fleet {
   // Null for this node, and for one that is not in the fleet.
   [[nodiscard]] std::shared_ptr<NodeLink> link(const std::string& node_id) const;
 
-  // It takes the place, and the labels, of any entry with its id or its address.
-  Member add(const storage::StoredNode& stored);
+  // It takes the place, and the labels, of any entry with its id or one of the `replaced`.
+  Member add(const storage::StoredNode& stored, const std::vector<std::string>& replaced);
   // As `find`, among the other nodes and those that only push their results, which have no link.
   [[nodiscard]] Member find_removable(const std::string& name) const;
   void remove(const Member& member);

@@ -76,6 +76,26 @@ void refuse_clone(const storage::StoredNode& known, const v1::Invite& invite,
   }
 }
 
+// `known` has another id. If that is no reinstall, to replace it would hide its findings.
+bool is_reinstall_of(const storage::StoredNode& known, const storage::StoredNode& added,
+                     const std::string& run_id, const std::stop_token& stop) {
+  const std::string& address = known.endpoint.address();
+  if (known.node.name() != added.node.name()) {
+    if (address == added.endpoint.address()) {
+      fail(
+          ErrorKind::invalid_input,
+          "{0} is at {1}, which is the address of {2}. If {2} has moved, add it again first. If it "
+          "is gone, run 'benchctl nodes remove {3:.8}'. Then add {0} with a new invite",
+          added.node.name(), address, known.node.name(), known.node.id());
+    }
+    return false;
+  }
+  v1::Endpoint there = added.endpoint;
+  there.set_address(address);
+  return address == added.endpoint.address() ||
+         (!run_id.empty() && run_id_at(there, added.token, stop) == run_id);
+}
+
 // Of them all: a node may have changed both its address and its certificate.
 std::vector<std::string> proofs_of_held_tokens(const storage::FleetStore& store,
                                                const v1::Invite& invite) {
@@ -90,9 +110,9 @@ std::vector<std::string> proofs_of_held_tokens(const storage::FleetStore& store,
 
 }  // namespace
 
-storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub,
-                                  const storage::FleetStore& store, Keyring& own_keys,
-                                  const std::stop_token& stop) {
+Newcomer accept_invite(const std::string& text, const v1::Node& hub,
+                       const storage::FleetStore& store, Keyring& own_keys,
+                       const std::stop_token& stop) {
   const v1::Invite invite = remote::decode_invite(text);
   const std::string& address = invite.endpoint().address();
   v1::RedeemInviteResponse granted;
@@ -110,18 +130,28 @@ storage::StoredNode accept_invite(const std::string& text, const v1::Node& hub,
   if (node.id() == hub.id()) {
     refuse_own_id(granted.token(), address, own_keys);
   }
-  for (const storage::StoredNode& known : store.nodes()) {
-    if (known.node.id() == node.id()) {
-      refuse_clone(known, invite, granted.secret(), greeting.run_id(), stop);
-    }
-  }
   storage::StoredNode stored{.endpoint = invite.endpoint(), .token = granted.secret()};
   stored.node.set_id(node.id());
   stored.node.set_name(node.name());
   stored.node.set_version(node.version());
   stored.node.set_address(address);
   *stored.node.mutable_last_contact() = timestamp_now();
-  return stored;
+  const std::vector<storage::StoredNode> fleet = store.nodes();
+  const auto itself =
+      std::ranges::find_if(fleet, [&](const auto& known) { return known.node.id() == node.id(); });
+  if (itself != fleet.end()) {
+    refuse_clone(*itself, invite, granted.secret(), greeting.run_id(), stop);
+  }
+  std::vector<std::string> replaced;
+  for (const storage::StoredNode& known : fleet) {
+    // Known nodes may swap addresses.
+    const bool is_settled =
+        itself != fleet.end() && (&known == &*itself || known.node.name() != node.name());
+    if (!is_settled && is_reinstall_of(known, stored, greeting.run_id(), stop)) {
+      replaced.push_back(known.node.id());
+    }
+  }
+  return {.stored = std::move(stored), .replaced = std::move(replaced)};
 }
 
 }  // namespace benchd::server

@@ -30,6 +30,7 @@ constexpr std::size_t backup_part_bytes = std::size_t{256} << 10;
 // The daemon writes the certificate last, so whoever finds it finds its key too.
 constexpr std::array identity_names{"certificate.pem", "key.pem"};
 constexpr std::array store_names{"inputs", "artifacts"};
+constexpr std::array folder_names{"inputs", "artifacts", "reserve"};
 
 void send_part(const v1::BackupPart& part, const BackupSink& sink) {
   std::string bytes;
@@ -76,6 +77,15 @@ void send_file(const std::string& path, const FileDescriptor& file, const Backup
   }
 }
 
+void send_bytes(const std::string& path, std::string_view bytes, const BackupSink& sink) {
+  const auto next = [&] {
+    const std::string_view chunk = bytes.substr(0, backup_part_bytes);
+    bytes.remove_prefix(chunk.size());
+    return std::string(chunk);
+  };
+  send_chunks(path, next, sink);
+}
+
 // A copy, so that a slow receiver holds no transaction open. It has no name, and goes when closed.
 // None if it would crowd the disk, or cannot be written.
 FileDescriptor snapshot_of(Storage& storage) {
@@ -107,12 +117,7 @@ void send_database(Storage& storage, const BackupSink& sink) {
   }
   storage.database.read_in_place([&](const Database::Chunks& file, std::string_view log) {
     send_chunks(database_name, file, sink);
-    const auto next = [&] {
-      const std::string_view chunk = log.substr(0, backup_part_bytes);
-      log.remove_prefix(chunk.size());
-      return std::string(chunk);
-    };
-    send_chunks(database_log_name, next, sink);
+    send_bytes(database_log_name, log, sink);
   });
 }
 
@@ -132,6 +137,8 @@ bool belongs_in_backup(const std::string& text) {
   const fs::path path = text;
   return text == database_name || text == database_log_name ||
          std::ranges::count(identity_names, text) != 0 ||
+         (path.parent_path() == "reserve" && path.has_filename() &&
+          text.find('.') == std::string::npos) ||
          (std::ranges::count(store_names, path.parent_path().native()) != 0 &&
           is_sha256(path.filename()));
 }
@@ -169,7 +176,7 @@ void unpack_backup(int descriptor, const fs::path& staging) {
   if (signature != backup_signature) {
     refuse_backup("does not begin like one from 'benchctl backup' (is it compressed?)");
   }
-  for (const char* store : store_names) {
+  for (const char* store : folder_names) {
     fs::create_directories(staging / store);
   }
   for (v1::BackupPart part = next_part(input); !part.end(); part = next_part(input)) {
@@ -182,7 +189,7 @@ void unpack_backup(int descriptor, const fs::path& staging) {
 
 // The database goes last: until then, the restore can be run again.
 void move_into_place(const fs::path& staging, const fs::path& root) {
-  for (const char* store : store_names) {
+  for (const char* store : folder_names) {
     fs::create_directories(root / store);
     for (const auto& entry : fs::directory_iterator(staging / store)) {
       fs::rename(entry.path(), root / store / entry.path().filename());
@@ -212,7 +219,12 @@ void move_into_place(const fs::path& staging, const fs::path& root) {
 void write_backup(Storage& storage, bool with_files, const BackupSink& sink) {
   const fs::path& root = storage.directory.path();
   sink(std::string(backup_signature));
+  // Read first, so that a result which is stored meanwhile is in one or the other.
+  const auto reserved = storage.reserve.files();
   send_database(storage, sink);
+  for (const auto& [name, bytes] : reserved) {
+    send_bytes("reserve/" + name, bytes, sink);
+  }
   for (const char* name : identity_names) {
     send_file(name, open_if_present(root / name), sink);
   }

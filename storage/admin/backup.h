@@ -12,8 +12,8 @@ struct Storage;
 // Takes the next bytes of a backup, at most 1 MiB. It throws to give up.
 using BackupSink = std::function<void(std::string)>;
 
-// The database as of one moment, the daemon's own certificate and key and, if asked for, the inputs
-// and artifacts. admin.proto gives the format.
+// The database as of one moment, results that wait for room, the daemon's own certificate and key
+// and, if asked for, the inputs and artifacts. admin.proto gives the format.
 void write_backup(Storage& storage, bool with_files, const BackupSink& sink);
 
 // Into a directory that has no database. Unless the whole backup is sound, it gets none.

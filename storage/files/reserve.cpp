@@ -20,6 +20,22 @@ FileDescriptor open_reserve(const std::filesystem::path& path) {
   return FileDescriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
 }
 
+std::string framed(const std::string& record) {
+  return fmt::format("{} {}\n{}", record.size(), sha256(record), record);
+}
+
+// Empty unless the file holds a whole one.
+std::string read_record(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::streamsize size = 0;
+  std::string hash;
+  if (!(file >> size >> hash) || size < 0 || size > 8 * reserve_bytes) {
+    return "";
+  }
+  std::string record(static_cast<std::size_t>(size), '\0');
+  return file.ignore().read(record.data(), size) && sha256(record) == hash ? record : "";
+}
+
 }  // namespace
 
 Reserve::Reserve(std::filesystem::path directory) : directory_(std::move(directory)) {
@@ -37,8 +53,7 @@ void Reserve::make(const std::string& job_id) const {
 }
 
 bool Reserve::keep(const std::string& job_id, const v1::UnstoredWork& work) const {
-  const std::string record = work.SerializeAsString();
-  const std::string bytes = fmt::format("{} {}\n{}", record.size(), sha256(record), record);
+  const std::string bytes = framed(work.SerializeAsString());
   const FileDescriptor file = open_reserve(directory_ / job_id);
   const auto write = [&] {
     return ::pwrite(file.get(), bytes.data(), bytes.size(), 0) == std::ssize(bytes) &&
@@ -50,21 +65,21 @@ bool Reserve::keep(const std::string& job_id, const v1::UnstoredWork& work) cons
 
 v1::UnstoredWork Reserve::recover(const std::string& job_id) const {
   const std::filesystem::path path = directory_ / job_id;
-  std::ifstream file(path, std::ios::binary);
-  std::streamsize size = 0;
-  std::string hash;
+  const std::string record = read_record(path);
+  std::error_code absent;
+  std::filesystem::resize_file(path, record.empty() ? 0 : framed(record).size(), absent);
   v1::UnstoredWork work;
-  std::uintmax_t filled = 0;
-  if (file >> size >> hash && size >= 0 && size <= 8 * reserve_bytes) {
-    std::string record(static_cast<std::size_t>(size), '\0');
-    if (file.ignore().read(record.data(), size) && sha256(record) == hash &&
-        work.ParseFromString(record)) {
-      filled = static_cast<std::uintmax_t>(file.tellg());
+  return work.ParseFromString(record) ? work : v1::UnstoredWork{};
+}
+
+std::map<std::string, std::string> Reserve::files() const {
+  std::map<std::string, std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(directory_)) {
+    if (const std::string record = read_record(entry.path()); !record.empty()) {
+      files[entry.path().filename()] = framed(record);
     }
   }
-  std::error_code absent;
-  std::filesystem::resize_file(path, filled, absent);
-  return work;
+  return files;
 }
 
 void Reserve::remove(const std::string& job_id) const { ::unlink((directory_ / job_id).c_str()); }

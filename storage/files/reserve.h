@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 
 namespace benchd::v1 {
@@ -21,6 +22,8 @@ class Reserve {
   [[nodiscard]] bool keep(const std::string& job_id, const v1::UnstoredWork& work) const;
   // Empty if nothing was kept. The room that it does not fill is given back.
   [[nodiscard]] v1::UnstoredWork recover(const std::string& job_id) const;
+  // The contents of those that hold something, by name, without the room to spare.
+  [[nodiscard]] std::map<std::string, std::string> files() const;
   void remove(const std::string& job_id) const;
   void remove_all() const;
 

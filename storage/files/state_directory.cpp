@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include "common/os/file_descriptor.h"
 
@@ -48,6 +49,24 @@ void take_state_lock(const FileDescriptor& lock, const std::filesystem::path& fi
   }
 }
 
+// A start needs a little room, for the lock and SQLite's index of its log, even to give a backup.
+// So some is held in a file while there is plenty, and let go piece by piece when there is none.
+void make_room_to_start(const std::filesystem::path& directory) {
+  constexpr off_t piece_bytes = off_t{256} << 10;
+  constexpr off_t spare_bytes = 4 * piece_bytes;
+  const FileDescriptor spare(
+      ::open((directory / "spare").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  std::error_code unknown;
+  const std::uintmax_t available = std::filesystem::space(directory, unknown).available;
+  if (std::cmp_less(available, piece_bytes)) {
+    const off_t held = ::lseek(spare.get(), 0, SEEK_END);
+    [[maybe_unused]] const int status =
+        ::ftruncate(spare.get(), std::max<off_t>(0, held - piece_bytes));
+  } else if (std::cmp_greater(available, 4 * spare_bytes)) {
+    ::posix_fallocate(spare.get(), 0, spare_bytes);
+  }
+}
+
 }  // namespace
 
 StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(path)) {
@@ -58,6 +77,7 @@ StateDirectory::StateDirectory(std::filesystem::path path) : path_(std::move(pat
     fail_system_call("open", file.native());
   }
   take_state_lock(lock_, file);
+  make_room_to_start(path_);
   const std::string owner = fmt::format("{}\n", ::getpid());
   if (::ftruncate(lock_.get(), 0) != 0 || ::write(lock_.get(), owner.data(), owner.size()) < 0) {
     fail_system_call("write", file.native());

@@ -40,6 +40,12 @@ v1::Result load_result(Connection& connection, std::int64_t seq, bool with_sampl
   for (int column = 0; column < row.getColumnCount(); ++column) {
     merge_column(row, column, result);
   }
+  // It is official here, whatever its node took it for.
+  if (result.unofficial() &&
+      query(connection, "SELECT 1 FROM vouched_jobs WHERE id = ?", {result.job_id()})
+          .executeStep()) {
+    result.clear_unofficial();
+  }
   return result;
 }
 

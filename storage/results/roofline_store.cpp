@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "storage/db/sql.h"
 #include "storage/results/series_store.h"
@@ -11,13 +12,54 @@ namespace benchd::storage {
 namespace {
 
 constexpr std::int64_t probe_lifetime_us = std::int64_t{30} * 86'400'000'000;
-constexpr std::int64_t probes_that_outdate = 10;
+constexpr std::size_t jobs_that_outdate = 10;
 
 // Run::traits & this tells the regime.
 constexpr auto regime_mask = static_cast<std::int64_t>(Trait::sustained);
 
 std::int64_t regime_traits(const DeviceOnNode& device) {
   return device.regime == v1::REGIME_SUSTAINED ? regime_mask : 0;
+}
+
+// What the undisturbed runs of a series' last ten jobs come to.
+struct ProbedSeries {
+  // Its back end, platform and variant.
+  std::string code;
+  // Of the fastest, from the newest precise one on: an imprecise run may have been held back.
+  std::int64_t best_seq = 0;
+  std::int64_t newest_order = 0;
+  // Of the newest run before those jobs; 0 if there is none.
+  std::int64_t horizon = 0;
+};
+
+ProbedSeries read_probes(Connection& connection, std::int64_t series, const DeviceOnNode& device) {
+  constexpr auto sets_ceilings = static_cast<std::int64_t>(Trait::sets_ceilings);
+  constexpr auto imprecise =
+      static_cast<std::int64_t>(Trait::noisy) | static_cast<std::int64_t>(Trait::few_samples);
+  Row row = query(
+      connection,
+      "SELECT r.seq, place, flops_per_s, traits & ?4, ifnull(nullif(job_id, ''), r.seq) "
+      "FROM runs r CROSS JOIN results USING (seq) WHERE r.series = ?1 AND "
+      "traits & ?2 = ?3 ORDER BY place DESC, r.seq DESC",
+      {series, sets_ceilings | regime_mask, sets_ceilings | regime_traits(device), imprecise});
+  ProbedSeries probed;
+  std::set<std::string> jobs;
+  double best = -1;
+  for (bool is_settled = false; row.executeStep();) {
+    const std::int64_t order = row.getColumn(1).getInt64();
+    jobs.insert(row.getColumn(4).getString());
+    if (jobs.size() > jobs_that_outdate) {
+      probed.horizon = order;
+      break;
+    }
+    probed.newest_order = std::max(probed.newest_order, order);
+    if (!is_settled && row.getColumn(2).getDouble() > best) {
+      best = row.getColumn(2).getDouble();
+      probed.best_seq = row.getColumn(0).getInt64();
+    }
+    is_settled = is_settled || row.getColumn(3).getInt() == 0;
+  }
+  return probed;
 }
 
 }  // namespace
@@ -78,33 +120,33 @@ v1::Roofline RooflineStore::ceilings(const DeviceOnNode& device, FindCeilings fi
 }
 
 std::vector<Probe> RooflineStore::probes(const DeviceOnNode& device) const {
-  constexpr auto sets_ceilings = static_cast<std::int64_t>(Trait::sets_ceilings);
-  std::vector<std::pair<std::int64_t, v1::RooflinePoint>> by_order;
-  std::int64_t horizon = 0;
+  std::vector<Probe> found;
   database_.read([&](Connection& connection) {
-    Row row = query(
-        connection,
-        "SELECT seq, place, (SELECT place FROM runs WHERE series = s.id AND traits & ?3 = ?4 "
-        "ORDER BY place DESC LIMIT 1 OFFSET ?5) FROM series s CROSS JOIN runs ON series = s.id AND "
-        "(place, seq) = (SELECT place, seq FROM runs WHERE series = s.id AND traits & ?3 = ?4 "
-        "ORDER BY place DESC, seq DESC LIMIT 1) "
-        "WHERE node_id = ?1 AND device_id = ?2 AND probe_seq > 0",
-        {device.node_id, device.device_id, sets_ceilings | regime_mask,
-         sets_ceilings | regime_traits(device), probes_that_outdate});
+    Row row = query(connection,
+                    "SELECT id, json_array(backend, platform, variant) FROM series "
+                    "WHERE node_id = ? AND device_id = ? AND probe_seq > 0",
+                    {device.node_id, device.device_id});
+    std::vector<ProbedSeries> all;
+    std::int64_t oldest = 0;
+    // Runs of slower code say nothing of what the best can still reach.
+    std::map<std::string, std::int64_t> horizons;
     while (row.executeStep()) {
-      const std::int64_t order = row.getColumn(1).getInt64();
-      horizon = std::max({horizon, order - probe_lifetime_us, row.getColumn(2).getInt64()});
-      if (auto point =
-              roofline_point(load_result(connection, row.getColumn(0).getInt64(), false))) {
-        by_order.emplace_back(order, *std::move(point));
+      ProbedSeries probed = read_probes(connection, row.getColumn(0).getInt64(), device);
+      if (probed.best_seq != 0) {
+        probed.code = row.getColumn(1).getString();
+        oldest = std::max(oldest, probed.newest_order - probe_lifetime_us);
+        horizons[probed.code] = std::max(horizons[probed.code], probed.horizon);
+        all.push_back(std::move(probed));
+      }
+    }
+    for (const ProbedSeries& probed : all) {
+      if (auto point = roofline_point(load_result(connection, probed.best_seq, false))) {
+        found.push_back(
+            {.point = *std::move(point),
+             .is_stale = probed.newest_order < std::max(oldest, horizons.at(probed.code))});
       }
     }
   });
-  std::vector<Probe> found;
-  found.reserve(by_order.size());
-  for (auto& [order, point] : by_order) {
-    found.push_back({.point = std::move(point), .is_stale = order < horizon});
-  }
   return found;
 }
 

@@ -35,10 +35,11 @@ std::optional<v1::RooflinePoint> roofline_point(const v1::Result& result);
 // Whether it is a probe that nothing disturbed.
 bool may_set_ceilings(const v1::Result& result);
 
-// The newest undisturbed probe of one series.
+// The undisturbed probe that stands for one series.
 struct Probe {
   v1::RooflinePoint point;
-  // The device has since been probed for 30 days, or ten times, without this series.
+  // The device has since been probed without this series for 30 days, or in over ten jobs of the
+  // same code.
   bool is_stale = false;
 };
 

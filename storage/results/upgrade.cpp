@@ -30,9 +30,12 @@ v1::FailureCause cause_in_words(const std::string& error) {
   return says("by signal 15 ") ? v1::FAILURE_CAUSE_STOPPED : v1::FAILURE_CAUSE_DEVICE;
 }
 
-// It let any probe set a ceiling, even one on a single thread.
+// It let any probe set a ceiling, even one on a single thread or with a small buffer.
 bool had_whole_device(Connection& connection, const v1::Result& result) {
   const auto& params = result.params();
+  if (params.contains("buffer-size") && result.work().bytes() < 0x1p27) {
+    return false;
+  }
   if (!params.contains("threads") || !params.contains("isa")) {
     return true;
   }

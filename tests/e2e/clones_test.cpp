@@ -148,5 +148,32 @@ TEST_F(ClonesAtAHub, ANodeTakesANewAddressOnlyIfItsInviteSaysThatItHasMoved) {
   EXPECT_NE(lab.listed("alpha").address(), before.address());
 }
 
+TEST_F(ClonesAtAHub, OneAtItsOriginalsAddressIsRefusedUntilThatIsRemoved) {
+  const std::string id = lab.listed("alpha").id();
+  alpha.replace("clone");
+  EXPECT_TRUE(exited(hub.benchctl({"nodes", "add", alpha.invite()}), 2, "nodes remove"));
+  EXPECT_EQ(lab.listed("alpha").id(), id);
+  ASSERT_TRUE(exited(hub.benchctl({"nodes", "remove", "alpha"}), 0));
+  EXPECT_TRUE(exited(hub.benchctl({"nodes", "add", alpha.invite()}), 0));
+}
+
+TEST_F(ClonesAtAHub, ANamesakeReplacesANodeOnlyWhereThatWasAndSaysSo) {
+  alpha.replace("alpha");
+  ASSERT_TRUE(lab.becomes("alpha", v1::NODE_STATE_REFUSED));
+  lab.add("alpha");
+  EXPECT_THAT(lab.listed().nodes(), SizeIs(3));
+  EXPECT_THAT(hub.benchctl({"nodes", "add", alpha.invite()}).out, HasSubstr("it replaces"));
+  EXPECT_THAT(lab.listed().nodes(), SizeIs(3));
+}
+
+TEST_F(ClonesAtAHub, AReinstallReplacesItsNodeByAnyOfItsAddresses) {
+  alpha.replace("alpha");
+  // Not by way of its relay.
+  const std::string invite = alpha.daemon().benchctl({"invite"}).out;
+  EXPECT_THAT(hub.benchctl({"nodes", "add", invite.substr(0, invite.find('\n'))}).out,
+              HasSubstr("it replaces"));
+  EXPECT_THAT(lab.listed().nodes(), SizeIs(2));
+}
+
 }  // namespace
 }  // namespace benchd::e2e

@@ -54,8 +54,20 @@ TEST_F(Comparing, TwoJobsOrTagsSayWhatDiffered) {
   EXPECT_TRUE(exited(daemon.benchctl({"compare", "fake", "t=a", "t=typo"}), 2, "matches 'after'"));
 }
 
+TEST_F(Comparing, ABurstAgainstASoakNamesTheRegimes) {
+  const std::string burst = submit({}).jobs.at(0).id();
+  const std::string soak = submit({"--duration", "1s"}).jobs.at(0).id();
+  EXPECT_THAT(
+      daemon.benchctl({"compare", burst, soak}).out,
+      AllOf(HasSubstr("(burst): ran only before"), HasSubstr("(sustained): ran only after")));
+}
+
 TEST_F(Comparing, MistakesAreNamed) {
-  EXPECT_TRUE(exited(daemon.benchctl({"compare", "faek"}), 0, "unknown workload 'faek'"));
+  EXPECT_TRUE(exited(daemon.benchctl({"compare", "faek"}), 2, "unknown workload 'faek'"));
+  for (const char* flag : {"--node", "--device", "--suite"}) {
+    EXPECT_TRUE(exited(daemon.benchctl({"compare", "fake", flag, "typo"}), 2, "'typo'"));
+  }
+  EXPECT_TRUE(exited(daemon.benchctl({"compare", "fake", "--device", "cpu", "--node", "all"}), 0));
   EXPECT_TRUE(exited(daemon.benchctl({"compare", "abcd", "abce"}), 2, "there is no job"));
   EXPECT_TRUE(exited(daemon.benchctl({"compare", "--before", "t=a"}), 2, "--after"));
   EXPECT_TRUE(exited(daemon.benchctl({"compare", "--status", "failed"}), 2, "only valid results"));

@@ -176,6 +176,23 @@ TEST_F(HubFaults, ANodeRestoredUnderANewNameLosesTheHubNothing) {
   EXPECT_TRUE(exited(hub.benchctl({"wait", forgotten}), 1, "no longer knows"));
 }
 
+TEST_F(HubFaults, NodesAndCheckSayWhileANodeIsCatchingUp) {
+  LabNode& late = lab.start_node("late");
+  write_file(scratch / "cpu.result",
+             R"({"details": {"bulk": ")" + std::string(100'000, 'x') + R"("}})");
+  ASSERT_TRUE(exited(late.daemon().benchctl({"submit", "fake", "--device", "cpu", "--dir",
+                                             scratch.path(), "--repeat", "100"}),
+                     0));
+  late.slow_down(true);
+  lab.join(late);
+  EXPECT_THAT(hub.benchctl({"nodes"}).out, HasSubstr("catching up"));
+  EXPECT_THAT(hub.benchctl({"check"}).err, HasSubstr("by the runs copied so far: late"));
+  late.slow_down(false);
+  ASSERT_TRUE(lab.becomes("late", v1::NODE_STATE_ONLINE));
+  EXPECT_THAT(result_ids(hub), SizeIs(100));
+  EXPECT_THAT(hub.benchctl({"check"}).err, Not(HasSubstr("catching up")));
+}
+
 TEST_F(HubFaults, ANodeThatIsAHubGivesOnlyItsOwnRecords) {
   LabNode& below = lab.start_node("below");
   ASSERT_TRUE(exited(alpha.daemon().benchctl({"nodes", "add", below.invite()}), 0));

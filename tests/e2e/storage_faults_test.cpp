@@ -74,7 +74,7 @@ TEST_F(UnwritableDatabase, AWaitingResultOutlastsACancel) {
 
 TEST_F(UnwritableDatabase, CanStillBeBackedUp) {
   const std::string stored = submit({}).results.at(0).id();
-  limit_files_to(32 << 10);
+  const std::string waiting = hold_a_result();
   ASSERT_TRUE(exited(daemon.benchctl({"backup", scratch / "backup"}), 0));
   DaemonOptions restored = options();
   restored.initial_state = scratch / "restored";
@@ -82,7 +82,33 @@ TEST_F(UnwritableDatabase, CanStillBeBackedUp) {
                                         restored.initial_state, "--restore", scratch / "backup"}})
                          .wait(),
                      0));
-  EXPECT_EQ(Daemon(restored).ask({"results"}).results.at(0).id(), stored);
+  const Reply found = Daemon(restored).ask({"results"});
+  ASSERT_THAT(found.results, SizeIs(2));
+  EXPECT_EQ(found.results[0].job_id(), waiting);
+  EXPECT_EQ(found.results[1].id(), stored);
+}
+
+using FullDisk = FakeNode;
+
+TEST_F(FullDisk, ADaemonStartsOnItAndGivesABackup) {
+  ASSERT_TRUE(exited(submit({}), 0));
+  daemon.stop(SIGTERM);
+  DaemonOptions full = options();
+  full.state_directory = daemon.state_directory();
+  full.wrapper = {"unshare",
+                  "--map-root-user",
+                  "--mount",
+                  "sh",
+                  "-c",
+                  R"(cd "$0" && mount -t tmpfs -o size=8m,mode=700 tmpfs "$0" &&
+                     cp -r --sparse=never . "$0" && ! cp /dev/zero "$0"/filler && exec "$@")",
+                  full.state_directory};
+  if (Process({.words = full.wrapper + Words{"true"}}).wait().status != 0) {
+    GTEST_SKIP() << "this system allows no mount namespace";
+  }
+  const Daemon again(full);
+  EXPECT_THAT(again.ask({"results"}).results, SizeIs(1));
+  EXPECT_TRUE(exited(again.benchctl({"backup", scratch / "backup"}), 0));
 }
 
 }  // namespace

@@ -183,6 +183,11 @@ TEST_F(VerdictLab, EachDaemonTakesTheWordOfItsOwnAdminsOnly) {
       write_file(scratch / "all.jsonl", wary.daemon.benchctl({"export"}).out);
   ASSERT_TRUE(exited(trusting.daemon.benchctl({"import", exported}), 0));
   EXPECT_THAT(checked_rows(trusting.daemon), IsEmpty());
+
+  const Daemon heir(named("heir"));
+  ASSERT_TRUE(exited(
+      heir.benchctl({"import", write_file(exported, hub.daemon.benchctl({"export"}).out)}), 0));
+  EXPECT_THAT(checked_rows(heir), ElementsAre("wary cpu FAULTY"));
 }
 
 TEST_F(VerdictLab, AUsersOwnSuiteIsUnofficialWhenPushedThoughTheirRunHadNoOtherAdmin) {
@@ -254,7 +259,7 @@ TEST_F(VerdictLab, ACpuNodeLeavesAnEntryToOthersButItMustRunSomewhere) {
   EXPECT_TRUE(exited(hub.benchctl(submit + Words{"--node", "hub,plain,sound"}), 0));
   EXPECT_TRUE(exited(hub.benchctl(submit + Words{"--node", "hub,plain"}), 1,
                      "'big' has a minimum, and runs nowhere"));
-  EXPECT_TRUE(exited(hub.benchctl({"check", "--strict"}), 0));
+  EXPECT_EQ(checked_rows(hub).at(0), "hub any MISSING");
   EXPECT_TRUE(exited(hub.benchctl(submit + Words{"--node", "all"}), 1, "on broken"));
   EXPECT_EQ(checked_rows(hub).at(0), "broken gpu MISSING");
   EXPECT_TRUE(exited(hub.benchctl({"baseline", "accept", "--node", "broken"}), 0));
@@ -262,6 +267,45 @@ TEST_F(VerdictLab, ACpuNodeLeavesAnEntryToOthersButItMustRunSomewhere) {
 
   EXPECT_TRUE(exited(plain.daemon.benchctl(submit), 1, "ran nowhere"));
   EXPECT_TRUE(exited(plain.daemon.benchctl({"check", "--strict"}), 4));
+}
+
+TEST_F(VerdictLab, AHubRemembersASuiteThatNoNodeTook) {
+  const Daemon hub(named("hub"));
+  const TcpNode plain(driverless("plain", {}));
+  ASSERT_TRUE(exited(hub.benchctl({"nodes", "add", plain.invite()}), 0));
+  const std::string file = file_of("gpus", entry() + "device = 'gpu'\nminimum = { Fake = 1 }\n");
+  EXPECT_NE(hub.benchctl({"submit", "--suite", file, "--node", "plain"}).status, 0);
+  EXPECT_THAT(checked_rows(hub), ElementsAre("hub any MISSING"));
+}
+
+TEST_F(VerdictLab, AnotherGpuDoesNotStandInForOneWithoutItsDriver) {
+  DaemonOptions options = driverless("ant", {"0x10de"});
+  std::erase(options.wrapper, "FAKE_WITHOUT_GPUS=1");
+  const Daemon daemon(options);
+  const Words submit{"submit", "--repeat", "3", "--suite",
+                     file_of("lab", entry() + "device = 'gpu'\nminimum = { H100 = 10 }\n")};
+  EXPECT_TRUE(exited(daemon.benchctl(submit), 1, "NVIDIA GPU at 0000:10:00.0"));
+  EXPECT_EQ(checked_rows(daemon).at(0), "ant gpu MISSING");
+
+  const auto bus = scratch / "ant/sys/bus/pci/devices";
+  std::filesystem::copy(bus / "0000:10:00.0", bus / "0000:01:00.0");
+  EXPECT_TRUE(exited(daemon.benchctl(submit), 0)) << "its maker's driver works";
+  EXPECT_TRUE(exited(daemon.benchctl({"check"}), 4)) << "no other GPU has run it";
+}
+
+TEST_F(VerdictLab, ACrashUnderACpuQuotaIsInTheSeriesOfThatQuota) {
+  const Daemon daemon(driverless("ant", {}));
+  const Words crash{"submit", "fake", "--device", "cpu", "--act", "crash"};
+  const v1::Result unrationed = daemon.ask(crash).results.at(0);
+  std::filesystem::create_directories(scratch / "ant/proc/self");
+  std::filesystem::create_directories(scratch / "ant/sys/fs/cgroup");
+  write_file(scratch / "ant/proc/self/cgroup", "0::/\n");
+  write_file(scratch / "ant/sys/fs/cgroup/cpu.max", "50000 100000\n");
+  const v1::Result rationed = daemon.ask(crash).results.at(0);
+  EXPECT_EQ(rationed.environment().at("cpu_quota"), "0.5");
+  EXPECT_NE(rationed.series_key(), unrationed.series_key());
+  write_file(scratch / "ant/sys/fs/cgroup/cpu.max", "9000000000 100000\n");
+  EXPECT_EQ(daemon.ask(crash).results.at(0).series_key(), unrationed.series_key());
 }
 
 TEST_F(VerdictLab, AnEntryThatItsDeviceCannotRunFailsThere) {
@@ -399,10 +443,11 @@ TEST_F(VerdictLab, AMachineIsOneRowUnderAllItsIdsAndNoneOnceItIsRemoved) {
     return reply.rankings().empty() ? 0 : reply.rankings(0).contenders_size();
   };
   const Words one_faulty{"alpha gpu:1 FAULTY", "alpha cpu OK", "alpha gpu:0 OK"};
+  ASSERT_TRUE(exited(lab.hub.benchctl(submit), 0));
+  run_alone(push);
   report("gpu1", wrong);
   run_alone(push);
   report("gpu1", "{}");
-  ASSERT_TRUE(exited(lab.hub.benchctl(submit), 0));
   EXPECT_EQ(checked_rows(lab.hub), one_faulty);
   EXPECT_EQ(checked_rows(lab.hub, {"--node", alpha.id()}), one_faulty);
   EXPECT_EQ(ranked({}), 3);
@@ -411,7 +456,8 @@ TEST_F(VerdictLab, AMachineIsOneRowUnderAllItsIdsAndNoneOnceItIsRemoved) {
   lab.join(alpha);
   EXPECT_EQ(checked_rows(lab.hub, {"--max-age", "1d"}), one_faulty);
   ASSERT_TRUE(exited(lab.hub.benchctl(submit), 0));
-  EXPECT_EQ(checked_rows(lab.hub), one_faulty);
+  EXPECT_THAT(checked_rows(lab.hub),
+              ElementsAre("alpha cpu OK", "alpha gpu:0 OK", "alpha gpu:1 OK"));
   EXPECT_EQ(ranked({}), 3);
 
   ASSERT_TRUE(exited(lab.hub.benchctl({"nodes", "remove", "alpha"}), 0));

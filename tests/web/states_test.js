@@ -70,6 +70,19 @@ test("a drained node says so in the fleet", async () => {
   visit.assertClean();
 });
 
+test("a node that is catching up is in reach, and no finding", async () => {
+  await page.route("**/api/v1/nodes", async (route) => {
+    const body = await (await route.fetch()).text();
+    await route.fulfill({ body: body.replace("NODE_STATE_ONLINE", "NODE_STATE_CATCHING_UP") });
+  });
+  await visit.go("/fleet");
+  await visit.sees("catching up");
+  await visit.sees("No findings");
+  assert.equal(await page.getByText("out of reach").count(), 0);
+  await page.unrouteAll({ behavior: "wait" });
+  visit.assertClean();
+});
+
 test("a link to nothing says so", async () => {
   for (const view of [
     "/job/0123abcd",

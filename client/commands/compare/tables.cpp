@@ -195,9 +195,10 @@ class ComparisonTables {
     }
     print_heading(request.has_before() ? "Left out" : "Left out of the mean", "");
     for (const v1::LeftOut& entry : comparison_.left_out()) {
-      out_.print({{"  " + entry.problem().workload()},
-                  {" " + params_text(entry.problem()) + ": ", Style::faint},
-                  {entry.reason()}});
+      out_.print(
+          {{"  " + entry.problem().workload()},
+           {" " + params_text(entry.problem()) + regime_text(entry.problem()) + ": ", Style::faint},
+           {entry.reason()}});
     }
   }
 

@@ -79,8 +79,10 @@ void report_work(harness::CaseRun& run, const Traversal& traversal) {
   run.work(intensity * bytes, bytes);
   run.detail("buffer_bytes", std::to_string(tile_bytes * traversal.tiles));
   run.detail("passes", std::to_string(traversal.passes));
-  // A warm buffer's bandwidth may be a cache's.
-  if (run.params().text("cache") == "cold" &&
+  // A warm buffer's bandwidth may be a cache's, and a small one's time is much of it the launch's.
+  const std::uint64_t enough =
+      std::min(128 * mebibyte, automatic_bytes(run.device().description()));
+  if (run.params().text("cache") == "cold" && tile_bytes * traversal.tiles >= enough &&
       has_whole_device(run.params(), run.device().description())) {
     run.probe_ceilings();
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <unordered_set>
@@ -87,7 +88,12 @@ std::vector<DeviceSeries> series_in_scope(const storage::Storage& storage, const
   const SeriesChoice of_work(storage, work);
   std::vector<DeviceSeries> devices;
   for (const auto& [id, all] : survey.devices()) {
-    if (std::ranges::none_of(all, [&](const auto& watched) { return in_place.has(watched); })) {
+    // A fault follows a GPU to another machine, and is no longer that of the one it left.
+    const std::string& machine =
+        std::ranges::max_element(all, {}, &WatchedSeries::recency)->series.machine;
+    if (std::ranges::none_of(all, [&](const auto& watched) {
+          return watched.series.machine == machine && in_place.has(watched);
+        })) {
       continue;
     }
     DeviceSeries chosen;
@@ -286,6 +292,20 @@ void note_stale_nodes(const FleetView& fleet, const v1::CheckScope& scope,
   }
 }
 
+void note_unofficial_runs(std::span<const DeviceSeries> devices, UnofficialRuns all,
+                          v1::CheckHealthResponse& response) {
+  for (const WatchedSeries* watched : std::views::join(devices)) {
+    all.count += watched->unofficial.count;
+    all.wrong += watched->unofficial.wrong;
+  }
+  if (all.count > 0) {
+    response.add_notes(fmt::format(
+        "runs of unofficial suites since the last official ones: {}, of which {} wrong. To have "
+        "such runs judged, install the suite in suite_dir, or submit it as this daemon's admin",
+        all.count, all.wrong));
+  }
+}
+
 void sort_gravest_first(google::protobuf::RepeatedPtrField<v1::DeviceVerdict>& devices) {
   const auto rank = [](const v1::DeviceVerdict* device) {
     const std::string& name = device->device().name();
@@ -311,9 +331,13 @@ v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const Fleet
   evidence.ignores_minimums = request.ignore_minimums();
   const Survey survey = survey_now(storage, fleet, evidence);
   v1::CheckHealthResponse response;
-  for (const DeviceSeries& series : series_in_scope(storage, survey, request.scope())) {
+  const std::vector<DeviceSeries> devices = series_in_scope(storage, survey, request.scope());
+  for (const DeviceSeries& series : devices) {
     *response.add_devices() = judge_in_fleet(series, storage, roster, fleet, request);
   }
+  note_unofficial_runs(devices,
+                       request.scope().ByteSizeLong() == 0 ? survey.unjudged() : UnofficialRuns{},
+                       response);
   if (evidence.is_unofficial) {
     response.add_notes(
         "this suite is unofficial, so its verdicts raise no alert and drain no node");

@@ -53,18 +53,20 @@ bool were_submitted_together(const v1::Result& one, const v1::Result& other) {
 // before anybody could see it.
 bool is_cleared(const storage::Run& bad, const WatchedSeries& watched,
                 const storage::ResultStore& results) {
-  std::size_t sound = 0;
-  for (auto run = watched.runs.rbegin(); run->seq != bad.seq; ++run) {
-    if (is_sound_run(*run) && ++sound == runs_that_clear_a_fault) {
-      return !were_submitted_together(results.at(bad.seq), results.at(run->seq));
-    }
-  }
-  return false;
+  const auto clears = [&](const storage::Run& run) {
+    return std::pair(run.order, run.seq) > std::pair(bad.order, bad.seq) &&
+           !were_submitted_together(results.at(bad.seq), results.at(run.seq));
+  };
+  const storage::Run* own = clearing_run(watched);
+  return (own != nullptr && clears(*own)) ||
+         (watched.successors_run && clears(*watched.successors_run));
 }
 
 std::string place_in_words(const storage::Run& run, const WatchedSeries& watched) {
   const auto later = static_cast<std::size_t>(&watched.runs.back() - &run);
-  return later == 0 ? "in its last run" : fmt::format("{} before its last", runs_in_words(later));
+  const std::string_view whose = watched.is_superseded ? "a former series'" : "its";
+  return later == 0 ? fmt::format("in {} last run", whose)
+                    : fmt::format("{} before {} last", runs_in_words(later), whose);
 }
 
 std::optional<Judgement> judge_faults(const WatchedSeries& watched,
@@ -164,6 +166,18 @@ std::optional<Judgement> judge_absence(const WatchedSeries& watched,
       .needs_attention = true,
       .reason = excerpt(results.at(watched.newest.seq).error(), 2 * quoted_error_bytes),
       .began = &watched.newest};
+}
+
+// They may be wrong through their suite's doing, so they only withhold an ok.
+std::optional<Judgement> judge_unofficial(const WatchedSeries& watched) {
+  if (watched.unofficial.wrong == 0) {
+    return std::nullopt;
+  }
+  return Judgement{
+      .verdict = v1::VERDICT_INCONCLUSIVE,
+      .reason = fmt::format("the device has since been wrong in {} of {} of "
+                            "unofficial suites",
+                            watched.unofficial.wrong, runs_in_words(watched.unofficial.count))};
 }
 
 bool is_hidden_by_contention(const WatchedSeries& watched) {
@@ -288,12 +302,28 @@ int gravity(v1::Verdict verdict, bool needs_attention) {
          (needs_attention ? static_cast<int>(order.size()) : 0);
 }
 
+bool is_faulty(const WatchedSeries& watched, const storage::ResultStore& results) {
+  return judge_faults(watched, results).has_value() ||
+         judge_failures(watched, results).value_or(Judgement{}).needs_attention;
+}
+
+const storage::Run* clearing_run(const WatchedSeries& watched) {
+  std::size_t sound = 0;
+  for (const storage::Run& run : std::views::reverse(watched.runs)) {
+    if (is_sound_run(run) && ++sound == runs_that_clear_a_fault) {
+      return &run;
+    }
+  }
+  return nullptr;
+}
+
 Judgement judge_series(const WatchedSeries& watched, const storage::ResultStore& results) {
   const std::optional<Judgement> shift = judge_shift(watched);
   std::optional<Judgement> gravest;
   for (const std::optional<Judgement>& found :
-       {judge_faults(watched, results), judge_contention(watched), judge_failures(watched, results),
-        judge_absence(watched, results), shift, judge_minimum(watched), judge_standing(watched)}) {
+       {judge_faults(watched, results), judge_unofficial(watched), judge_contention(watched),
+        judge_failures(watched, results), judge_absence(watched, results), shift,
+        judge_minimum(watched), judge_standing(watched)}) {
     if (found && (!gravest || gravity(found->verdict, found->needs_attention) >
                                   gravity(gravest->verdict, gravest->needs_attention))) {
       gravest = found;
@@ -318,7 +348,8 @@ const storage::Run& telling_run(const WatchedSeries& watched) {
 }
 
 storage::Baseline present_baseline(const WatchedSeries& watched) {
-  storage::Baseline baseline{.first_seq = watched.baseline.first_seq, .last_seq = watched.last_seq};
+  storage::Baseline baseline{.first_seq = watched.baseline.first_seq,
+                             .last_seq = std::max(watched.last_seq, watched.unofficial.last_seq)};
   if (watched.levels.empty()) {
     return baseline;
   }

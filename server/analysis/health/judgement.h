@@ -26,6 +26,10 @@ struct Judgement {
 
 Judgement judge_series(const WatchedSeries& watched, const storage::ResultStore& results);
 
+bool is_faulty(const WatchedSeries& watched, const storage::ResultStore& results);
+// The oldest of its newest sound runs that are enough to clear a fault. Null if it has too few.
+const storage::Run* clearing_run(const WatchedSeries& watched);
+
 // Higher is graver.
 int gravity(v1::Verdict verdict, bool needs_attention);
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <ranges>
 #include <set>
 #include <tuple>
 
 #include "server/analysis/health/evidence.h"
+#include "server/analysis/health/judgement.h"
 #include "server/node/devices/catalog.h"
 
 namespace benchd::server {
@@ -140,13 +142,19 @@ void charge_ecc_rises(std::vector<storage::Run>& runs) {
   }
 }
 
+std::vector<storage::Run> take_unofficial(std::vector<storage::Run>& runs, OfficialRuns& official) {
+  const auto is_unofficial = [&](const storage::Run& run) { return !official.contain(run); };
+  std::vector<storage::Run> taken;
+  std::ranges::copy_if(runs, std::back_inserter(taken), is_unofficial);
+  std::erase_if(runs, is_unofficial);
+  return taken;
+}
+
 // The runs that say something about the device.
-void keep_telling_runs(storage::History& history, const SurveyEvidence& evidence,
-                       OfficialRuns& official) {
+void keep_telling_runs(storage::History& history, const SurveyEvidence& evidence) {
   std::vector<storage::Run>& runs = history.runs;
   std::erase_if(runs, [&](const storage::Run& run) {
     return has_trait(run, storage::Trait::imported) ||
-           (!evidence.is_unofficial && !official.contain(run)) ||
            (evidence.ignores_minimums && run.failure_cause == v1::FAILURE_CAUSE_NO_DEVICE);
   });
   charge_ecc_rises(runs);
@@ -231,9 +239,24 @@ bool supersedes(const WatchedSeries& later, const WatchedSeries& earlier) {
            later.levels.size() >= std::min(enough_runs, earlier.levels.size())));
 }
 
+// Any series of the workload will do for one that the device has `left` for no successor.
+void find_successors_run(WatchedSeries& earlier, bool left, std::span<const WatchedSeries> all) {
+  for (const WatchedSeries& later : all) {
+    const bool succeeds =
+        later.series.workload == earlier.series.workload &&
+        (left || is_other_revision(later, earlier) ||
+         (later.task == earlier.task && later.series.node_id != earlier.series.node_id));
+    const storage::Run* run = succeeds ? clearing_run(later) : nullptr;
+    if (run != nullptr && (!earlier.successors_run || run->order > earlier.successors_run->order)) {
+      earlier.successors_run = *run;
+    }
+  }
+}
+
 // Drops what one device no longer runs: older revisions, series from a machine that it has left,
-// and entries that have left the suite.
-void drop_retired(std::vector<WatchedSeries>& all, std::int64_t now_us) {
+// and entries that have left the suite. One with a fault stays until that is cleared.
+void drop_retired(std::vector<WatchedSeries>& all, std::int64_t now_us,
+                  const storage::ResultStore& results) {
   std::ranges::sort(all, std::greater{}, &WatchedSeries::recency);
   const std::string machine = all.front().series.machine;
   const std::string node_id = all.front().series.node_id;
@@ -243,20 +266,29 @@ void drop_retired(std::vector<WatchedSeries>& all, std::int64_t now_us) {
   std::map<std::tuple<std::string, std::string, std::string, std::string>,
            decltype(revisions_run(all.front()))>
       present_revisions;
-  std::vector<WatchedSeries> kept;
   for (WatchedSeries& watched : all) {
     const storage::Series& series = watched.series;
     const auto present = present_revisions.try_emplace(
         {series.node_id, series.workload, series.backend, series.variant}, revisions_run(watched));
+    const bool left =
+        series.machine != machine || likely_time_us(watched.newest, now_us) < oldest_us;
+    watched.is_superseded = left || present.first->second != revisions_run(watched);
+    if ((watched.is_superseded || has_several_ids) && is_faulty(watched, results)) {
+      find_successors_run(watched, left, all);
+    }
+  }
+  std::vector<WatchedSeries> kept;
+  for (WatchedSeries& watched : all) {
     const bool is_forgotten =
         watched.baseline.forgotten && watched.last_seq <= watched.baseline.last_seq;
-    if (present.first->second == revisions_run(watched) && series.machine == machine &&
-        likely_time_us(watched.newest, now_us) >= oldest_us && !is_forgotten) {
-      watched.is_superseded = has_several_ids && std::ranges::any_of(kept, [&](const auto& later) {
-                                return supersedes(later, watched);
-                              });
-      kept.push_back(std::move(watched));
+    if (is_forgotten || (watched.is_superseded && !is_faulty(watched, results))) {
+      continue;
     }
+    watched.is_superseded = watched.is_superseded ||
+                            (has_several_ids && std::ranges::any_of(kept, [&](const auto& later) {
+                               return supersedes(later, watched);
+                             }));
+    kept.push_back(std::move(watched));
   }
   std::ranges::sort(kept, {}, [](const auto& watched) { return watched.series.id; });
   all = std::move(kept);
@@ -277,8 +309,9 @@ bool makes_up_for(const WatchedSeries& absence, const WatchedSeries& other,
   const bool is_its_device = lacking.device_name == "gpu"
                                  ? series.device_name != "cpu"
                                  : series.device_name == lacking.device_name;
-  if (series.workload != lacking.workload || series.machine != lacking.machine || !is_its_device ||
-      is_absence(other)) {
+  const bool is_its_place =
+      lacking.device_name == "any" || (series.machine == lacking.machine && is_its_device);
+  if (series.workload != lacking.workload || !is_its_place || is_absence(other)) {
     return false;
   }
   const v1::Result missed = results.at(absence.newest.seq);
@@ -289,9 +322,11 @@ bool makes_up_for(const WatchedSeries& absence, const WatchedSeries& other,
     return result.suite() == missed.suite() && result.suite_entry() == missed.suite_entry();
   };
   int read = 0;
-  return std::any_of(later, other.runs.end(), [&](const storage::Run& run) {
+  const auto next = std::find_if(later, other.runs.end(), [&](const storage::Run& run) {
     return (!std::isnan(run.minimum) || ++read <= most_read) && is_of_entry(run);
   });
+  // A GPU that ran in the same submission is not the one that it lacked.
+  return next != other.runs.end() && results.at(next->seq).request_id() != missed.request_id();
 }
 
 // The series of all devices of one model.
@@ -349,9 +384,18 @@ Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> wo
   storage::HistoryQuery query{
       .suite_runs_only = true, .most_runs = storage::HistoryQuery::all_runs, .with_figures = false};
   query.filter.set_suite(evidence.suite);
+  std::vector<storage::History> unofficial;
   for (storage::History& history : storage.series.histories(query)) {
-    keep_telling_runs(history, evidence, official);
-    if (history.runs.empty() || history.series.is_removed) {
+    if (history.series.is_removed) {
+      continue;
+    }
+    if (!evidence.is_unofficial) {
+      if (auto runs = take_unofficial(history.runs, official); !runs.empty()) {
+        unofficial.push_back({.series = history.series, .runs = std::move(runs)});
+      }
+    }
+    keep_telling_runs(history, evidence);
+    if (history.runs.empty()) {
       continue;
     }
     WatchedSeries& watched = devices_[identities.of_device(history.series)].emplace_back();
@@ -366,10 +410,33 @@ Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> wo
   }
   drop_made_up_absences(storage.results);
   for (auto& [id, all] : devices_) {
-    drop_retired(all, now_us);
+    drop_retired(all, now_us, storage.results);
   }
   std::erase_if(devices_, [](const auto& device) { return device.second.empty(); });
+  for (const storage::History& history : unofficial) {
+    count_unofficial(identities.of_device(history.series), history);
+  }
   run_statistics();
+}
+
+// An upgrade begins new series, so where theirs is not watched they go to the nearest that is.
+void Survey::count_unofficial(const std::string& device, const storage::History& history) {
+  WatchedSeries* nearest = nullptr;
+  if (const auto found = devices_.find(device); found != devices_.end()) {
+    nearest = &*std::ranges::max_element(found->second, {}, [&](const WatchedSeries& watched) {
+      return std::tuple(!watched.is_superseded, watched.series.id == history.series.id,
+                        watched.series.workload == history.series.workload, watched.recency());
+    });
+  }
+  UnofficialRuns& tally = nearest == nullptr ? unjudged_ : nearest->unofficial;
+  for (const storage::Run& run : history.runs) {
+    if (nearest == nullptr ||
+        (run.order > nearest->newest.order && run.seq > nearest->baseline.last_seq)) {
+      ++tally.count;
+      tally.wrong += run.status == v1::RESULT_STATUS_INVALID ? 1 : 0;
+      tally.last_seq = std::max(tally.last_seq, run.seq);
+    }
+  }
 }
 
 void Survey::drop_made_up_absences(const storage::ResultStore& results) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -23,6 +24,13 @@ struct Task {
   std::uint32_t problem_version = 0;
 };
 
+// Suite runs that move no verdict.
+struct UnofficialRuns {
+  std::size_t count = 0;
+  std::size_t wrong = 0;
+  std::int64_t last_seq = 0;
+};
+
 // A series that suites run, and what the statistics make of it.
 struct WatchedSeries {
   storage::Series series;
@@ -38,8 +46,12 @@ struct WatchedSeries {
   std::size_t contended_streak = 0;
   // Whether its levels are those of its soaks, or of its short runs. The two are never mixed.
   bool is_soaked = false;
-  // Its machine has since done this work under another node id, so only its findings still count.
+  // Its device now does this work in another series, or not at all, so only its findings count.
   bool is_superseded = false;
+  // The oldest of three sound runs of a series that has taken over its work.
+  std::optional<storage::Run> successors_run;
+  // Those of its device that came after its newest run, and that no other series accounts for.
+  UnofficialRuns unofficial;
   storage::Baseline baseline;  // all zeros if none was accepted
   const Task* task = nullptr;
 
@@ -86,13 +98,17 @@ class Survey {
   // By DeviceIdentities::of_device. None is empty.
   using Devices = std::map<std::string, std::vector<WatchedSeries>>;
   [[nodiscard]] const Devices& devices() const { return devices_; }
+  // Of the devices that have no official run.
+  [[nodiscard]] const UnofficialRuns& unjudged() const { return unjudged_; }
 
  private:
   void drop_made_up_absences(const storage::ResultStore& results);
+  void count_unofficial(const std::string& device, const storage::History& history);
   void run_statistics();
 
   std::deque<Task> tasks_;
   Devices devices_;
+  UnofficialRuns unjudged_;
 };
 
 }  // namespace benchd::server

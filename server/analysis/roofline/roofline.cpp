@@ -10,7 +10,11 @@ namespace {
 // A probe shows a ceiling if it comes this near to the best rate while it uses at most
 // `slack_share` of the other resource. Otherwise the other resource may be what held it back.
 constexpr double near_share = 0.9;
-constexpr double slack_share = 0.5;
+constexpr double slack_share = 0.25;
+// Around the ridge a rate may still be rising, so there it must also have held while the intensity
+// about doubled.
+constexpr double ridge_share = 0.5;
+constexpr double plateau_width = 1.9;
 constexpr std::size_t most_points = 100;
 // Keeps the curve short however many intensities were swept.
 constexpr double curve_points_per_octave = 32;
@@ -80,11 +84,20 @@ v1::Roofline ceilings_shown_by(std::span<const v1::RooflinePoint> probes) {
 
   bool shows_bandwidth = false;
   std::map<std::string, double> shown_rates;
+  std::map<std::string, double> plateau_starts;
+  for (const v1::RooflinePoint& probe : probes) {
+    if (probe.flops_per_s() >= near_share * best_rates.at(probe.precision())) {
+      double& start = plateau_starts.emplace(probe.precision(), INFINITY).first->second;
+      start = std::min(start, probe.flops_per_byte());
+    }
+  }
   for (const v1::RooflinePoint& probe : probes) {
     const double of_compute = probe.flops_per_s() / best_rates.at(probe.precision());
     const double of_memory = bandwidth_of(probe) / bandwidth;
     shows_bandwidth = shows_bandwidth || (of_memory >= near_share && of_compute <= slack_share);
-    if (of_compute >= near_share && of_memory <= slack_share) {
+    const bool has_held =
+        probe.flops_per_byte() >= plateau_width * plateau_starts.at(probe.precision());
+    if (of_compute >= near_share && of_memory <= (has_held ? ridge_share : slack_share)) {
       shown_rates[probe.precision()] = best_rates.at(probe.precision());
     }
   }

@@ -1,13 +1,18 @@
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+#include <functional>
 #include <iterator>
 #include <optional>
+#include <sstream>
 #include <utility>
 
 #include "common/error.h"
+#include "common/text/words.h"
 #include "server/analysis/compare/compare.h"
 #include "server/api/service/engine.h"
 #include "server/api/service/result_filter.h"
 #include "server/api/service/service.h"
+#include "server/node/planning/selection.h"
 
 namespace benchd::server {
 namespace {
@@ -18,13 +23,17 @@ class WorkloadLookup {
   explicit WorkloadLookup(const Service& service) : service_(service) {}
 
   const v1::Workload& find(const std::string& name) {
+    const auto found = std::ranges::find(all(), name, &v1::Workload::name);
+    return found == all().end() ? v1::Workload::default_instance() : *found;
+  }
+
+  const google::protobuf::RepeatedPtrField<v1::Workload>& all() {
     if (!known_) {
       v1::ListWorkloadsRequest request;
       request.add_nodes("all");
       known_ = service_.list_workloads(request);
     }
-    const auto found = std::ranges::find(known_->workloads(), name, &v1::Workload::name);
-    return found == known_->workloads().end() ? v1::Workload::default_instance() : *found;
+    return known_->workloads();
   }
 
  private:
@@ -55,6 +64,67 @@ bool names_its_nodes(const v1::ResultFilter& filter) {
   return (!filter.node().empty() && filter.node() != "all") || is_device_id ||
          !filter.job_id().empty() || !filter.request_id().empty() || !filter.series_key().empty();
 }
+
+// Tells a misspelt name, which must not pass for nothing to compare, from one without results.
+class KnownNames {
+ public:
+  KnownNames(const Service& service, const storage::ResultStore& results)
+      : service_(service), results_(results) {}
+
+  void require(const v1::ResultFilter& filter, WorkloadLookup& workloads) const {
+    if (!has_results("workload", filter.workload()) &&
+        workloads.find(filter.workload()).name().empty()) {
+      std::vector<std::string> names;
+      std::ranges::transform(workloads.all(), std::back_inserter(names), &v1::Workload::name);
+      fail(ErrorKind::not_found, "unknown workload '{:.80}'; {}", filter.workload(),
+           suggest(filter.workload(), names));
+    }
+    require_nodes(filter.node());
+    const auto has_device = [&](const v1::FleetNode& node) {
+      return std::ranges::any_of(node.devices(), [&](const v1::Device& device) {
+        return device_matches(device, filter.device());
+      });
+    };
+    if (!has_results("device", filter.device()) && !any_node(has_device)) {
+      fail(ErrorKind::not_found, "there is no device '{:.80}'; 'benchctl devices' lists them",
+           filter.device());
+    }
+    if (!has_results("suite", filter.suite())) {
+      fail(ErrorKind::not_found, "there is no run of a suite named '{:.80}'", filter.suite());
+    }
+  }
+
+ private:
+  // True of no name.
+  [[nodiscard]] bool has_results(const std::string& field, const std::string& name) const {
+    v1::QueryResultsRequest query;
+    query.set_page_size(1);
+    v1::ResultFilter::GetReflection()->SetString(
+        query.mutable_filter(), v1::ResultFilter::descriptor()->FindFieldByName(field), name);
+    return name.empty() || !results_.find(query, storage::literal_spelling).results().empty();
+  }
+
+  [[nodiscard]] bool any_node(const std::function<bool(const v1::FleetNode&)>& test) const {
+    const v1::ListNodesResponse listed = service_.list_nodes({});
+    return std::ranges::any_of(listed.nodes(), test);
+  }
+
+  // A name may itself hold a comma.
+  void require_nodes(const std::string& list) const {
+    std::istringstream names(list);
+    for (std::string name; std::getline(names, name, ',');) {
+      const auto is_named = [&](const v1::FleetNode& node) {
+        return node.name() == name || node.name() == list || boost::istarts_with(node.id(), name);
+      };
+      if (name != "all" && !has_results("node", name) && !any_node(is_named)) {
+        fail(ErrorKind::not_found, "there is no node '{:.80}'; 'benchctl nodes' lists them", name);
+      }
+    }
+  }
+
+  const Service& service_;
+  const storage::ResultStore& results_;
+};
 
 // A series that has both bursts and soaks comes twice.
 std::vector<storage::History> histories_to_compare(const storage::Storage& storage,
@@ -133,6 +203,7 @@ v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
   }
   const storage::Storage& storage = engine_.storage;
   WorkloadLookup workloads(*this);
+  KnownNames(*this, storage.results).require(request.filter(), workloads);
   const std::shared_ptr<const Findings> found = findings();
   HistoryArranger arranger(storage.results, *found);
   const auto histories = [&](const v1::ResultFilter& side) {

@@ -81,13 +81,17 @@ v1::ListNodesResponse Service::list_nodes(const v1::ListNodesRequest& /*request*
 
 v1::AddNodeResponse Service::add_node(const v1::AddNodeRequest& request) {
   Fleet::check_labels(request.labels());
-  const Member added =
-      engine_.fleet.add(accept_invite(request.invite(), engine_.node, engine_.storage.fleet,
-                                      engine_.keyring, engine_.stop_token()));
+  const Newcomer newcomer = accept_invite(request.invite(), engine_.node, engine_.storage.fleet,
+                                          engine_.keyring, engine_.stop_token());
+  const Member added = engine_.fleet.add(newcomer.stored, newcomer.replaced);
   spdlog::info("node {:?} ({:.8}) was added", added.name, added.id);
   engine_.fleet.label(added, request.labels(), {});
   v1::AddNodeResponse response;
   *response.mutable_node() = listed_node(*this, added);
+  for (const std::string& old_id : newcomer.replaced) {
+    response.mutable_node()->add_warnings(fmt::format(
+        "it replaces {:.8} as a reinstall, and takes over its labels and findings", old_id));
+  }
   return response;
 }
 

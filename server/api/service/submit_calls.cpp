@@ -5,6 +5,7 @@
 #include "server/api/service/service.h"
 #include "server/base/clock.h"
 #include "server/fleet/fan_out.h"
+#include "server/fleet/node_link.h"
 #include "server/node/planning/minimums.h"
 #include "server/node/planning/suite.h"
 #include "server/node/queue/results.h"
@@ -130,6 +131,27 @@ void vouch_for_jobs(const OfficialJobs& official, storage::BaselineStore& store,
   }
 }
 
+// Such a node marks no run as unofficial, so all that it ran in a suite would move verdicts.
+void keep_unofficial_from_old_node(const OfficialJobs& official,
+                                   const v1::SubmitJobsRequest& request, const NodeLink& link) {
+  const v1::JobSpec& spec = request.spec();
+  const std::string version = link.describe().version();
+  if (!version.starts_with("0.1.") || (!request.has_suite() && spec.suite().empty())) {
+    return;
+  }
+  v1::Job job;
+  job.set_node_id(link.id());
+  job.set_workload(spec.workload());
+  job.mutable_device()->set_id(spec.devices().empty() ? "" : spec.devices(0));
+  *job.mutable_spec() = spec;
+  if (!official.contain(job)) {
+    fail(ErrorKind::denied,
+         "this suite is unofficial, and benchd {:.20} cannot keep its runs from moving verdicts; "
+         "upgrade the node, or have an admin submit the suite",
+         version);
+  }
+}
+
 v1::Job queued_job(const v1::Node& node, const Caller& caller,
                    const v1::SubmitJobsRequest& request) {
   if (request.request_id().size() > max_request_id_bytes) {
@@ -142,6 +164,39 @@ v1::Job queued_job(const v1::Node& node, const Caller& caller,
   job.set_submitted_by(caller.name);
   job.set_request_id(request.request_id().empty() ? storage::random_id() : request.request_id());
   return job;
+}
+
+v1::SubmitJobsResponse submit_to_fleet(Engine& engine, const std::vector<Member>& members,
+                                       const Caller& caller, const v1::SubmitJobsRequest& request,
+                                       const OfficialJobs& official,
+                                       const LocalSubmit& submit_here) {
+  // Under a request id of their own, since they are no part of any node's reply.
+  const auto store_absences = [&](const v1::SubmitJobsResponse& reply) {
+    if (!request.has_suite() || is_forwarded(caller)) {
+      return;
+    }
+    const std::vector<v1::JobSpec> specs = submitted_specs(request);
+    Plan plan{.absences = find_absences_in_fleet(specs, request.spec(), reply, engine.node.id())};
+    if (!plan.absences.empty()) {
+      const PlannedJobs jobs =
+          to_jobs(std::move(plan), queued_job(engine.node, caller, {}), specs, official);
+      call_on(engine.loop, [&] { store_jobs(engine, jobs); });
+    }
+  };
+  v1::SubmitJobsResponse reply;
+  try {
+    reply = fan_out(members, caller, request, engine.storage, submit_here, [&](const auto& link) {
+      keep_unofficial_from_old_node(official, request, link);
+    });
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::unsupported) {
+      store_absences({});
+    }
+    throw;
+  }
+  vouch_for_jobs(official, engine.storage.baselines, reply);
+  store_absences(reply);
+  return reply;
 }
 
 }  // namespace
@@ -159,17 +214,15 @@ v1::SubmitJobsResponse Service::submit_jobs(const Caller& caller,
     // A hub, or `benchctl slurm`, may have given it to others as well.
     reply = submit_here(caller, request, !is_forwarded(caller) && !engine_.config.transient);
   } else {
-    reply = fan_out(members, caller, request, engine_.storage, [&](const auto& part) {
-      return submit_here(caller, part, /*is_alone=*/false);
-    });
-    if (std::ranges::any_of(reply.jobs(), &v1::Job::unofficial)) {
-      v1::ListWorkloadsRequest everywhere;
-      everywhere.add_nodes("all");
-      const v1::ListWorkloadsResponse listed = list_workloads(everywhere);
-      const std::vector workloads(listed.workloads().begin(), listed.workloads().end());
-      vouch_for_jobs({engine_.config, engine_.storage, workloads, caller, request},
-                     engine_.storage.baselines, reply);
-    }
+    v1::ListWorkloadsRequest everywhere;
+    everywhere.add_nodes("all");
+    const v1::ListWorkloadsResponse listed =
+        request.has_suite() ? list_workloads(everywhere) : v1::ListWorkloadsResponse{};
+    const std::vector workloads(listed.workloads().begin(), listed.workloads().end());
+    reply = submit_to_fleet(
+        engine_, members, caller, request,
+        {engine_.config, engine_.storage, workloads, caller, request},
+        [&](const auto& part) { return submit_here(caller, part, /*is_alone=*/false); });
   }
   if (request.has_suite() && !is_forwarded(caller)) {
     tell_unmet_minimums(specs, reply);

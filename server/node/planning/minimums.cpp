@@ -44,12 +44,34 @@ v1::DeviceRef reference_to(const v1::Device& device) {
   return reference;
 }
 
-v1::DeviceRef unknown_gpu(const std::string& node_id) {
+v1::DeviceRef unknown_device(const std::string& node_id, const std::string& name) {
   v1::DeviceRef reference;
-  reference.set_id(storage::sha256(node_id + "\nunknown GPU").substr(0, 32));
-  reference.set_name("gpu");
+  reference.set_id(storage::sha256(node_id + "\nunknown " + name).substr(0, 32));
+  reference.set_name(name);
   reference.set_model("unknown");
   return reference;
+}
+
+// What the submitter's own choice of code keeps from running is no failure of the node's.
+bool narrows_code(const v1::JobSpec& flags) {
+  return !flags.backends().empty() || !flags.platforms().empty() || !flags.variants().empty();
+}
+
+// One on the bus, if no worker reaches any of its maker's. Otherwise it may only be hidden from us.
+std::optional<std::string> gpu_without_driver(const PlanningContext& context) {
+  const auto maker_of = [](const std::string& gpu) { return gpu.substr(0, gpu.find(' ')); };
+  std::set<std::string> reached;
+  for (const std::string& gpu : context.gpus_on_bus) {
+    for (const NodeDevice& known : context.catalog.devices()) {
+      if (gpu.ends_with(" " + known.device.pci_address())) {
+        reached.insert(maker_of(gpu));
+      }
+    }
+  }
+  const auto found = std::ranges::find_if(context.gpus_on_bus, [&](const std::string& gpu) {
+    return !reached.contains(maker_of(gpu));
+  });
+  return found == context.gpus_on_bus.end() ? std::nullopt : std::optional(*found);
 }
 
 }  // namespace
@@ -68,16 +90,14 @@ std::optional<double> minimum_for(const v1::JobSpec& spec, const std::string& mo
 std::vector<Absence> find_absences(const PlanningContext& context, const v1::JobSpec& entry,
                                    const v1::JobSpec& flags,
                                    const std::vector<const NodeDevice*>& chosen, const Plan& plan) {
-  // What the submitter's own choice of code keeps from running is no failure of the node's.
-  const bool is_narrowed =
-      !flags.backends().empty() || !flags.platforms().empty() || !flags.variants().empty();
-  if (entry.minimums().empty() || is_narrowed) {
+  if (entry.minimums().empty() || narrows_code(flags)) {
     return {};
   }
   const std::string why =
       plan.notes.empty() ? "" : "; " + excerpt(plan.notes.front(), quoted_note_bytes);
   std::vector<Absence> absences;
-  bool has_gpu = false;
+  bool runs_on_gpu = false;
+  bool holds_gpu_to_it = false;
   for (const NodeDevice* known : chosen) {
     const v1::Device& device = known->device;
     const bool runs = std::ranges::count(plan.jobs, known, &DevicePlan::device) > 0;
@@ -85,10 +105,13 @@ std::vector<Absence> find_absences(const PlanningContext& context, const v1::Job
     if (must_run && !runs) {
       absences.push_back({reference_to(device), "cannot run on this device" + why});
     }
-    has_gpu = has_gpu || (device.kind() == v1::DEVICE_KIND_GPU && (runs || must_run));
+    if (device.kind() == v1::DEVICE_KIND_GPU) {
+      runs_on_gpu |= runs;
+      holds_gpu_to_it |= must_run;
+    }
   }
   const NodeDevice* cpu = context.catalog.cpu();
-  if (has_gpu || !asks_for_gpus(entry) || !asks_for_gpus(flags) ||
+  if (holds_gpu_to_it || !asks_for_gpus(entry) || !asks_for_gpus(flags) ||
       has_only_minimums_of(cpu, entry)) {
     return absences;
   }
@@ -101,13 +124,39 @@ std::vector<Absence> find_absences(const PlanningContext& context, const v1::Job
   if (is_kept_from_gpus) {
     return absences;
   }
-  if (!context.gpus_on_bus.empty()) {
-    absences.push_back({unknown_gpu(node_id),
+  if (runs_on_gpu) {
+    if (const auto gpu = gpu_without_driver(context)) {
+      absences.push_back(
+          {unknown_device(node_id, "gpu"),
+           fmt::format("did not run on the {}, which no worker reaches; see 'benchctl doctor'",
+                       *gpu)});
+    }
+  } else if (!context.gpus_on_bus.empty()) {
+    absences.push_back({unknown_device(node_id, "gpu"),
                         fmt::format("ran on no GPU, though the PCI bus has the {}; see 'benchctl "
                                     "doctor'{}",
                                     context.gpus_on_bus.front(), why)});
   } else if (context.is_alone && plan.jobs.empty() && absences.empty()) {
-    absences.push_back({unknown_gpu(node_id), "ran nowhere" + why});
+    absences.push_back({unknown_device(node_id, "gpu"), "ran nowhere" + why});
+  }
+  return absences;
+}
+
+std::vector<Absence> find_absences_in_fleet(const std::vector<v1::JobSpec>& specs,
+                                            const v1::JobSpec& flags,
+                                            const v1::SubmitJobsResponse& reply,
+                                            const std::string& hub_id) {
+  std::vector<Absence> absences;
+  if (narrows_code(flags) || !asks_for_gpus(flags)) {
+    return absences;
+  }
+  for (std::size_t entry = 0; entry < specs.size(); ++entry) {
+    const auto is_of_entry = [&](const v1::Job& job) {
+      return job.spec().suite_entry() == specs[entry].suite_entry();
+    };
+    if (!specs[entry].minimums().empty() && std::ranges::none_of(reply.jobs(), is_of_entry)) {
+      absences.push_back({unknown_device(hub_id, "any"), "ran on none of the chosen nodes", entry});
+    }
   }
   return absences;
 }

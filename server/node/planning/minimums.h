@@ -18,6 +18,12 @@ std::vector<Absence> find_absences(const PlanningContext& context, const v1::Job
                                    const v1::JobSpec& flags,
                                    const std::vector<const NodeDevice*>& chosen, const Plan& plan);
 
+// The entries that no node of a hub's submission took. A later run on any device makes up for one.
+std::vector<Absence> find_absences_in_fleet(const std::vector<v1::JobSpec>& specs,
+                                            const v1::JobSpec& flags,
+                                            const v1::SubmitJobsResponse& reply,
+                                            const std::string& hub_id);
+
 // Adds to the reply of all nodes the entries that none runs, and the keys that match no device.
 void tell_unmet_minimums(const std::vector<v1::JobSpec>& specs, v1::SubmitJobsResponse& reply);
 

@@ -1,12 +1,16 @@
 #include "server/node/queue/results.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdlib>
 
 #include "common/model/worker_protocol.h"
+#include "common/os/cgroup.h"
 #include "common/version.h"
 #include "server/base/config.h"
 #include "server/base/text.h"
@@ -122,7 +126,19 @@ void accept_telemetry(const v1::Result& reported, v1::Result& result) {
   }
 }
 
+// By the harness's rule, so that a result which no worker finished is in the series of the others.
+void add_cpu_quota(v1::Result& result) {
+  const char* root = std::getenv("BENCHD_HOST_ROOT");
+  const std::optional<CpuQuota> quota = cpu_quota(root == nullptr ? "" : root);
+  std::array<cpu_set_t, 16> allowed{};
+  if (quota && ::sched_getaffinity(0, sizeof allowed, allowed.data()) == 0 &&
+      quota->cpus < CPU_COUNT_S(sizeof allowed, allowed.data())) {
+    result.mutable_environment()->insert({"cpu_quota", fmt::format("{:g}", quota->cpus)});
+  }
+}
+
 void add_circumstances(const Route* route, v1::Result& result) {
+  add_cpu_quota(result);
   utsname system{};
   ::uname(&system);
   const v1::DeviceBackend& backend =

@@ -120,6 +120,12 @@ void LabNode::mend() {
   }
 }
 
+void LabNode::slow_down(bool is_slow) {
+  if (relay_) {
+    relay_->slow_down(is_slow);
+  }
+}
+
 std::uint16_t LabNode::port() {
   std::string log;
   if (!eventually([&] { return (log = daemon().log()).find(" with TLS") != std::string::npos; })) {

@@ -51,6 +51,8 @@ class LabNode {
   void replace(const std::string& name, const std::filesystem::path& state = {});
   void cut();
   void mend();
+  // Behind a relay only.
+  void slow_down(bool is_slow);
 
  private:
   [[nodiscard]] std::uint16_t port();

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <chrono>
 #include <list>
 #include <system_error>
 
@@ -23,22 +24,25 @@ FileDescriptor tcp_socket() {
   return made;
 }
 
-void pump_bytes(int from, int to) {
+void pump_bytes(int from, int to, const std::atomic<bool>* is_slow) {
   std::array<char, std::size_t{16} << 10> bytes{};
   ssize_t size = 0;
   do {
     size = ::recv(from, bytes.data(), bytes.size(), 0);
+    if (*is_slow) {
+      std::this_thread::sleep_for(size * std::chrono::microseconds(6));
+    }
   } while (size > 0 && ::send(to, bytes.data(), static_cast<std::size_t>(size), MSG_NOSIGNAL) > 0);
   ::shutdown(to, SHUT_RDWR);
 }
 
 class Splice {
  public:
-  Splice(FileDescriptor one, FileDescriptor other)
+  Splice(FileDescriptor one, FileDescriptor other, const std::atomic<bool>* is_slow)
       : one_(std::move(one)),
         other_(std::move(other)),
-        there_(pump_bytes, one_.get(), other_.get()),
-        back_(pump_bytes, other_.get(), one_.get()) {}
+        there_(pump_bytes, one_.get(), other_.get(), is_slow),
+        back_(pump_bytes, other_.get(), one_.get(), is_slow) {}
   Splice(const Splice&) = delete;
   Splice& operator=(const Splice&) = delete;
   ~Splice() {
@@ -80,7 +84,7 @@ void Relay::run(const std::stop_token& stop) const {
       FileDescriptor callee = tcp_socket();
       if (::connect(callee.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) ==
           0) {
-        splices.emplace_back(std::move(caller), std::move(callee));
+        splices.emplace_back(std::move(caller), std::move(callee), &is_slow_);
       }
     }
   }

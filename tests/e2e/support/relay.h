@@ -19,6 +19,8 @@ class Relay {
   [[nodiscard]] std::uint16_t port() const { return port_; }
   // 0 cuts every connection, and turns new ones away.
   void lead_to(std::uint16_t port) { target_ = port; }
+  // To about 150 kB/s on each connection.
+  void slow_down(bool is_slow) { is_slow_ = is_slow; }
 
  private:
   void run(const std::stop_token& stop) const;
@@ -26,6 +28,7 @@ class Relay {
   FileDescriptor listener_;
   std::uint16_t port_ = 0;
   std::atomic<std::uint16_t> target_ = 0;
+  std::atomic<bool> is_slow_ = false;
   std::jthread thread_;
 };
 

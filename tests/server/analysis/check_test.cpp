@@ -292,6 +292,43 @@ TEST_F(Verdicts, ANewRevisionOrAMonthWithoutItRetiresASeries) {
   EXPECT_EQ(gravest().series_count(), 1);
 }
 
+TEST_F(Verdicts, AFaultOutlastsItsRevisionUntilTheNewOneIsSound) {
+  run(0, 1, 100, "status: RESULT_STATUS_INVALID");
+  run(0, 2, 50, "variant_revision: 2");
+  EXPECT_EQ(gravest().reason(), "gemm: a wrong result in a former series' last run");
+  run(0, 1, 50, "variant_revision: 2");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+}
+
+TEST_F(Verdicts, AFaultOutlastsAnIdleMonthUntilItsWorkloadIsSound) {
+  run(0, 1, 100, "status: RESULT_STATUS_INVALID");
+  move_clock(31);
+  run(0, 3, 100, "workload: 'nbody'");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+  run(0, 3, 100, "params { key: 'threads' value: '4' }");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+}
+
+TEST_F(Verdicts, WrongUnofficialRunsWithholdAnOkUntilAnOfficialOneFollows) {
+  run(0, 4, 100);
+  run(0, 1, 100, "unofficial: true");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  EXPECT_THAT(check().notes(), testing::Contains(testing::HasSubstr(": 1, of which 0 wrong")));
+  const std::string wrong = "unofficial: true status: RESULT_STATUS_INVALID variant_revision: ";
+  for (const char* revision : {"0", "2"}) {
+    run(0, 3, 100, wrong + revision);
+    EXPECT_EQ(gravest("scope { suite: 'quick' }").verdict(), v1::VERDICT_INCONCLUSIVE);
+    EXPECT_FALSE(gravest().needs_attention());
+    run(0, 1, 100);
+    EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  }
+  run(0, 1, 100, wrong + "0");
+  accept();
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  run(1, 2, 100, wrong + "0");
+  EXPECT_THAT(check().notes(), testing::Contains(testing::HasSubstr(": 2, of which 2 wrong")));
+}
+
 TEST_F(Verdicts, ADateInTheFutureRetiresNothingAndIsNoRecentRun) {
   run(0, 1, 100, "workload: 'nbody' status: RESULT_STATUS_INVALID");
   move_clock(400);
@@ -309,6 +346,7 @@ TEST_F(Verdicts, ADateInTheFutureRetiresNothingAndIsNoRecentRun) {
   EXPECT_EQ(gravest().series_count(), 2);
   move_clock(31);
   EXPECT_THAT(gravest(recent).reason(), testing::HasSubstr("ago"));
+  accept("scope { workload: 'nbody' }");
   run(0, 1, 100);
   EXPECT_EQ(gravest().series_count(), 1);
 }

@@ -143,6 +143,40 @@ TEST_F(RooflineTest, ACeilingGoesOnceOtherProbesHaveRunTenTimesWithoutIt) {
   EXPECT_EQ(placed(timed("fp32", 64, 250)).roofline().share(), 0.5);
 }
 
+TEST_F(RooflineTest, NeitherOtherCodeNorOneJobOutdatesACeiling) {
+  sweep("fp32", {2, 128});
+  for (const std::string how : {"backend: 'opencl'", "variant: 'classic'", "job_id: 'once'"}) {
+    for (int run = 0; run < 24; ++run) {
+      v1::Result slow = probe("fp32", run % 2 == 0 ? 1 : 64, 4);
+      slow.MergeFrom(message<v1::Result>(how));
+      slow.set_series_key(slow.series_key() + how);
+      store(slow);
+    }
+    EXPECT_EQ(placed(timed("fp32", 64, 900)).roofline().share(), 0.9) << how;
+  }
+}
+
+TEST_F(RooflineTest, AnImpreciseProbeLowersACeilingOnlyAfterTenJobs) {
+  sweep("fp32", {1, 64});
+  for (int night = 0; night < 10; ++night) {
+    EXPECT_EQ(placed(timed("fp32", 64, 450)).roofline().share(), 0.45) << night;
+    v1::Result slow = probe("fp32", 64, 2);
+    slow.add_flags(night % 2 == 0 ? "noisy" : "few_samples");
+    store(slow);
+  }
+  EXPECT_EQ(placed(timed("fp32", 64, 450)).roofline().share(), 0.9);
+}
+
+TEST_F(RooflineTest, ARateJustPastTheRidgeIsACeilingOnlyOnceItHasHeld) {
+  sweep("fp32", {1});
+  store(probe("fp32", 12, 2));
+  EXPECT_TRUE(roofline().ceilings().empty());
+  sweep("fp32", {24});
+  EXPECT_TRUE(roofline().ceilings().empty());
+  sweep("fp32", {12});
+  EXPECT_EQ(roofline().ceilings_size(), 1);
+}
+
 TEST_F(RooflineTest, ACeilingGoesOnceThereIsARooflineThatIs30DaysNewer) {
   sweep("fp32", {2, 128});
   for (const double intensity : {1, 64}) {

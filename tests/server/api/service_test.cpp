@@ -199,5 +199,22 @@ TEST_F(ServiceTest, AParameterFilterTakesAnySpelling) {
   EXPECT_EQ(service().query_results(request).results_size(), 1);
 }
 
+TEST_F(ServiceTest, AHubGivesAnOldNodeNoUnofficialSuite) {
+  start("ok 0; ok 1");
+  storage::StoredNode old{.node = message<v1::FleetNode>("id: 'ab' name: 'old' version: '0.1.0'")};
+  old.endpoint.set_address("unix:" + (directory / "absent").string());
+  engine->fleet.add(old, {});
+  const std::string suite = "suite { name: 'quick' entries { workload: 'w' } }";
+  const auto is_refused = [&](const Caller& caller, const std::string& work) {
+    const v1::SubmitJobsResponse reply =
+        service().submit_jobs(caller, message<v1::SubmitJobsRequest>("nodes: 'all' " + work));
+    return reply.failures().at(0).error().find("upgrade the node") != std::string::npos;
+  };
+  EXPECT_TRUE(is_refused(ann, suite));
+  EXPECT_TRUE(is_refused(ann, "spec { workload: 'w' suite: 'quick' }"));
+  EXPECT_FALSE(is_refused(ann, "spec { workload: 'w' }"));
+  EXPECT_FALSE(is_refused({"root", v1::ROLE_ADMIN}, suite));
+}
+
 }  // namespace
 }  // namespace benchd::server

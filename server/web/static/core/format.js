@@ -113,7 +113,14 @@ export function count(number, noun) {
 
 /** @param {string} name of an enum's value: "JOB_STATE_RUNNING" is "running" */
 export function word(name) {
-  return name.slice(name.lastIndexOf("_") + 1).toLowerCase();
+  return name === "NODE_STATE_CATCHING_UP"
+    ? "catching up"
+    : name.slice(name.lastIndexOf("_") + 1).toLowerCase();
+}
+
+/** @param {{state?: string}} node */
+export function isInContact({ state = "" }) {
+  return ["online", "catching up"].includes(word(state));
 }
 
 /** @param {string} id */

@@ -28,6 +28,7 @@ const TONES = {
     missing: "warn",
     unavailable: "warn",
     drained: "warn",
+    "catching up": "warn",
     interrupted: "warn",
     warning: "warn",
   },

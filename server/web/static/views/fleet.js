@@ -1,7 +1,7 @@
 // The whole lab at a glance, with what needs attention first.
 
 import { toCsv } from "../core/csv.js";
-import { count, ifKnown, signedPercent, word } from "../core/format.js";
+import { count, ifKnown, isInContact, signedPercent, word } from "../core/format.js";
 import { sum } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
 import { csvButton } from "../ui/controls.js";
@@ -50,7 +50,7 @@ function concernsOf(nodes, verdicts) {
   const findings = verdicts.filter((verdict) => verdict.needs_attention);
   /** @param {Device} device */
   const isUnreported = ({ id }) => !findings.some(({ device }) => device.id === id);
-  const online = nodes.filter((node) => word(node.state) === "online");
+  const online = nodes.filter(isInContact);
   const unusable = online
     .flatMap((node) => node.devices)
     .filter((device) => word(device.state) === "unavailable" && isUnreported(device));
@@ -125,7 +125,8 @@ function attention(concerns) {
  */
 function summary(nodes, verdicts) {
   const concerns = concernsOf(nodes, verdicts).length;
-  const online = nodes.filter((node) => word(node.state) === "online");
+  const online = nodes.filter(isInContact);
+  const linked = nodes.filter((node) => word(node.state) !== "pushed");
   const devices = holdersOf(nodes, verdicts).flatMap((holder) => holder.devices);
   const gpus = devices.filter(({ name }) => name !== "cpu").length;
   const judged = verdicts.filter(({ verdict }) => word(verdict) !== "inconclusive").length;
@@ -144,8 +145,8 @@ function summary(nodes, verdicts) {
         ),
     tile(
       "Nodes online",
-      `${online.length} of ${nodes.length}`,
-      online.length < nodes.length && `${nodes.length - online.length} out of reach`,
+      `${online.length} of ${linked.length}`,
+      online.length < linked.length && `${linked.length - online.length} out of reach`,
     ),
     tile(
       "Devices",

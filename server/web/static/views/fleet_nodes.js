@@ -1,6 +1,6 @@
 // The fleet's nodes: a card each, or a line each where that would not fit a screen.
 
-import { bytes, ifKnown, naturally, word } from "../core/format.js";
+import { bytes, ifKnown, isInContact, naturally, word } from "../core/format.js";
 import { groupBy } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
 import { h } from "../ui/dom.js";
@@ -35,7 +35,7 @@ export function holdersOf(nodes, verdicts) {
  * @param {HeldDevice} device
  */
 function activityOf(holder, { state = "idle", unavailable_reason: reason }) {
-  if (word(holder.state ?? "") !== "online") {
+  if (!isInContact(holder)) {
     return "";
   }
   // A device of a drained node keeps its state, and names the holds as its reason.

@@ -25,11 +25,19 @@ TEST_P(MixbenchConformance, EveryPrecisionIsRightToTheBitAtAwkwardSizes) {
   std::set<std::string> precisions;
   for (const auto& [result, artifacts] : run_all_variants("mixbench", requests)) {
     precisions.insert(result.params().at("precision"));
-    EXPECT_TRUE(result.work().probes_ceilings() || GetParam().backend == "cpu" || cpu_quota());
+    EXPECT_FALSE(result.work().probes_ceilings()) << "the buffer is too small";
     EXPECT_EQ(result.work().bytes(), std::stod(result.params().at("buffer-size")));
   }
   EXPECT_THAT(precisions, testing::IsSupersetOf({"fp32", "int32"}));
   EXPECT_TRUE(precisions.contains("fp16") || GetParam().backend != "cuda");
+}
+
+TEST_P(MixbenchConformance, ALargeColdBufferProbesTheCeilings) {
+  const test::CaseRequest request{
+      {{"precision", "fp32"}, {"buffer-size", "128MiB"}, {"iterations", "0"}, {"max-time", "0"}}};
+  for (const auto& [result, artifacts] : run_all_variants("mixbench", {request})) {
+    EXPECT_TRUE(result.work().probes_ceilings() || cpu_quota());
+  }
 }
 
 TEST_P(MixbenchConformance, AWarmBufferIsReadManyTimesAndSetsNoCeiling) {
@@ -60,7 +68,7 @@ TEST(MixbenchOnTheCpu, ProbesCeilingsOnlyWithTheWholeDeviceAndItsBestInstruction
         test::in_every_instruction_set(test::native_cpu, {{{"threads", std::to_string(threads)},
                                                            {"precision", "fp32"},
                                                            {"iterations", "0"},
-                                                           {"buffer-size", "64KiB"},
+                                                           {"buffer-size", "128MiB"},
                                                            {"max-time", "0"}}}),
         std::back_inserter(requests));
   }

@@ -76,7 +76,7 @@ TEST(MixbenchValidation, ASoundKernelIsCreditedWithEveryOperationAndByte) {
   EXPECT_DOUBLE_EQ(result.metrics().at("flops_per_s"), 8192 * 201 / 10.0);
   EXPECT_DOUBLE_EQ(result.metrics().at("bytes_per_s"), 32768 / 10.0);
   EXPECT_DOUBLE_EQ(result.metrics().at("flops_per_byte"), 201 / 4.0);
-  EXPECT_TRUE(result.work().probes_ceilings());
+  EXPECT_FALSE(result.work().probes_ceilings()) << "the buffer is too small";
 }
 
 TEST(MixbenchValidation, AKernelThatSkipsIterationsIsInvalidAndHasNoRates) {
