@@ -3,6 +3,7 @@ file(MAKE_DIRECTORY ${generated})
 
 set(message_files device job result roofline worker workload)
 set(service_files
+  acceptance
   access
   admin
   check
