@@ -10,8 +10,10 @@ set(service_files
   compare
   dashboard
   fleet
+  history
   hold
   import
+  record
   role
   service)
 
