@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "client/output/labels.h"
-#include "client/output/text.h"
+#include "client/output/markup.h"
 #include "common/error.h"
 #include "common/model/json.h"
 #include "common/text/units.h"
@@ -126,22 +126,6 @@ std::string ascii_json(const nlohmann::json& value) {
 }
 
 }  // namespace
-
-std::string markdown_text(const std::string& text) {
-  constexpr std::string_view markup = "\\`*_[]<>|&~$@#";
-  const std::string shown = printable(text);
-  std::string escaped;
-  for (std::size_t i = 0; i < shown.size(); ++i) {
-    // A bare address would become a link.
-    const bool in_address = std::string_view(shown).substr(i).starts_with("://") ||
-                            (i >= 3 && std::string_view(shown).substr(i - 3).starts_with("www."));
-    if (in_address || markup.find(shown[i]) != std::string_view::npos) {
-      escaped += '\\';
-    }
-    escaped += shown[i];
-  }
-  return escaped;
-}
 
 void write_json_lines(Listing<v1::Result>& results, Console& console) {
   results.for_each([&](v1::Result result) {

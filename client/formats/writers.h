@@ -17,7 +17,4 @@ void write_markdown(Listing<v1::Result>& results, const Catalogue& catalogue, Co
 std::uint64_t write_google_benchmark(Listing<v1::Result>& results, const Catalogue& catalogue,
                                      Console& console);
 
-// The same text in a cell of a Markdown table, with nothing in it read as markup.
-std::string markdown_text(const std::string& text);
-
 }  // namespace benchd::client

@@ -5,10 +5,9 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
-#include <boost/property_tree/detail/xml_parser_utils.hpp>
 
 #include "client/output/csv.h"
+#include "client/output/junit.h"
 #include "client/output/labels.h"
 #include "client/output/table.h"
 #include "client/output/text.h"
@@ -141,38 +140,26 @@ std::vector<std::string> followed_by(std::vector<std::string> cells,
   return cells;
 }
 
-std::string junit_text(const std::string& text) {
-  std::string shown = printable(text);
-  // XML has no way to write these two.
-  boost::algorithm::replace_all(shown, "\uFFFE", "\uFFFD");
-  boost::algorithm::replace_all(shown, "\uFFFF", "\uFFFD");
-  return boost::property_tree::xml_parser::encode_char_entities(shown);
-}
-
-std::string junit_case(const v1::DeviceVerdict& device, bool strict) {
+JunitCase junit_case(const v1::DeviceVerdict& device, bool strict) {
+  const v1::DeviceRef& ref = device.device();
   const std::string word = verdict_word(device.verdict());
-  const std::string message = junit_text(fmt::format("{}: {}", word, device_finding(device)));
-  std::string details;
+  JunitCase made{.class_name = device.node(),
+                 .name = fmt::format("{} {} ({})", ref.name(), ref.model(), ref.id()),
+                 .type = word,
+                 .message = fmt::format("{}: {}", word, device_finding(device))};
   if (device.has_began_at()) {
-    details = fmt::format("since {}\n", utc_or_empty(device.began_at()));
+    made.details.push_back("since " + utc_or_empty(device.began_at()));
   }
   for (const v1::SeriesVerdict& series : device.series()) {
-    details += junit_text(fmt::format("{}: {}: {}", verdict_word(series.verdict()),
-                                      series_title(series), explained_reason(series))) +
-               '\n';
+    made.details.push_back(fmt::format("{}: {}: {}", verdict_word(series.verdict()),
+                                       series_title(series), explained_reason(series)));
   }
-  std::string outcome = fmt::format("<system-out>{}\n{}</system-out>", message, details);
   if (fails_check(device, strict)) {
-    outcome =
-        fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", word, message, details);
+    made.outcome = JunitCase::Outcome::failed;
   } else if (device.verdict() == v1::VERDICT_INCONCLUSIVE) {
-    outcome = fmt::format(R"(<skipped message="{}"/>)", message);
+    made.outcome = JunitCase::Outcome::skipped;
   }
-  const v1::DeviceRef& ref = device.device();
-  return fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n      {}\n    </testcase>\n",
-                     junit_text(device.node()),
-                     junit_text(fmt::format("{} {} ({})", ref.name(), ref.model(), ref.id())),
-                     outcome);
+  return made;
 }
 
 }  // namespace
@@ -250,31 +237,19 @@ void print_verdicts_as_csv(const v1::CheckHealthResponse& response, bool verbose
 
 void print_verdicts_as_junit(const v1::CheckHealthResponse& response, bool strict,
                              Console& console) {
-  std::string cases;
-  std::size_t failures = 0;
-  std::size_t skipped = 0;
+  JunitSuite suite{.name = "benchctl check"};
   for (const v1::DeviceVerdict& device : response.devices()) {
-    cases += junit_case(device, strict);
-    if (fails_check(device, strict)) {
-      ++failures;
-    } else if (device.verdict() == v1::VERDICT_INCONCLUSIVE) {
-      ++skipped;
-    }
+    suite.cases.push_back(junit_case(device, strict));
   }
-  // CI systems reject a report with no case.
-  if (cases.empty()) {
-    ++(strict ? failures : skipped);
-    cases = fmt::format(
-        "    <testcase classname=\"benchd\" name=\"suite runs\">\n"
-        "      <{} message=\"there are no suite runs to judge\"/>\n    </testcase>\n",
-        strict ? "failure" : "skipped");
+  if (suite.cases.empty()) {
+    suite.cases.push_back(
+        {.class_name = "benchd",
+         .name = "suite runs",
+         .outcome = strict ? JunitCase::Outcome::failed : JunitCase::Outcome::skipped,
+         .type = "inconclusive",
+         .message = "there are no suite runs to judge"});
   }
-  const std::string counts = fmt::format(R"(tests="{}" failures="{}" errors="0" skipped="{}")",
-                                         std::max(response.devices_size(), 1), failures, skipped);
-  console.raw() << fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n"
-      "  <testsuite name=\"benchctl check\" {0}>\n{1}  </testsuite>\n</testsuites>\n",
-      counts, cases);
+  console.raw() << junit_report({suite});
 }
 
 std::string drain_reason(const v1::CheckHealthResponse& response) {

@@ -1,15 +1,14 @@
+#include "client/output/svg.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <cmath>
 #include <map>
 #include <numbers>
 #include <utility>
 
 #include "client/commands/roofline/chart.h"
-#include "client/output/text.h"
 #include "common/text/units.h"
 
 namespace benchd::client {
@@ -21,10 +20,9 @@ constexpr double plot_left = 76;
 constexpr double plot_right = 670;
 constexpr double plot_top = 44;
 constexpr double plot_bottom = 470;
+constexpr Box plot_area{plot_left, plot_top, plot_right, plot_bottom};
 constexpr double line_height = 15;
 constexpr double small_font = 10.5;
-// A generous mean for a sans-serif face, as a share of its size.
-constexpr double glyph_width = 0.56;
 
 // Okabe and Ito's, which readers with any colour vision can tell apart.
 std::string_view colour_of(const std::string& precision) {
@@ -34,33 +32,12 @@ std::string_view colour_of(const std::string& precision) {
   return colours.contains(precision) ? colours.at(precision) : "#444444";
 }
 
-// Paths about the origin, one for each workload.
-constexpr std::array marker_shapes{"M-4-4h8v8h-8z",
-                                   "M0-5.5L5 4H-5z",
-                                   "M0-5.5L5.5 0L0 5.5L-5.5 0z",
-                                   "M0 5.5L5-4H-5z",
-                                   "M-2-5h4v3h3v4h-3v3h-4v-3h-3v-4h3z",
-                                   "M5.5 0L-4 5V-5z"};
-
-struct Box {
-  double left;
-  double top;
-  double right;
-  double bottom;
-
-  [[nodiscard]] bool overlaps(const Box& other) const {
-    return left < other.right && other.left < right && top < other.bottom && other.top < bottom;
-  }
-};
-
-class SvgPanel {
+class SvgPanel : public SvgCanvas {
  public:
   explicit SvgPanel(const v1::Roofline& roofline)
       : roofline_(roofline), axes_(chart_axes(roofline)) {
-    add_text((plot_left + plot_right) / 2, 26,
-             fmt::format("{} ({} on {})", roofline.device().model(), roofline.device().name(),
-                         roofline.node()),
-             R"(text-anchor="middle" font-size="15" font-weight="bold")");
+    add_title(plot_area, fmt::format("{} ({} on {})", roofline.device().model(),
+                                     roofline.device().name(), roofline.node()));
     add_axes();
     add_roofs();
     add_roof_labels();
@@ -69,24 +46,12 @@ class SvgPanel {
     add_legend();
   }
 
-  [[nodiscard]] const std::string& markup() const { return markup_; }
-
  private:
   [[nodiscard]] double x_of(double intensity) const {
     return std::lerp(plot_left, plot_right, axes_.intensity.fraction(intensity));
   }
   [[nodiscard]] double y_of(double rate) const {
     return std::lerp(plot_bottom, plot_top, axes_.rate.fraction(rate));
-  }
-
-  template <typename... Arguments>
-  void add(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    markup_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
-  }
-
-  void add_text(double x, double y, const std::string& text, std::string_view attributes = "") {
-    add(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", x, y, attributes,
-        boost::property_tree::xml_parser::encode_char_entities(printable(text)));
   }
 
   void add_axes() {
@@ -101,20 +66,14 @@ class SvgPanel {
             y_of(multiple * std::pow(10, decade)), plot_right, grid(multiple));
       }
     }
-    add(R"(<path d="M{0} {1}H{2}V{3}H{0}z" fill="none" stroke="black"/>)", plot_left, plot_top,
-        plot_right, plot_bottom);
+    add_frame(plot_area);
     for (int decade = axes_.intensity.low; decade <= axes_.intensity.high; ++decade) {
-      add_text(x_of(std::pow(10, decade)), plot_bottom + 17, intensity_tick(decade),
-               R"(text-anchor="middle")");
+      add_x_tick(plot_area, x_of(std::pow(10, decade)), intensity_tick(decade));
     }
     for (int decade = axes_.rate.low; decade <= axes_.rate.high; ++decade) {
-      add_text(plot_left - 7, y_of(std::pow(10, decade)) + 4, rate_tick(decade),
-               R"(text-anchor="end")");
+      add_y_tick(plot_area, y_of(std::pow(10, decade)), rate_tick(decade));
     }
-    add_text((plot_left + plot_right) / 2, plot_bottom + 38, "Arithmetic intensity (FLOP/byte)",
-             R"(text-anchor="middle" font-size="13")");
-    add_text(-(plot_top + plot_bottom) / 2, 20, "Performance (FLOP/s)",
-             R"svg(text-anchor="middle" font-size="13" transform="rotate(-90)")svg");
+    add_axis_titles(plot_area, "Arithmetic intensity (FLOP/byte)", "Performance (FLOP/s)");
   }
 
   // Keeps labels off a line.
@@ -177,12 +136,6 @@ class SvgPanel {
     }
   }
 
-  void add_marker(double x, double y, std::size_t shape, std::string_view fill,
-                  std::string_view stroke) {
-    add(R"svg(<path transform="translate({:.1f} {:.1f})" d="{}" fill="{}" stroke="{}"/>)svg", x, y,
-        marker_shapes.at(shape % marker_shapes.size()), fill, stroke);
-  }
-
   void add_points() {
     for (const v1::RooflinePoint& point : roofline_.curve()) {
       const double x = x_of(point.flops_per_byte());
@@ -225,7 +178,7 @@ class SvgPanel {
   // In the nearest free place beside the point, with a line to it if that is not close. A label
   // with no such place is left out.
   void place_label(const std::string& text, double x, double y, std::string_view colour) {
-    const double width = glyph_width * small_font * static_cast<double>(display_width(text));
+    const double width = text_width(text, small_font);
     constexpr double half_height = 6;
     for (const double down : {0, 9, -9, 20, -20, 32, -32, 44, -44, 56, -56, 68, 80}) {
       for (const bool leftwards : {false, true}) {
@@ -256,7 +209,7 @@ class SvgPanel {
     double x = plot_left + 5;
     const auto name = [&](const std::string& text) {
       add_text(x + 11, y + 4, text);
-      x += 36 + glyph_width * 12 * static_cast<double>(display_width(text));
+      x += 36 + text_width(text);
     };
     add(R"(<circle cx="{}" cy="{}" r="1.9" fill="#666"/>)", x, y);
     name(roofline_.curve().empty() ? "probes" : roofline_.curve(0).workload());
@@ -277,7 +230,6 @@ class SvgPanel {
 
   const v1::Roofline& roofline_;
   ChartAxes axes_;
-  std::string markup_;
   std::vector<Box> occupied_;
   std::map<std::string, std::size_t> shapes_;
 };
@@ -285,18 +237,14 @@ class SvgPanel {
 }  // namespace
 
 std::string roofline_svg(const std::vector<v1::Roofline>& rooflines) {
-  std::string svg = fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
-      R"(font-family="Helvetica, Arial, sans-serif" font-size="12">)"
-      "\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n",
-      panel_width, panel_height * static_cast<double>(rooflines.size()));
+  std::string svg;
   double top = 0;
   for (const v1::Roofline& roofline : rooflines) {
     svg += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", top,
                        SvgPanel(roofline).markup());
     top += panel_height;
   }
-  return svg + "</svg>\n";
+  return svg_document(panel_width, top, svg);
 }
 
 }  // namespace benchd::client
