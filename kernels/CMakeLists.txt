@@ -11,10 +11,12 @@ if(BENCHD_HAS_CUDA)
 endif()
 
 add_subdirectory(workloads/bem)
+add_subdirectory(workloads/cache)
 add_subdirectory(workloads/gemm)
 add_subdirectory(workloads/mixbench)
 add_subdirectory(workloads/nbody)
 add_subdirectory(workloads/spmv)
+add_subdirectory(workloads/tensor)
 add_subdirectory(workloads/transfer)
 
 add_subdirectory(workers/command)

@@ -1,12 +1,25 @@
 #include "tests/bench/contest.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <memory>
 
 #include "common/error.h"
 #include "common/model/statistics.h"
 #include "tests/bench/report.h"
 
 namespace benchd::bench {
+
+std::string output_of(const std::string& command) {
+  const std::string quiet = command + " 2>/dev/null";
+  // NOLINTNEXTLINE(bugprone-command-processor): the commands are this folder's own
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(popen(quiet.c_str(), "r"), pclose);
+  std::string output;
+  for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) {
+    output += static_cast<char>(c);
+  }
+  return output;
+}
 
 Contest::Contest(std::string workload, std::vector<test::WorkerTarget> targets)
     : workload_(std::move(workload)), targets_(std::move(targets)) {}

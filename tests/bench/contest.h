@@ -13,6 +13,9 @@ struct Contestant {
   test::CaseRequest request;
 };
 
+// What a peer prints, which is nothing if it is not installed.
+std::string output_of(const std::string& command);
+
 // One workload on one device, ready to be measured.
 class Contest {
  public:

@@ -28,5 +28,9 @@ void bench_sycl();
 void bench_telemetry_cpu();
 void bench_telemetry_gpu();
 void bench_store();
+// These three are in whole_device.cpp.
+void bench_cache_cpu();
+void bench_cache_gpu();
+void bench_tensor();
 
 }  // namespace benchd::bench

@@ -15,6 +15,8 @@ int main(int argc, char** argv) {
       {"bem-cpu", bench_bem_cpu},
       {"bem-gpu", bench_bem_gpu},
       {"bem-pocl", bench_bem_pocl},
+      {"cache-cpu", bench_cache_cpu},
+      {"cache-gpu", bench_cache_gpu},
       {"check", bench_check},
       {"check-synthetic", bench_check_synthetic},
       {"check-unchanged", bench_check_unchanged},
@@ -36,6 +38,7 @@ int main(int argc, char** argv) {
       {"sycl", bench_sycl},
       {"telemetry-cpu", bench_telemetry_cpu},
       {"telemetry-gpu", bench_telemetry_gpu},
+      {"tensor", bench_tensor},
       {"store", bench_store},
   };
 

@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <map>
-#include <memory>
 #include <sstream>
 
 #include "common/error.h"
@@ -18,17 +16,6 @@ namespace {
 // In 10^9 a second, by precision or "memory".
 using Ceilings = std::map<std::string, double>;
 
-std::string output_of_clpeak(const std::string& options) {
-  const std::string command = "clpeak " + options + " 2>/dev/null";
-  // NOLINTNEXTLINE(bugprone-command-processor): the options are this file's own
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(popen(command.c_str(), "r"), pclose);
-  std::string output;
-  for (int c = 0; pipe && (c = std::fgetc(pipe.get())) != EOF;) {
-    output += static_cast<char>(c);
-  }
-  return output;
-}
-
 // Each is the best over clpeak's vector widths. Empty if it is not installed, or lacks the device.
 Ceilings run_clpeak(const test::Place& place, const std::string& tests) {
   const auto targets = test::find_targets(place);
@@ -37,10 +24,10 @@ Ceilings run_clpeak(const test::Place& place, const std::string& tests) {
   for (int platform = 0; !targets.empty() && platform < most_platforms; ++platform) {
     const v1::WorkerDevice& device = targets.front().device();
     // Asked for a device that is not there, it only names the platform.
-    if (output_of_clpeak(fmt::format("-p {} -d 999", platform)).find(device.backend().platform()) !=
+    if (output_of(fmt::format("clpeak -p {} -d 999", platform)).find(device.backend().platform()) !=
         std::string::npos) {
-      output.str(output_of_clpeak(
-          fmt::format("-p {} -d {} --use-event-timer {}", platform, device.locator(), tests)));
+      output.str(output_of(fmt::format("clpeak -p {} -d {} --use-event-timer {}", platform,
+                                       device.locator(), tests)));
       break;
     }
   }

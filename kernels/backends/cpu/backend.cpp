@@ -29,6 +29,8 @@ v1::DeviceSpec spec_of(const harness::Host& host) {
   for (const auto& [level, bytes] : host.cache_bytes) {
     (*spec.mutable_cache_bytes())[level] = bytes;
   }
+  spec.mutable_core_cache_bytes()->insert(host.core_cache_bytes.begin(),
+                                          host.core_cache_bytes.end());
   std::ifstream clock_file(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/cpuinfo_max_freq",
                                        host.logical_cpus.front()));
   if (double kilohertz = 0; clock_file >> kilohertz) {

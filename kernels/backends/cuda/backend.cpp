@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "kernels/backends/cuda/device.h"
+#include "kernels/backends/cuda/matrix_units.h"
 #include "kernels/harness/sensors/nvml.h"
 
 namespace benchd::cuda {
@@ -74,12 +75,25 @@ v1::DeviceSpec spec_of(int ordinal, const cudaDeviceProp& properties, double boo
   spec.set_ecc_enabled(properties.ECCEnabled != 0);
   spec.set_last_level_cache_bytes(properties.l2CacheSize);
   (*spec.mutable_cache_bytes())["L2"] = properties.l2CacheSize;
+  // The first cache is the shared memory, and the rest of the next 32 KiB.
+  const std::size_t shared_bytes = properties.sharedMemPerMultiprocessor;
+  spec.mutable_core_cache_bytes()->insert({{"shared", shared_bytes},
+                                           {"L1", round_up(shared_bytes + 1, 32 << 10)},
+                                           {"L2", spec.last_level_cache_bytes()}});
   spec.set_architecture(fmt::format("sm_{}{}", properties.major, properties.minor));
 
   if (const double hz = std::max(clock_hz(cudaDevAttrClockRate, ordinal), boost_clock_hz); hz > 0) {
     spec.set_clock_hz(hz);
     for (const auto& [precision, count] : multiply_adds_per_cycle(spec.architecture())) {
       (*spec.mutable_peak_flops_per_s())[precision] = 2 * hz * count * spec.compute_units();
+    }
+    const int generation = generation_of(spec.architecture());
+    for (const MatrixFormatInfo& info : matrix_formats) {
+      const int count = matrix_multiply_adds_per_cycle(generation, info.format);
+      if (count > 0 && has_matrix_unit(generation, properties.name, info.format)) {
+        (*spec.mutable_peak_matrix_flops_per_s())[info.name] =
+            2 * hz * count * spec.compute_units();
+      }
     }
   }
   if (const double hz = clock_hz(cudaDevAttrMemoryClockRate, ordinal); hz > 0) {

@@ -235,11 +235,12 @@ void CaseRun::metric(const std::string& name, double value) {
   put_if_finite(*result_->mutable_metrics(), name, value);
 }
 
-void CaseRun::work(double operations, double bytes, ComputeUnit unit) {
+v1::Work& CaseRun::work(double operations, double bytes, ComputeUnit unit) {
   v1::Work& work = *result_->mutable_work();
   work.set_operations(operations);
   work.set_bytes(bytes);
   work.set_unit(unit == ComputeUnit::vector ? v1::COMPUTE_UNIT_VECTOR : v1::COMPUTE_UNIT_MATRIX);
+  return work;
 }
 
 void CaseRun::probe_ceilings() { result_->mutable_work()->set_probes_ceilings(true); }

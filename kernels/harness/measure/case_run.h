@@ -16,6 +16,7 @@
 
 namespace benchd::v1 {
 class Result;
+class Work;
 class WorkerEvent;
 }  // namespace benchd::v1
 
@@ -88,7 +89,8 @@ class CaseRun {
   void rate(const std::string& name, double amount_per_launch);
   // A metric that does not depend on time.
   void metric(const std::string& name, double value);
-  void work(double operations, double bytes, ComputeUnit unit = ComputeUnit::vector);
+  // Whatever else there is to say of it may be set in what this returns.
+  v1::Work& work(double operations, double bytes, ComputeUnit unit = ComputeUnit::vector);
   // Lets the daemon take the device's ceilings from this case's work.
   void probe_ceilings();
   void output(const std::string& name, double value);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <memory>
 
@@ -58,17 +59,40 @@ std::string cpu_model_of(const Topology& topology) {
   return fmt::format("{} CPU", system.machine);
 }
 
-std::map<std::string, std::size_t> cache_bytes_of(const Topology& topology) {
-  std::map<std::string, std::size_t> levels;
+void add_caches(const Topology& topology, Host& host) {
   for (const hwloc_obj_type_t level :
        {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_L4CACHE}) {
     for (const hwloc_obj* cache : objects_of(topology, level)) {
       if (cache->attr->cache.size > 0) {
-        levels[fmt::format("L{}", cache->attr->cache.depth)] += cache->attr->cache.size;
+        const std::string name = fmt::format("L{}", cache->attr->cache.depth);
+        host.cache_bytes[name] += cache->attr->cache.size;
+        host.core_cache_bytes.try_emplace(name, cache->attr->cache.size);
       }
     }
   }
-  return levels;
+}
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+void add_numa_nodes(const Topology& topology, Host& host) {
+  // Containers often forbid every call that concerns it.
+  const Bitmap bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  hwloc_membind_policy_t policy{};
+  if (hwloc_get_membind(topology.get(), bound.get(), &policy,
+                        HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET) != 0) {
+    return;
+  }
+  std::vector<unsigned> unclaimed = host.logical_cpus;
+  hwloc_obj_t node = nullptr;
+  while ((node = hwloc_get_next_obj_by_type(topology.get(), HWLOC_OBJ_NUMANODE, node)) != nullptr) {
+    // hwloc gives memory that has no CPUs those of its neighbour, which it lists first.
+    const auto own = std::ranges::stable_partition(
+        unclaimed, [&](unsigned cpu) { return hwloc_bitmap_isset(node->cpuset, cpu) == 0; });
+    host.numa_nodes.push_back({.index = node->os_index,
+                               .logical_cpus = {own.begin(), own.end()},
+                               .memory_bytes = node->attr->numanode.local_memory});
+    unclaimed.erase(own.begin(), own.end());
+  }
 }
 
 unsigned rank_in_core(const hwloc_obj* cpu) {
@@ -79,9 +103,8 @@ unsigned rank_in_core(const hwloc_obj* cpu) {
 
 Host inspect_host() {
   const Topology topology = load_allowed_topology();
-  Host host{.cpu_model = cpu_model_of(topology),
-            .cache_bytes = cache_bytes_of(topology),
-            .memory_bytes = allowed_memory_bytes()};
+  Host host{.cpu_model = cpu_model_of(topology), .memory_bytes = allowed_memory_bytes()};
+  add_caches(topology, host);
   // Whichever level holds the most: on some processors the private caches outweigh the shared one.
   for (const auto& [level, bytes] : host.cache_bytes) {
     host.last_level_cache_bytes = std::max(host.last_level_cache_bytes, bytes);
@@ -92,7 +115,19 @@ Host inspect_host() {
     host.logical_cpus.push_back(cpu->os_index);
     host.physical_cores += rank_in_core(cpu) == 0 ? 1 : 0;
   }
+  add_numa_nodes(topology, host);
   return host;
+}
+
+void bind_to_node(void* memory, std::size_t bytes, unsigned node) {
+  const Topology topology = load_allowed_topology();
+  const Bitmap nodes(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  hwloc_bitmap_only(nodes.get(), node);
+  if (hwloc_set_area_membind(topology.get(), memory, bytes, nodes.get(), HWLOC_MEMBIND_BIND,
+                             HWLOC_MEMBIND_STRICT | HWLOC_MEMBIND_BYNODESET) != 0) {
+    fail(ErrorKind::unsupported, "the system gives no memory on NUMA node {}: {}", node,
+         std::strerror(errno));
+  }
 }
 
 std::map<std::string, std::string> host_environment(const Host& host) {

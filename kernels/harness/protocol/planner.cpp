@@ -136,7 +136,9 @@ void plan_cases(const Backend& backend, Workload& workload, const v1::WorkerRequ
       Case planned{.variant = requested.variant(), .params = std::move(params)};
       try {
         require_variant(description, planned.variant);
-        require_precision(request.device(), planned.params);
+        if (!workload.checks_precision()) {
+          require_precision(request.device(), planned.params);
+        }
         backend.resolve(request.device(), planned.params);
         const MemoryNeed memory = workload.plan(
             planned,

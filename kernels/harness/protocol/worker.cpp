@@ -141,6 +141,10 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
       record_failure(error, result);
     }
     circumstances.report(run ? run->watched_work_per_s() : std::nullopt, result);
+    // Under load, a GPU's clock is lower than its driver says.
+    if (result.work().has_clock_hz() && result.has_telemetry()) {
+      result.mutable_telemetry()->set_clock_hz(result.work().clock_hz());
+    }
     result.set_regime(regime_of(params));
     add_provenance(description, requested, inputs, result);
     result.mutable_environment()->insert(environment.begin(), environment.end());

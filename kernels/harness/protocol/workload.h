@@ -33,6 +33,8 @@ struct PlanContext {
 
 // Throws unsupported, with both figures, if the device allows no single buffer that large.
 void require_buffer(const v1::WorkerDevice& device, std::uint64_t bytes);
+// Whether a case has all cores and their best instructions, as one must to show the ceilings.
+bool has_whole_device(const Parameters& params, const v1::WorkerDevice& device);
 
 // A problem with its reference, and the variants that one worker has for it. It lives as long as
 // the worker, so it may keep what is dear to build from one case to the next.
@@ -44,6 +46,8 @@ class Workload {
   virtual ~Workload() = default;
 
   [[nodiscard]] virtual v1::Workload describe() const = 0;
+  // If not, a precision that the device's back end does not list is refused before `plan`.
+  [[nodiscard]] virtual bool checks_precision() const { return false; }
   // Checks a case whose defaults are filled in, sets the parameters that follow from others or
   // from an input, and erases those that do not apply. Throws invalid_input or unsupported.
   virtual MemoryNeed plan(Case& planned, const PlanContext& context) = 0;

@@ -1,6 +1,7 @@
 #include "kernels/backends/opencl/backend.h"
 #include "kernels/harness/protocol/worker.h"
 #include "kernels/workloads/bem/workload.h"
+#include "kernels/workloads/cache/workload.h"
 #include "kernels/workloads/gemm/workload.h"
 #include "kernels/workloads/mixbench/workload.h"
 #include "kernels/workloads/nbody/workload.h"
@@ -13,6 +14,7 @@ int main(int argc, char** argv) {
                              {
                                  mixbench::make_workload(mixbench::opencl_variants()),
                                  transfer::make_workload(transfer::opencl_variants()),
+                                 cache::make_workload(cache::opencl_variants()),
                                  bem::make_opencl_workload(bem::opencl_variants()),
                                  nbody::make_workload(nbody::opencl_variants()),
                                  spmv::make_workload(spmv::opencl_variants()),

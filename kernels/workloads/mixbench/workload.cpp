@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "common/error.h"
-#include "common/os/cgroup.h"
 #include "kernels/harness/base/numbers.h"
 #include "kernels/harness/protocol/declarations.h"
 #include "kernels/workloads/mixbench/reference.h"
@@ -57,18 +56,6 @@ std::uint32_t passes_over(std::uint64_t bytes, const harness::Parameters& params
                                         : 1;
 }
 
-bool has_whole_device(const harness::Parameters& params, const v1::WorkerDevice& device) {
-  if (device.kind() != v1::DEVICE_KIND_CPU) {
-    return true;
-  }
-  const std::uint32_t cores = device.spec().compute_units();
-  const std::optional<CpuQuota> quota = cpu_quota();
-  // Through OpenCL and SYCL, the driver chooses the threads and the instructions.
-  return (!quota || quota->cpus >= cores) &&
-         (!params.has("threads") || params.count("threads") >= cores) &&
-         (!params.has("isa") || params.text("isa") == device.spec().architecture());
-}
-
 void report_work(harness::CaseRun& run, const Traversal& traversal) {
   const double bytes = static_cast<double>(tile_bytes) * traversal.tiles * traversal.passes;
   const double intensity = (2.0 * traversal.iterations + 1) /
@@ -76,14 +63,15 @@ void report_work(harness::CaseRun& run, const Traversal& traversal) {
   run.rate("flops_per_s", intensity * bytes);
   run.rate("bytes_per_s", bytes);
   run.metric("flops_per_byte", intensity);
-  run.work(intensity * bytes, bytes);
+  v1::Work& work = run.work(intensity * bytes, bytes);
+  work.set_working_set_bytes(traversal.passes > 1 ? tile_bytes * traversal.tiles : 0);
   run.detail("buffer_bytes", std::to_string(tile_bytes * traversal.tiles));
   run.detail("passes", std::to_string(traversal.passes));
   // A warm buffer's bandwidth may be a cache's, and a small one's time is much of it the launch's.
   const std::uint64_t enough =
       std::min(128 * mebibyte, automatic_bytes(run.device().description()));
   if (run.params().text("cache") == "cold" && tile_bytes * traversal.tiles >= enough &&
-      has_whole_device(run.params(), run.device().description())) {
+      harness::has_whole_device(run.params(), run.device().description())) {
     run.probe_ceilings();
   }
 }

@@ -218,11 +218,15 @@ void BicgstabWorkload::report_work(harness::CaseRun& run, const Prepared& prepar
   const double vector_operations = (preconditioned ? 12 : 11) * multiply_add * rows;
   const double vector_bytes =
       (preconditioned ? 23 : 18) * rows * static_cast<double>(matrix.type.bytes());
+  // Beside the two of a product.
+  const double other_vectors_bytes =
+      (preconditioned ? 7 : 4) * rows * static_cast<double>(matrix.type.bytes());
   run.rate("iterations_per_s", 1);
   run.rate("flops_per_s", 2 * prepared.useful_operations + vector_operations);
   run.rate("bytes_per_s", 2 * prepared.bytes + vector_bytes);
   run.work(2 * prepared.executed_operations + vector_operations + 2 * multiply_add * rows,
-           2 * prepared.bytes + vector_bytes);
+           2 * prepared.bytes + vector_bytes)
+      .set_working_set_bytes(static_cast<std::uint64_t>(prepared.bytes + other_vectors_bytes));
 }
 
 void BicgstabWorkload::save(harness::CaseRun& run, const Matrix& matrix, const Vector& solution) {

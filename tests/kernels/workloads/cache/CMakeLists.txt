@@ -1,0 +1,1 @@
+benchd_kernel_test(cache_test LIBRARIES benchd_cache)

@@ -1,0 +1,1 @@
+benchd_kernel_test(tensor_test LIBRARIES benchd_tensor)
