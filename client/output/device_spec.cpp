@@ -35,13 +35,10 @@ std::string describe_caches(const v1::DeviceSpec& spec) {
   return listed(levels);
 }
 
-std::string describe_peaks(const v1::DeviceSpec& spec) {
+std::string describe_peaks(const google::protobuf::Map<std::string, double>& rates) {
   std::vector<std::string> peaks;
-  for (const auto& [precision, rate] : sorted(spec.peak_flops_per_s())) {
+  for (const auto& [precision, rate] : sorted(rates)) {
     peaks.push_back(precision + " " + operation_rate(rate, precision));
-  }
-  if (spec.has_peak_bytes_per_s()) {
-    peaks.push_back("memory " + format_rate(spec.peak_bytes_per_s(), "B/s"));
   }
   return listed(peaks);
 }
@@ -61,7 +58,11 @@ void print_specification(const v1::Device& device, Console& console) {
                          megahertz(spec.clock_hz())}));
   add("memory", describe_memory(spec));
   add("caches", describe_caches(spec));
-  add("in theory", describe_peaks(spec));
+  add("in theory",
+      listed({describe_peaks(spec.peak_flops_per_s()),
+              spec.has_peak_bytes_per_s() ? "memory " + format_rate(spec.peak_bytes_per_s(), "B/s")
+                                          : ""}));
+  add("matrix units", describe_peaks(spec.peak_matrix_flops_per_s()));
   add("PCI", device.pci_address());
   for (const v1::DeviceBackend& backend : device.backends()) {
     const std::string& driver = backend.driver_version();

@@ -90,11 +90,17 @@ std::map<std::string, double> winning_times(const Sweep& sweep) {
   return least;
 }
 
-// "87%c": the roofline label, up to the bound's initial.
+// "87%c": the roofline label, with only the bound's initial.
 std::string short_share(const v1::Result& result) {
   const std::string label = roofline_label(result);
-  const std::size_t space = label.find(' ');
-  return label.empty() ? "" : label.substr(0, space) + label[space + 1];
+  return label.empty()
+             ? ""
+             : label.substr(0, label.find(' ')) + word_for(result.roofline().bound()).front();
+}
+
+// How long a probe of the memory takes is its own choice.
+bool only_reads(const v1::Result* result) {
+  return result->work().bytes() > 0 && result->work().operations() == 0;
 }
 
 class Grid {
@@ -148,6 +154,10 @@ class Grid {
       }
       const v1::Result& result = *sweep_.results[index];
       const std::size_t cell = cell_of(columns_.place_of[index]);
+      if (only_reads(&result)) {
+        line[cell] = {(result.flags().empty() ? "" : "~") + headline_rate(result, sweep_.workload)};
+        continue;
+      }
       line[cell] = result.has_timing() ? marked_time(result) : validation_label(result);
       line[cell + 1] = has_speedups_ ? speedup_label(sweep_.speedups[index])
                                      : Span{headline_figure(result, sweep_.workload), Style::faint};
@@ -174,9 +184,11 @@ class Grid {
     const bool flagged = std::ranges::any_of(
         sweep_.results, [](const v1::Result* result) { return !result->flags().empty(); });
     const bool placed = std::ranges::any_of(sweep_.results, &v1::Result::has_roofline);
+    const std::string figures =
+        has_speedups_ ? "speed-up over " + sweep_.baseline : headline_unit(sweep_.workload);
     return fmt::format(
-        "{}{}time and {}{}{}{}", fmt::join(fixed, " "), fixed.empty() ? "" : ": ",
-        has_speedups_ ? "speed-up over " + sweep_.baseline : headline_unit(sweep_.workload),
+        "{}{}{}{}{}{}", fmt::join(fixed, " "), fixed.empty() ? "" : ": ",
+        std::ranges::any_of(sweep_.results, only_reads) ? "medians" : "time and " + figures,
         placed ? "; % of the roofline, bound by compute (c) or memory (m)" : "",
         winning_times_.empty() ? "" : "; * fastest", flagged ? "; ~ flagged, see 'show'" : "");
   }

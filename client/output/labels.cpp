@@ -8,6 +8,7 @@
 #include <cctype>
 #include <ctime>
 
+#include "common/model/memory_levels.h"
 #include "common/text/units.h"
 
 namespace benchd::client {
@@ -102,6 +103,9 @@ std::string headline_figure(const v1::Result& result, const v1::Workload& worklo
   if (unit == "s") {
     return rate == median_time(result) ? "" : rate;
   }
+  if (result.headline().unit() == "s" && rate == median_time(result)) {
+    return "";
+  }
   if (rate.ends_with(unit)) {
     rate.erase(rate.find_last_not_of(' ', rate.size() - unit.size() - 1) + 1);
   }
@@ -126,7 +130,11 @@ std::string headline_rate(const v1::Result& result, const v1::Workload& workload
   const auto metrics = sorted(result.metrics());
   const auto headline =
       workload.metrics().empty() ? metrics.begin() : metrics.find(workload.metrics(0).name());
-  return headline == metrics.end() ? "" : metric_value(headline->first, headline->second, workload);
+  if (headline != metrics.end()) {
+    return metric_value(headline->first, headline->second, workload);
+  }
+  const v1::Headline& other = result.headline();
+  return result.has_headline() ? format_rate(other.value(), other.unit()) : "";
 }
 
 Span speedup_label(std::optional<double> ratio) {
@@ -138,13 +146,16 @@ Span speedup_label(std::optional<double> ratio) {
   return {fmt::format("{:.{}f}x", *ratio, decimals), *ratio > 1 ? Style::accent : Style::plain};
 }
 
-std::string share_label(double share, v1::Bound bound) {
-  return fmt::format("{:.{}f}% {}", 100 * share, share < 0.0995 ? 1 : 0, word_for(bound));
+std::string share_label(double share, v1::Bound bound, v1::MemoryLevel level) {
+  return fmt::format("{:.{}f}% {}", 100 * share, share < 0.0995 ? 1 : 0,
+                     bound == v1::BOUND_MEMORY ? level_name(level) : word_for(bound));
 }
 
 std::string roofline_label(const v1::Result& result) {
   const v1::RooflinePlacement& placement = result.roofline();
-  return result.has_roofline() ? share_label(placement.share(), placement.bound()) : "";
+  return result.has_roofline()
+             ? share_label(placement.share(), placement.bound(), placement.level())
+             : "";
 }
 
 Span validation_label(const v1::Result& result) {

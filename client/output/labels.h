@@ -48,7 +48,8 @@ std::string headline_figure(const v1::Result& result, const v1::Workload& worklo
 std::string headline_unit(const v1::Workload& workload);
 std::string metric_value(const std::string& name, double value, const v1::Workload& workload);
 Span speedup_label(std::optional<double> ratio);
-std::string share_label(double share, v1::Bound bound);  // "87% compute"
+// "87% compute", "92% memory" or "80% L2".
+std::string share_label(double share, v1::Bound bound, v1::MemoryLevel level);
 std::string roofline_label(const v1::Result& result);
 Span validation_label(const v1::Result& result);
 Span flags_label(const v1::Result& result);

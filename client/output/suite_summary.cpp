@@ -15,9 +15,18 @@
 namespace benchd::client {
 namespace {
 
+// A probe that does next to no arithmetic is there for its bandwidth. 0 for any other result.
+double probe_intensity(const v1::Result& result) {
+  const auto intensity = result.metrics().find("flops_per_byte");
+  const bool is_of_memory = intensity != result.metrics().end() && intensity->second < 1 &&
+                            result.headline().metric() == "flops_per_s";
+  return is_of_memory ? intensity->second : 0;
+}
+
 std::string in_headline_unit(double value, const v1::Result& result) {
-  const std::string& unit = result.headline().unit();
-  return unit == "s" ? format_seconds(value) : format_rate(value, unit);
+  const double intensity = probe_intensity(result);
+  return intensity > 0 ? format_rate(value / intensity, "B/s")
+                       : format_rate(value, result.headline().unit());
 }
 
 // Of a job or a result. Two daemons on one host have the same GPUs.
@@ -155,8 +164,8 @@ class SuiteSummary {
     for (const CaseRow& row : rows_) {
       const SuiteCell& cell = row.cells.begin()->second;
       const v1::Result& result = cell.shown();
-      const bool has_bandwidth =
-          result.metrics().contains("bytes_per_s") && result.headline().unit() != "B/s";
+      const bool has_bandwidth = result.metrics().contains("bytes_per_s") &&
+                                 result.headline().unit() != "B/s" && probe_intensity(result) <= 0;
       const bool has_minimum = result.has_minimum() && result.has_headline();
       table.add_row({{row.entry},
                      {row.label},

@@ -7,6 +7,7 @@
 
 #include "client/output/grid.h"
 #include "client/output/labels.h"
+#include "client/output/memory_levels.h"
 #include "client/output/table.h"
 #include "common/text/units.h"
 
@@ -38,6 +39,7 @@ class WorkloadSummary {
     } else {
       print_measurements(sweep, console);
     }
+    print_levels_found(results_, console);
     print_errors(console);
     print_outputs(console);
   }
@@ -152,14 +154,20 @@ class WorkloadSummary {
       titles.push_back({column.name, numeric ? Table::Layout::right : Table::Layout::left,
                         column.varies ? 0 : ++dispensable});
     }
-    titles.insert(titles.end(), {{"time", Table::Layout::right},
-                                 {"", Table::Layout::right, dispensable + 1},
-                                 {headline_unit(workload_), Table::Layout::right},
-                                 {"bandwidth", Table::Layout::right, dispensable + 2},
-                                 {"vs " + sweep.baseline, Table::Layout::right},
-                                 {"roofline", Table::Layout::right, dispensable + 3},
-                                 {"result"},
-                                 {"flags"}});
+    const bool has_one_unit = std::ranges::all_of(results_, [&](const v1::Result* result) {
+      return !result->has_headline() || headline_figure(*result, workload_).empty() ||
+             result->headline().unit() == headline_unit(workload_);
+    });
+    const auto figure = has_one_unit ? headline_figure : headline_rate;
+    titles.insert(titles.end(),
+                  {{"time", Table::Layout::right},
+                   {"", Table::Layout::right, dispensable + 1},
+                   {has_one_unit ? headline_unit(workload_) : "measured", Table::Layout::right},
+                   {"bandwidth", Table::Layout::right, dispensable + 2},
+                   {"vs " + sweep.baseline, Table::Layout::right},
+                   {"roofline", Table::Layout::right, dispensable + 3},
+                   {"result"},
+                   {"flags"}});
     Table table(std::move(titles));
     for (std::size_t row = 0; row < results_.size(); ++row) {
       const v1::Result& result = *results_[row];
@@ -169,7 +177,7 @@ class WorkloadSummary {
       }
       cells.insert(cells.end(), {{median_time(result)},
                                  {uncertainty(result), Style::faint},
-                                 {headline_figure(result, workload_), Style::bold},
+                                 {figure(result, workload_), Style::bold},
                                  {bandwidth(result)},
                                  speedup_label(sweep.speedups[row]),
                                  {roofline_label(result)},

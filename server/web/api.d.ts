@@ -133,7 +133,7 @@ interface Result {
   validation?: { checks: { name: string; error?: number; tolerance: number; passed: boolean }[] };
   work?: { probes_ceilings: boolean };
   headline?: { metric: string; unit: string; value: number };
-  roofline?: { share: number; bound: string };
+  roofline?: { share: number; bound: string; level: string };
   telemetry?: Telemetry;
   samples?: { seconds: number[] };
   timeline?: { points: TimelinePoint[] };
@@ -231,6 +231,27 @@ interface RooflinePoint {
   flops_per_s: number;
   share?: number;
   bound: string;
+  level: string;
+  params: Words;
+  is_best: boolean;
+}
+
+interface MemoryLevel {
+  level: string;
+  bytes_per_s: number;
+  latency_s?: number;
+  size_bytes?: string;
+  claimed_bytes?: string;
+  core_size_bytes?: string;
+  claimed_core_bytes?: string;
+}
+
+interface MemoryPoint {
+  result_id: string;
+  working_set_bytes: string;
+  level: string;
+  bytes_per_s?: number;
+  latency_s?: number;
 }
 
 interface Roofline {
@@ -238,10 +259,14 @@ interface Roofline {
   peak_bytes_per_s?: number;
   ceilings: {
     precision: string;
+    unit: string;
+    clock_hz?: number;
     flops_per_s: number;
     ridge_flops_per_byte: number;
     peak_flops_per_s?: number;
   }[];
+  bandwidths: MemoryLevel[];
+  memory_curve: MemoryPoint[];
   curve: RooflinePoint[];
   points: RooflinePoint[];
 }

@@ -163,10 +163,7 @@ void store_run(Connection& connection, std::int64_t seq, const v1::Result& resul
   const v1::Timing& timing = result.timing();
   const bool has_value = result.status() == v1::RESULT_STATUS_OK && result.has_headline() &&
                          std::isfinite(result.headline().value());
-  v1::RooflinePoint point = roofline_point(result).value_or(v1::RooflinePoint());
-  if (point.unit() != v1::COMPUTE_UNIT_VECTOR) {
-    point.Clear();
-  }
+  const v1::RooflinePoint point = roofline_point(result).value_or(v1::RooflinePoint());
   // SQLite stores a NaN as NULL.
   execute(connection,
           "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

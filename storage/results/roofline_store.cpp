@@ -23,7 +23,7 @@ std::int64_t regime_traits(const DeviceOnNode& device) {
 
 // What the undisturbed runs of a series' last ten jobs come to.
 struct ProbedSeries {
-  // Its back end, platform and variant.
+  // Its workload, back end, platform and variant.
   std::string code;
   // Of the fastest, from the newest precise one on: an imprecise run may have been held back.
   std::int64_t best_seq = 0;
@@ -76,6 +76,13 @@ std::optional<v1::RooflinePoint> roofline_point(const v1::Result& result) {
   }
   point.set_unit(work.unit());
   point.set_level(work.level());
+  if (!result.params().contains("cache") || result.params().at("cache") != "cold") {
+    const auto traffic = static_cast<std::uint64_t>(std::clamp(work.bytes(), 0.0, 0x1p62));
+    point.set_working_set_bytes(work.working_set_bytes() > 0 ? work.working_set_bytes() : traffic);
+  }
+  if (work.has_clock_hz()) {
+    point.set_clock_hz(work.clock_hz());
+  }
   point.set_result_id(result.id());
   point.set_workload(result.workload());
   point.set_backend(result.backend());
@@ -88,10 +95,9 @@ bool may_set_ceilings(const v1::Result& result) {
   constexpr std::array doubts{"above_peak", "timer_mismatch", "contended", "throttled"};
   const bool is_rationed =
       result.device().name() == "cpu" && result.environment().contains("cpu_quota");
-  return result.work().probes_ceilings() && result.work().unit() == v1::COMPUTE_UNIT_VECTOR &&
-         !is_rationed &&
+  return result.work().probes_ceilings() && !is_rationed &&
          std::ranges::find_first_of(result.flags(), doubts) == result.flags().end() &&
-         roofline_point(result).has_value();
+         (roofline_point(result).has_value() || memory_probe(result).has_value());
 }
 
 v1::Roofline RooflineStore::ceilings(const DeviceOnNode& device, FindCeilings find) const {
@@ -123,7 +129,7 @@ std::vector<Probe> RooflineStore::probes(const DeviceOnNode& device) const {
   std::vector<Probe> found;
   database_.read([&](Connection& connection) {
     Row row = query(connection,
-                    "SELECT id, json_array(backend, platform, variant) FROM series "
+                    "SELECT id, json_array(workload, backend, platform, variant) FROM series "
                     "WHERE node_id = ? AND device_id = ? AND probe_seq > 0",
                     {device.node_id, device.device_id});
     std::vector<ProbedSeries> all;
@@ -140,11 +146,11 @@ std::vector<Probe> RooflineStore::probes(const DeviceOnNode& device) const {
       }
     }
     for (const ProbedSeries& probed : all) {
-      if (auto point = roofline_point(load_result(connection, probed.best_seq, false))) {
-        found.push_back(
-            {.point = *std::move(point),
-             .is_stale = probed.newest_order < std::max(oldest, horizons.at(probed.code))});
-      }
+      const v1::Result result = load_result(connection, probed.best_seq, false);
+      found.push_back(
+          {.point = roofline_point(result),
+           .memory = memory_probe(result),
+           .is_stale = probed.newest_order < std::max(oldest, horizons.at(probed.code))});
     }
   });
   return found;
@@ -156,16 +162,25 @@ std::vector<v1::RooflinePoint> RooflineStore::other_points(const DeviceOnNode& d
   database_.read([&](Connection& connection) {
     Row row = query(
         connection,
-        "SELECT seq FROM series s CROSS JOIN runs ON series = s.id AND (place, seq) = (SELECT "
-        "place, seq FROM runs WHERE series = s.id AND status = ?3 AND traits & ?4 = ?5 ORDER BY "
-        "place DESC, seq DESC LIMIT 1) WHERE node_id = ?1 AND device_id = ?2 AND workload NOT IN "
-        "(SELECT workload FROM series WHERE node_id = ?1 AND device_id = ?2 AND probe_seq > 0) "
-        "ORDER BY place DESC, seq DESC",
+        "WITH newest AS (SELECT seq, workload, flops_per_s, row_number() OVER (PARTITION BY "
+        "workload, backend, variant, precision ORDER BY flops_per_s DESC) AS rank FROM series s "
+        "CROSS JOIN runs ON series = s.id AND (place, seq) = (SELECT place, seq FROM runs WHERE "
+        "series = s.id AND status = ?3 AND traits & ?4 = ?5 ORDER BY place DESC, seq DESC LIMIT 1) "
+        "WHERE node_id = ?1 AND device_id = ?2 AND flops_per_s > 0 AND workload NOT IN (SELECT "
+        "workload FROM series WHERE node_id = ?1 AND device_id = ?2 AND probe_seq > 0)) "
+        "SELECT seq FROM (SELECT *, row_number() OVER (PARTITION BY workload ORDER BY rank, "
+        "flops_per_s DESC) AS turn FROM newest) WHERE turn <= ?6 ORDER BY workload, flops_per_s "
+        "DESC",
         {device.node_id, device.device_id, std::int64_t{v1::RESULT_STATUS_OK}, regime_mask,
-         regime_traits(device)});
-    while (points.size() < limit && row.executeStep()) {
-      if (auto point =
-              roofline_point(load_result(connection, row.getColumn(0).getInt64(), false))) {
+         regime_traits(device), static_cast<std::int64_t>(limit)});
+    while (row.executeStep()) {
+      const v1::Result result = load_result(connection, row.getColumn(0).getInt64(), false);
+      if (auto point = roofline_point(result)) {
+        for (const auto& [name, value] : result.params()) {
+          const auto file = result.input_names().find(value);
+          (*point->mutable_params())[name] =
+              file == result.input_names().end() ? value : file->second;
+        }
         points.push_back(*std::move(point));
       }
     }

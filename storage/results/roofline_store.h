@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "benchd/v1/roofline.pb.h"
+#include "common/model/memory_levels.h"
 #include "storage/db/database.h"
 
 namespace benchd::storage {
@@ -37,7 +38,9 @@ bool may_set_ceilings(const v1::Result& result);
 
 // The undisturbed probe that stands for one series.
 struct Probe {
-  v1::RooflinePoint point;
+  // It has one of these two.
+  std::optional<v1::RooflinePoint> point;
+  std::optional<MemoryProbe> memory;
   // The device has since been probed without this series for 30 days, or in over ten jobs of the
   // same code.
   bool is_stale = false;
@@ -48,7 +51,8 @@ class RooflineStore {
   explicit RooflineStore(Database& database) : database_(database) {}
 
   [[nodiscard]] std::vector<Probe> probes(const DeviceOnNode& device) const;
-  // The newest valid result of each series of the workloads that are not probes, newest first.
+  // The newest valid result of each series of the workloads that are not probes, with all its
+  // parameters. Of each workload `limit`, starting with the fastest of each variant and precision.
   [[nodiscard]] std::vector<v1::RooflinePoint> other_points(const DeviceOnNode& device,
                                                             std::size_t limit) const;
 

@@ -19,15 +19,24 @@ v1::Roofline sample_roofline() {
   v1::Roofline roofline;
   parse_json(R"({"device": {"name": "gpu:0", "model": "<b>R&D\u001b</b>"}, "node": "lab1",
     "bytes_per_s": 3e12, "peak_bytes_per_s": 4e12,
-    "ceilings": [{"precision": "fp32", "flops_per_s": 6e13, "ridge_flops_per_byte": 20,
+    "bandwidths": [{"level": "MEMORY_LEVEL_L2", "bytes_per_s": 6e12, "latency_s": 1.4e-7,
+                    "size_bytes": 33554432, "claimed_bytes": 52428800},
+                   {"level": "MEMORY_LEVEL_MAIN", "bytes_per_s": 3e12}],
+    "memory_curve": [{"working_set_bytes": 4096, "bytes_per_s": 6e12}],
+    "ceilings": [{"precision": "bf16", "flops_per_s": 9e14, "ridge_flops_per_byte": 300,
+                  "unit": "COMPUTE_UNIT_MATRIX", "clock_hz": 1.7e9},
+                 {"precision": "fp32", "flops_per_s": 6e13, "ridge_flops_per_byte": 20,
                   "peak_flops_per_s": 8e13},
                  {"precision": "int32", "flops_per_s": 3e13, "ridge_flops_per_byte": 10}],
     "curve": [{"workload": "probe", "precision": "fp32", "flops_per_byte": 0.25, "flops_per_s": 7e11},
               {"workload": "probe", "precision": "fp32", "flops_per_byte": 512, "flops_per_s": 6e13}],
     "points": [{"workload": "w", "variant": "tuned", "precision": "fp32", "flops_per_byte": 2,
-                "flops_per_s": 3e12, "share": 0.5, "bound": "BOUND_MEMORY"},
+                "flops_per_s": 3e12, "share": 0.25, "bound": "BOUND_MEMORY",
+                "level": "MEMORY_LEVEL_L2", "is_best": true, "params": {"n": "64", "k": "<i>"}},
+               {"workload": "w", "variant": "tuned", "precision": "fp32", "flops_per_byte": 2,
+                "flops_per_s": 1e12, "params": {"n": "8"}},
                {"workload": "m", "variant": "vendor", "precision": "bf16", "flops_per_byte": 2000,
-                "flops_per_s": 7e14, "unit": "COMPUTE_UNIT_MATRIX"}]})",
+                "flops_per_s": 7e14, "unit": "COMPUTE_UNIT_MATRIX", "is_best": true}]})",
              roofline);
   return roofline;
 }
@@ -44,21 +53,28 @@ TEST(RooflineChart, TheTerminalGetsCeilingsACurveAndEachResultsShare) {
   std::ostringstream stream;
   Console console(stream);
   print_roofline(sample_roofline(), console);
-  EXPECT_THAT(stream.str(),
-              AllOf(ContainsRegex("fp32 +60.0 TFLOP/s +80.0 TFLOP/s +75.0% +20.0 FLOP/B"),
-                    ContainsRegex("int32 +30.0 TOP/s +10.0 FLOP/B"),
-                    ContainsRegex("memory +3.00 TB/s +4.00 TB/s"), ContainsRegex("┤.* b\n"),
-                    HasSubstr("50% memory"), HasSubstr("matrix units"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(
+      stream.str(),
+      AllOf(ContainsRegex("fp32 +60.0 TFLOP/s +80.0 TFLOP/s +75.0% +20.0 FLOP/B"),
+            ContainsRegex("int32 +30.0 TOP/s +10.0 FLOP/B"),
+            ContainsRegex("memory +3.00 TB/s +4.00 TB/s"),
+            ContainsRegex("matrix bf16 +900 TFLOP/s +1700 MHz"),
+            ContainsRegex("L2 +6.00 TB/s +32.0 MiB +50.0 MiB +140 ns"),
+            ContainsRegex("┤.*b.* bf16\\*\n"), HasSubstr("1 slower result"), Not(HasSubstr("n=8")),
+            ContainsRegex("25% L2 +<i> n=64"), HasSubstr("matrix units"), Not(HasSubstr("\x1b"))));
   std::istringstream lines(stream.str());
   for (std::string line; std::getline(lines, line);) {
     EXPECT_LE(display_width(line), 80) << line;
   }
+  print_roofline(sample_roofline(), console, /*lists_all=*/true);
+  EXPECT_THAT(stream.str(), HasSubstr("n=8"));
 }
 
 TEST(RooflineChart, TheSvgIsLabelledAndNamesInItStayText) {
   EXPECT_THAT(roofline_svg({sample_roofline()}),
               AllOf(HasSubstr("&lt;b&gt;R&amp;D\\x1b&lt;/b&gt;"), HasSubstr(">fp32 60.0 TFLOP/s<"),
-                    HasSubstr(">memory 3.00 TB/s<"), HasSubstr(">w tuned fp32<"),
+                    HasSubstr(">memory 3.00 TB/s<"), HasSubstr(">L2 6.00 TB/s<"),
+                    HasSubstr(">matrix bf16 900 TFLOP/s<"), HasSubstr(">w fp32, &lt;i&gt; n=64<"),
                     HasSubstr("matrix units"), Not(HasSubstr("nan"))));
 }
 

@@ -7,7 +7,7 @@ import { after, afterEach, before, test } from "node:test";
 
 import { launchBrowser, settled } from "./support/browser.js";
 import { Daemon } from "./support/daemon.js";
-import { HOSTILE, NIGHTS, labResults } from "./support/lab.js";
+import { HOSTILE, NIGHTS, labResults, wholeDeviceResults } from "./support/lab.js";
 import { Visit } from "./support/visit.js";
 
 const build = resolve(process.env.BENCHD_BUILD_DIR);
@@ -401,4 +401,17 @@ test("a GPU that vanishes needs attention, even if no suite ever ran on it", asy
   await other.go("/fleet");
   assert.match(await other.card("Needs attention").innerText(), /missing.*gpu:1.*no longer lists/s);
   other.assertClean();
+});
+
+test("the matrix units and the levels of the memory join a device's roofline", async () => {
+  const [{ node: name, node_id: id }] = (await daemon.benchctl("devices")).devices;
+  await daemon.import(wholeDeviceResults({ name, id }));
+  await visit.go(`/device/${steadyGpu}`);
+  await page.reload();
+  await page.locator(".tiles").getByText("matrix fp32").waitFor();
+  assert.match(
+    await visit.card("Memory").innerText(),
+    /L2\s+6\.00 TB\/s\s+8 MiB\s+16 MiB\s+143 ns/,
+  );
+  assert.equal(await visit.card("Memory").locator("canvas").count(), 2);
 });

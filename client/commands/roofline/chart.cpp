@@ -54,9 +54,25 @@ std::string rate_tick(int decade) {
   return thousands == 0 ? digits : fmt::format("{} {}", digits, prefixes[thousands - 1]);
 }
 
+std::string ceiling_name(const v1::ComputeCeiling& ceiling) {
+  return (ceiling.unit() == v1::COMPUTE_UNIT_MATRIX ? "matrix " : "") + ceiling.precision();
+}
+
+std::string point_case(const v1::RooflinePoint& point) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : sorted(point.params())) {
+    const bool needs_name = parse_number(value) || value == "true" || value == "false";
+    // That is a file's SHA-256.
+    const std::string text = value.size() == 64 ? short_id(value) : value;
+    words.push_back(needs_name ? fmt::format("{}={}", name, text) : text);
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
 std::string point_letter(int index) {
   constexpr int letters = 26;
-  return index < letters ? std::string(1, static_cast<char>('a' + index)) : "";
+  const auto letter = static_cast<char>((index < letters ? 'a' : 'A') + index % letters);
+  return index < 2 * letters ? std::string(1, letter) : "";
 }
 
 }  // namespace benchd::client

@@ -7,7 +7,7 @@
 #include "client/output/console.h"
 #include "client/output/labels.h"
 
-// A roofline as people see it. It must have at least one ceiling.
+// A roofline as people see it. To be drawn, it must have at least one ceiling.
 namespace benchd::client {
 
 // A logarithmic axis from 10^low to 10^high.
@@ -29,7 +29,13 @@ ChartAxes chart_axes(const v1::Roofline& roofline);
 std::string intensity_tick(int decade);  // "0.1", "1000"
 std::string rate_tick(int decade);       // "100 G"
 
-void print_roofline(const v1::Roofline& roofline, Console& console);
+// "fp64", or "matrix fp64".
+std::string ceiling_name(const v1::ComputeCeiling& ceiling);
+// Its parameters, each after its name unless it speaks for itself: "n=4096 maxwell".
+std::string point_case(const v1::RooflinePoint& point);
+
+// Of its points, only each workload's best unless `lists_all`.
+void print_roofline(const v1::Roofline& roofline, Console& console, bool lists_all = false);
 void draw_curve(const v1::Roofline& roofline, Console& console);
 // What marks one of Roofline.points in the terminal; empty once the letters run out.
 std::string point_letter(int index);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "client/commands/roofline/chart.h"
@@ -10,6 +11,7 @@
 #include "client/session/queries.h"
 #include "common/error.h"
 #include "common/model/json.h"
+#include "common/model/memory_levels.h"
 
 namespace benchd::client {
 namespace {
@@ -24,19 +26,38 @@ void keep_points_of(const std::vector<std::string>& workloads, v1::Roofline& roo
 }
 
 void print_ceilings_as_csv(const std::vector<v1::Roofline>& rooflines, Console& console) {
-  print_csv_row(console,
-                {"node", "device", "device_id", "device_model", "precision", "flops_per_s",
-                 "peak_flops_per_s", "bytes_per_s", "peak_bytes_per_s", "ridge_flops_per_byte"});
+  constexpr std::array caches{v1::MEMORY_LEVEL_SHARED, v1::MEMORY_LEVEL_L1, v1::MEMORY_LEVEL_L2,
+                              v1::MEMORY_LEVEL_L3};
+  std::vector<std::string> titles{
+      "node",        "device",           "device_id",   "device_model",     "precision",
+      "flops_per_s", "peak_flops_per_s", "bytes_per_s", "peak_bytes_per_s", "ridge_flops_per_byte",
+      "unit",        "clock_hz"};
+  for (const v1::MemoryLevel cache : caches) {
+    titles.push_back(level_name(cache) + "_bytes_per_s");
+  }
+  print_csv_row(console, titles);
   const auto if_known = [](double rate) { return rate > 0 ? fmt::to_string(rate) : ""; };
   for (const v1::Roofline& roofline : rooflines) {
     const v1::DeviceRef& device = roofline.device();
     for (const v1::ComputeCeiling& ceiling : roofline.ceilings()) {
-      print_csv_row(
-          console,
-          {roofline.node(), device.name(), device.id(), device.model(), ceiling.precision(),
-           if_known(ceiling.flops_per_s()), if_known(ceiling.peak_flops_per_s()),
-           if_known(roofline.bytes_per_s()), if_known(roofline.peak_bytes_per_s()),
-           if_known(ceiling.ridge_flops_per_byte())});
+      std::vector<std::string> row{roofline.node(),
+                                   device.name(),
+                                   device.id(),
+                                   device.model(),
+                                   ceiling.precision(),
+                                   if_known(ceiling.flops_per_s()),
+                                   if_known(ceiling.peak_flops_per_s()),
+                                   if_known(roofline.bytes_per_s()),
+                                   if_known(roofline.peak_bytes_per_s()),
+                                   if_known(ceiling.ridge_flops_per_byte()),
+                                   last_word(v1::ComputeUnit_Name(ceiling.unit())),
+                                   if_known(ceiling.clock_hz())};
+      for (const v1::MemoryLevel cache : caches) {
+        const auto& levels = roofline.bandwidths();
+        const auto found = std::ranges::find(levels, cache, &v1::BandwidthCeiling::level);
+        row.push_back(if_known(found == levels.end() ? 0 : found->bytes_per_s()));
+      }
+      print_csv_row(console, row);
     }
   }
 }
@@ -74,7 +95,7 @@ void write_svg(const std::string& path, const std::vector<v1::Roofline>& rooflin
 }
 
 void print_rooflines(const v1::GetRooflineResponse& response,
-                     const std::vector<v1::Roofline>& measured, Context& context) {
+                     const std::vector<v1::Roofline>& measured, bool lists_all, Context& context) {
   switch (context.format()) {
     case Format::json:
       context.out().raw() << to_indented_json(response);
@@ -87,7 +108,7 @@ void print_rooflines(const v1::GetRooflineResponse& response,
         if (&roofline != measured.data()) {
           context.out().print({});
         }
-        print_roofline(roofline, context.out());
+        print_roofline(roofline, context.out(), lists_all);
       }
       break;
   }
@@ -112,14 +133,16 @@ ExitStatus run_roofline(Context& context, const Arguments& arguments) {
     keep_points_of(workloads, roofline);
     if (roofline.ceilings().empty()) {
       explain_missing_roofline(roofline, context);
-    } else {
+    }
+    if (!roofline.ceilings().empty() || !roofline.bandwidths().empty()) {
       measured.push_back(roofline);
     }
   }
   if (svg_path != "-") {
-    print_rooflines(response, measured, context);
+    print_rooflines(response, measured, !workloads.empty(), context);
   }
   if (svg_path) {
+    std::erase_if(measured, [](const v1::Roofline& one) { return one.ceilings().empty(); });
     write_svg(*svg_path, measured, context);
   }
   return ExitStatus::success;
@@ -128,14 +151,15 @@ ExitStatus run_roofline(Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command roofline_command() {
-  return {.name = "roofline",
-          .summary = "Show each device's measured ceilings, and how near its results come",
-          .flags = {{"device", "LIST", "cpu, gpu, gpu:N, an id or all (the default)"},
-                    nodes_flag(),
-                    {"workload", "LIST", "Plot only these workloads' results"},
-                    {"sustained", "", "The roofline of soaks, not that of short runs"},
-                    {"svg", "FILE", "Write the chart to this file; - is standard output"}},
-          .run = run_roofline};
+  return {
+      .name = "roofline",
+      .summary = "Show each device's measured ceilings, and how near its results come",
+      .flags = {{"device", "LIST", "cpu, gpu, gpu:N, an id or all (the default)"},
+                nodes_flag(),
+                {"workload", "LIST", "Show all results of these workloads, not each one's best"},
+                {"sustained", "", "The roofline of soaks, not that of short runs"},
+                {"svg", "FILE", "Write the chart to this file; - is standard output"}},
+      .run = run_roofline};
 }
 
 }  // namespace benchd::client

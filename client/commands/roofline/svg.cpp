@@ -9,26 +9,27 @@
 #include <utility>
 
 #include "client/commands/roofline/chart.h"
+#include "common/model/memory_levels.h"
 #include "common/text/units.h"
 
 namespace benchd::client {
 namespace {
 
-constexpr double panel_width = 820;
-constexpr double panel_height = 560;
+constexpr double panel_width = 960;
+constexpr double panel_height = 620;
 constexpr double plot_left = 76;
-constexpr double plot_right = 670;
+constexpr double plot_right = 780;
 constexpr double plot_top = 44;
-constexpr double plot_bottom = 470;
+constexpr double plot_bottom = 530;
 constexpr Box plot_area{plot_left, plot_top, plot_right, plot_bottom};
 constexpr double line_height = 15;
 constexpr double small_font = 10.5;
 
 // Okabe and Ito's, which readers with any colour vision can tell apart.
 std::string_view colour_of(const std::string& precision) {
-  const std::map<std::string, std::string_view> colours{{"fp16", "#CC79A7"}, {"fp32", "#0072B2"},
-                                                        {"fp64", "#D55E00"}, {"int32", "#009E73"},
-                                                        {"tf32", "#56B4E9"}, {"bf16", "#E69F00"}};
+  const std::map<std::string, std::string_view> colours{
+      {"fp16", "#CC79A7"}, {"fp32", "#0072B2"}, {"fp64", "#D55E00"}, {"int32", "#009E73"},
+      {"tf32", "#56B4E9"}, {"bf16", "#E69F00"}, {"int8", "#009E73"}};
   return colours.contains(precision) ? colours.at(precision) : "#444444";
 }
 
@@ -40,6 +41,7 @@ class SvgPanel : public SvgCanvas {
                                      roofline.device().name(), roofline.node()));
     add_axes();
     add_roofs();
+    add_slopes();
     add_roof_labels();
     add_points();
     add_point_labels();
@@ -87,52 +89,94 @@ class SvgPanel : public SvgCanvas {
   }
 
   void add_roofs() {
-    const double least = std::pow(10, axes_.intensity.low);
-    const double bandwidth = roofline_.bytes_per_s();
+    double fastest = roofline_.bytes_per_s();
+    for (const v1::BandwidthCeiling& level : roofline_.bandwidths()) {
+      fastest = std::max(fastest, level.bytes_per_s());
+    }
     double previous_y = 0;
     for (const v1::ComputeCeiling& ceiling : roofline_.ceilings()) {
       const std::string_view colour = colour_of(ceiling.precision());
-      if (ceiling.has_peak_flops_per_s() && roofline_.has_peak_bytes_per_s()) {
-        const double peak = ceiling.peak_flops_per_s();
-        add(R"(<path d="M{} {:.1f}L{:.1f} {:.1f}H{}" fill="none" stroke="#888" )"
-            R"(stroke-width="0.7" stroke-dasharray="4 3"/>)",
-            plot_left, y_of(least * roofline_.peak_bytes_per_s()),
-            x_of(peak / roofline_.peak_bytes_per_s()), y_of(peak), plot_right);
+      if (ceiling.has_peak_flops_per_s()) {
+        add(R"(<path d="M{} {:.1f}h-24" stroke="#666" stroke-width="0.8" stroke-dasharray="2 2"/>)",
+            plot_right, y_of(ceiling.peak_flops_per_s()));
       }
       const double x = x_of(ceiling.ridge_flops_per_byte());
       const double y = y_of(ceiling.flops_per_s());
       const bool would_hide_another = y - std::exchange(previous_y, y) < 2;
+      add(R"(<path d="M{:.1f} {:.1f}H{:.1f}" stroke="{}" stroke-width="0.7" opacity="0.6"/>)",
+          x_of(ceiling.flops_per_s() / fastest), y, x, colour);
       add(R"(<path d="M{:.1f} {:.1f}H{}" stroke="{}" stroke-width="1.8" stroke-dasharray="{}"/>)",
           x, y, plot_right, colour, would_hide_another ? "9" : "none");
       occupy(x, y, plot_right, y);
     }
+  }
 
-    const v1::ComputeCeiling& highest = roofline_.ceilings(0);
+  // Its name lies along it.
+  void add_slope(const std::string& name, double bandwidth, bool is_main) {
+    const double least = std::pow(10, axes_.intensity.low);
+    const double top_rate = roofline_.ceilings(0).flops_per_s();
+    if (least * bandwidth >= top_rate) {
+      return;
+    }
     const double foot_y = y_of(least * bandwidth);
-    const double ridge_x = x_of(highest.ridge_flops_per_byte());
-    const double ridge_y = y_of(highest.flops_per_s());
-    add(R"(<path d="M{} {:.1f}L{:.1f} {:.1f}" stroke="black" stroke-width="1.8"/>)", plot_left,
-        foot_y, ridge_x, ridge_y);
+    const double ridge_x = x_of(top_rate / bandwidth);
+    const double ridge_y = y_of(top_rate);
+    const char* colour = is_main ? "black" : "#666";
+    add(R"(<path d="M{} {:.1f}L{:.1f} {:.1f}" stroke="{}" stroke-width="{}"/>)", plot_left, foot_y,
+        ridge_x, ridge_y, colour, is_main ? 1.8 : 1);
     occupy(plot_left, foot_y, ridge_x, ridge_y);
-    occupy(plot_left, foot_y - line_height, ridge_x, ridge_y - line_height);
-    const double degrees =
-        std::atan2(ridge_y - foot_y, ridge_x - plot_left) * 180 / std::numbers::pi;
+
+    const std::string text = name + " " + format_rate(bandwidth, "B/s");
+    const double angle = std::atan2(ridge_y - foot_y, ridge_x - plot_left);
+    const auto along = [&](double length) {
+      return std::pair(plot_left + length * std::cos(angle), foot_y + length * std::sin(angle));
+    };
+    // Further up than that of a slope just below it.
+    const bool is_crowded = slope_y_ - foot_y < line_height && slope_y_ > 0;
+    const double start = is_crowded ? slope_end_ + 10 : 16;
+    slope_end_ = start + text_width(text, small_font);
+    slope_y_ = foot_y;
+    const auto [x, y] = along(start);
+    const auto [end_x, end_y] = along(slope_end_);
+    occupy(x, y - small_font, end_x, end_y - small_font);
     add_text(
-        0, -9, "memory " + format_rate(bandwidth, "B/s"),
+        0, -4, text,
         fmt::format(
-            R"svg(text-anchor="middle" transform="translate({:.1f} {:.1f}) rotate({:.1f})")svg",
-            (plot_left + ridge_x) / 2, (foot_y + ridge_y) / 2, degrees));
+            R"svg(font-size="{}" fill="{}" transform="translate({:.1f} {:.1f}) rotate({:.1f})")svg",
+            small_font, colour, x, y, angle * 180 / std::numbers::pi));
+  }
+
+  // From the bottom up. Shared memory has the first cache's slope where they are about as fast.
+  void add_slopes() {
+    add_slope("memory", roofline_.bytes_per_s(), true);
+    std::vector<std::pair<std::string, double>> caches;
+    for (const v1::BandwidthCeiling& level : roofline_.bandwidths()) {
+      if (level.level() == v1::MEMORY_LEVEL_MAIN || level.bytes_per_s() <= 0) {
+        continue;
+      }
+      std::string name = level_name(level.level());
+      if (!caches.empty() && caches.back().first == "shared" &&
+          std::abs(caches.back().second / level.bytes_per_s() - 1) < 0.1) {
+        name += " and shared";
+        caches.pop_back();
+      }
+      caches.emplace_back(name, level.bytes_per_s());
+    }
+    std::ranges::sort(caches, {}, [](const auto& cache) { return cache.second; });
+    for (const auto& [name, bandwidth] : caches) {
+      add_slope(name, bandwidth, false);
+    }
   }
 
   // In the margin, each pushed down as far as the one above it needs.
   void add_roof_labels() {
     double y = 0;
     for (const v1::ComputeCeiling& ceiling : roofline_.ceilings()) {
-      y = std::max(y + line_height, y_of(ceiling.flops_per_s()) + 4);
+      y = std::max(y + small_font + 1, y_of(ceiling.flops_per_s()) + 2);
       add_text(
           plot_right + 7, y,
-          ceiling.precision() + " " + operation_rate(ceiling.flops_per_s(), ceiling.precision()),
-          fmt::format(R"(fill="{}")", colour_of(ceiling.precision())));
+          ceiling_name(ceiling) + " " + operation_rate(ceiling.flops_per_s(), ceiling.precision()),
+          fmt::format(R"(font-size="11" fill="{}")", colour_of(ceiling.precision())));
     }
   }
 
@@ -150,37 +194,44 @@ class SvgPanel : public SvgCanvas {
       const std::size_t shape = shapes_.try_emplace(point.workload(), shapes_.size()).first->second;
       const std::string_view colour = colour_of(point.precision());
       const bool is_matrix = point.unit() == v1::COMPUTE_UNIT_MATRIX;
+      add(R"(<g opacity="{}">)", point.is_best() ? 1 : 0.3);
       add_marker(x, y, shape, is_matrix ? "white" : colour, is_matrix ? colour : "black");
+      add("</g>");
       occupied_.push_back({x - 5, y - 5, x + 5, y + 5});
     }
   }
 
-  // Only the fastest point of each variant and precision is named.
+  // Each workload's best is named, with its case if there is room.
   void add_point_labels() {
     const auto& points = roofline_.points();
-    const bool has_one_backend = std::ranges::all_of(
-        points, [&](const auto& point) { return point.backend() == points[0].backend(); });
-    std::map<std::string, const v1::RooflinePoint*> fastest;
     for (const v1::RooflinePoint& point : points) {
-      const auto*& known = fastest[fmt::format("{} {}{} {}", point.workload(),
-                                               has_one_backend ? "" : point.backend() + " ",
-                                               point.variant(), point.precision())];
-      if (known == nullptr || point.flops_per_s() > known->flops_per_s()) {
-        known = &point;
+      if (!point.is_best()) {
+        continue;
       }
-    }
-    for (const auto& [text, point] : fastest) {
-      place_label(text, x_of(point->flops_per_byte()), y_of(point->flops_per_s()),
-                  colour_of(point->precision()));
+      const bool has_rivals = std::ranges::any_of(points, [&](const v1::RooflinePoint& other) {
+        return other.workload() == point.workload() && other.variant() != point.variant();
+      });
+      const std::string name = fmt::format(
+          "{} {}{}", point.workload(), has_rivals ? point.variant() + " " : "", point.precision());
+      const std::string params = point_case(point);
+      const auto place = [&](const std::string& text) {
+        return place_label(text, x_of(point.flops_per_byte()), y_of(point.flops_per_s()),
+                           colour_of(point.precision()));
+      };
+      constexpr std::size_t longest_case = 24;
+      if (params.empty() || params.size() > longest_case ||
+          !place(fmt::format("{}, {}", name, params))) {
+        place(name);
+      }
     }
   }
 
   // In the nearest free place beside the point, with a line to it if that is not close. A label
   // with no such place is left out.
-  void place_label(const std::string& text, double x, double y, std::string_view colour) {
+  bool place_label(const std::string& text, double x, double y, std::string_view colour) {
     const double width = text_width(text, small_font);
     constexpr double half_height = 6;
-    for (const double down : {0, 9, -9, 20, -20, 32, -32, 44, -44, 56, -56, 68, 80}) {
+    for (const double down : {0, 9, -9, 20, -20, 32, -32, 44, -44, 56, -56, 68, 80, 92, 104, 116}) {
       for (const bool leftwards : {false, true}) {
         const double gap = std::abs(down) < 10 ? 8 : 16;
         const double near_x = leftwards ? x - gap : x + gap;
@@ -199,9 +250,10 @@ class SvgPanel : public SvgCanvas {
         add_text(near_x, y + down + 3.5, text,
                  fmt::format(R"(font-size="{}" fill="{}" text-anchor="{}")", small_font, colour,
                              leftwards ? "end" : "start"));
-        return;
+        return true;
       }
     }
+    return false;
   }
 
   void add_legend() {
@@ -209,7 +261,7 @@ class SvgPanel : public SvgCanvas {
     double x = plot_left + 5;
     const auto name = [&](const std::string& text) {
       add_text(x + 11, y + 4, text);
-      x += 36 + text_width(text);
+      x += 28 + text_width(text);
     };
     add(R"(<circle cx="{}" cy="{}" r="1.9" fill="#666"/>)", x, y);
     name(roofline_.curve().empty() ? "probes" : roofline_.curve(0).workload());
@@ -220,10 +272,10 @@ class SvgPanel : public SvgCanvas {
     if (std::ranges::count(roofline_.points(), v1::COMPUTE_UNIT_MATRIX, &v1::RooflinePoint::unit) >
         0) {
       add_marker(x, y, 0, "white", "#666");
-      name("hollow: on matrix units");
+      name("on matrix units");
     }
-    if (roofline_.has_peak_bytes_per_s() && roofline_.ceilings(0).has_peak_flops_per_s()) {
-      add(R"(<path d="M{} {}h18" stroke="#888" stroke-dasharray="4 3"/>)", x - 11, y);
+    if (std::ranges::any_of(roofline_.ceilings(), &v1::ComputeCeiling::has_peak_flops_per_s)) {
+      add(R"(<path d="M{} {}h18" stroke="#666" stroke-dasharray="2 2"/>)", x - 11, y);
       name("theoretical");
     }
   }
@@ -231,6 +283,9 @@ class SvgPanel : public SvgCanvas {
   const v1::Roofline& roofline_;
   ChartAxes axes_;
   std::vector<Box> occupied_;
+  // Of the last slope: its foot, and how far along it its name ends.
+  double slope_y_ = 0;
+  double slope_end_ = 0;
   std::map<std::string, std::size_t> shapes_;
 };
 

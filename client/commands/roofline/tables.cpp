@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "client/commands/roofline/chart.h"
 #include "client/output/labels.h"
+#include "client/output/memory_levels.h"
 #include "client/output/table.h"
 #include "common/text/units.h"
 
@@ -23,15 +26,17 @@ void print_ceilings(const v1::Roofline& roofline, Console& console) {
                {"measured", right},
                {"theoretical", right},
                {"reached", right},
+               {"clock", right, 1},
                {"ridge", right}});
   for (const v1::ComputeCeiling& ceiling : roofline.ceilings()) {
     const std::string& precision = ceiling.precision();
     table.add_row(
-        {{precision},
+        {{ceiling_name(ceiling)},
          {operation_rate(ceiling.flops_per_s(), precision), Style::bold},
          {ceiling.has_peak_flops_per_s() ? operation_rate(ceiling.peak_flops_per_s(), precision)
                                          : ""},
          {share_of_peak(ceiling.flops_per_s(), ceiling.peak_flops_per_s())},
+         {ceiling.has_clock_hz() ? fmt::format("{:.0f} MHz", ceiling.clock_hz() / 1e6) : ""},
          {intensity_figure(ceiling.ridge_flops_per_byte()) + " FLOP/B"}});
   }
   table.add_row(
@@ -39,6 +44,7 @@ void print_ceilings(const v1::Roofline& roofline, Console& console) {
        {format_rate(roofline.bytes_per_s(), "B/s"), Style::bold},
        {roofline.has_peak_bytes_per_s() ? format_rate(roofline.peak_bytes_per_s(), "B/s") : ""},
        {share_of_peak(roofline.bytes_per_s(), roofline.peak_bytes_per_s())},
+       {},
        {}});
   table.print(console);
 }
@@ -46,48 +52,71 @@ void print_ceilings(const v1::Roofline& roofline, Console& console) {
 void print_points(const v1::Roofline& roofline, Console& console) {
   using enum Table::Layout;
   Table table({{},
-               {"result", left, 3},
+               {"result", left, 2},
                {"workload"},
-               {"backend", left, 2},
-               {"variant"},
+               {"code", left, 3},
                {"precision"},
                {"FLOP/B", right, 1},
                {"executed", right},
-               {"roofline", right}});
-  int shown = 0;
-  for (; shown < roofline.points_size() && !point_letter(shown).empty(); ++shown) {
-    const v1::RooflinePoint& point = roofline.points(shown);
-    const char* unplaced = point.unit() == v1::COMPUTE_UNIT_MATRIX ? "matrix units" : "";
-    table.add_row({{point_letter(shown), Style::bold},
-                   {short_id(point.result_id())},
-                   {point.workload()},
-                   {point.backend()},
-                   {point.variant()},
-                   {point.precision()},
-                   {intensity_figure(point.flops_per_byte())},
-                   {operation_rate(point.flops_per_s(), point.precision())},
-                   {point.has_share() ? share_label(point.share(), point.bound()) : unplaced}});
+               {"roofline", right},
+               {"case", wrapped}});
+  const auto& points = roofline.points();
+  const bool has_one_backend = std::ranges::all_of(
+      points, [&](const auto& point) { return point.backend() == points[0].backend(); });
+  for (int index = 0; index < points.size(); ++index) {
+    const v1::RooflinePoint& point = points[index];
+    const std::string letter = point_letter(index);
+    const bool is_matrix = point.unit() == v1::COMPUTE_UNIT_MATRIX;
+    table.add_row(
+        {{letter.empty() ? "+" : letter, Style::bold},
+         {short_id(point.result_id())},
+         {point.workload()},
+         {(has_one_backend ? "" : point.backend() + "/") + point.variant()},
+         {point.precision() + (is_matrix ? "*" : "")},
+         {intensity_figure(point.flops_per_byte())},
+         {operation_rate(point.flops_per_s(), point.precision())},
+         {point.has_share() ? share_label(point.share(), point.bound(), point.level()) : ""},
+         {point_case(point)}});
   }
   table.print(console);
-  if (shown < roofline.points_size()) {
-    console.print(
-        {{"+", Style::bold},
-         {"  " + count_of(roofline.points_size() - shown, "older result"), Style::faint}});
-  }
 }
 
 }  // namespace
 
-void print_roofline(const v1::Roofline& roofline, Console& console) {
+void print_roofline(const v1::Roofline& roofline, Console& console, bool lists_all) {
   console.print({{roofline.device().name(), Style::bold},
                  {fmt::format("  {} on {}", roofline.device().model(), roofline.node())}});
-  console.print({});
-  print_ceilings(roofline, console);
-  console.print({});
-  draw_curve(roofline, console);
-  if (!roofline.points().empty()) {
+  if (!roofline.ceilings().empty()) {
     console.print({});
-    print_points(roofline, console);
+    print_ceilings(roofline, console);
+  }
+  if (!roofline.memory_curve().empty() && !roofline.bandwidths().empty()) {
+    console.print({});
+    print_levels(std::vector(roofline.bandwidths().begin(), roofline.bandwidths().end()), console);
+  }
+  if (roofline.ceilings().empty()) {
+    return;
+  }
+  v1::Roofline shown = roofline;
+  auto& points = *shown.mutable_points();
+  const auto is_hidden = [&](const v1::RooflinePoint& one) { return !lists_all && !one.is_best(); };
+  points.erase(std::ranges::remove_if(points, is_hidden).begin(), points.end());
+  console.print({});
+  draw_curve(shown, console);
+  if (!points.empty()) {
+    console.print({});
+    print_points(shown, console);
+  }
+  std::vector<std::string> notes;
+  const auto is_matrix = [](const auto& one) { return one.unit() == v1::COMPUTE_UNIT_MATRIX; };
+  if (std::ranges::any_of(points, is_matrix) || std::ranges::any_of(shown.ceilings(), is_matrix)) {
+    notes.emplace_back("* on matrix units");
+  }
+  if (const int hidden = roofline.points_size() - points.size(); hidden > 0) {
+    notes.push_back("--workload lists " + count_of(hidden, "slower result"));
+  }
+  if (!notes.empty()) {
+    console.print({{fmt::format("{}", fmt::join(notes, "; ")), Style::faint}});
   }
 }
 

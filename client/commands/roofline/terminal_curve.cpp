@@ -80,7 +80,8 @@ class DotCanvas {
 constexpr int curve_rows = 16;
 constexpr int tick_columns = 7;
 // For the precisions' names.
-constexpr int name_columns = 12;
+constexpr int name_columns = 18;
+constexpr std::size_t least_curve_points = 8;
 
 void print_intensity_axis(const LogAxis& axis, const DotCanvas& canvas, int columns,
                           Console& console) {
@@ -100,6 +101,23 @@ void print_intensity_axis(const LogAxis& axis, const DotCanvas& canvas, int colu
   console.print({{ticks + " FLOP/B", Style::faint}});
 }
 
+// Of the memory, and of each cache that a point is held against.
+void draw_slopes(const v1::Roofline& roofline, DotCanvas& canvas) {
+  const auto [x_axis, y_axis] = chart_axes(roofline);
+  const double top_rate = roofline.ceilings(0).flops_per_s();
+  for (const v1::BandwidthCeiling& level : roofline.bandwidths()) {
+    const auto is_held = [&](const v1::RooflinePoint& point) {
+      return point.bound() == v1::BOUND_MEMORY && point.level() == level.level();
+    };
+    if (level.level() == v1::MEMORY_LEVEL_MAIN || std::ranges::any_of(roofline.points(), is_held)) {
+      const double from = std::pow(10, x_axis.low);
+      const double to = std::max(from, top_rate / level.bytes_per_s());
+      canvas.line(0, y_axis.fraction(from * level.bytes_per_s()), x_axis.fraction(to),
+                  y_axis.fraction(top_rate), Style::faint);
+    }
+  }
+}
+
 }  // namespace
 
 void draw_curve(const v1::Roofline& roofline, Console& console) {
@@ -109,25 +127,32 @@ void draw_curve(const v1::Roofline& roofline, Console& console) {
   const auto [x_axis, y_axis] = chart_axes(roofline);
   DotCanvas canvas(columns, curve_rows);
 
+  draw_slopes(roofline, canvas);
   constexpr std::array styles{Style::accent, Style::good, Style::caution, Style::bad};
   std::vector<Line> names(curve_rows);
   for (int i = 0; i < roofline.ceilings_size(); ++i) {
     const v1::ComputeCeiling& ceiling = roofline.ceilings(i);
+    const bool is_matrix = ceiling.unit() == v1::COMPUTE_UNIT_MATRIX;
     const Style style = styles.at(i % styles.size());
+    const double y = y_axis.fraction(ceiling.flops_per_s());
     std::vector<std::pair<double, double>> path;
     for (const v1::RooflinePoint& point : roofline.curve()) {
-      if (point.precision() == ceiling.precision()) {
+      if (point.precision() == ceiling.precision() && !is_matrix) {
         path.emplace_back(x_axis.fraction(point.flops_per_byte()),
                           y_axis.fraction(point.flops_per_s()));
       }
     }
-    path.emplace_back(1, y_axis.fraction(ceiling.flops_per_s()));
+    // A few probes would cut the corner.
+    if (path.size() < least_curve_points) {
+      path = {{x_axis.fraction(ceiling.ridge_flops_per_byte()), y}};
+    }
+    path.emplace_back(1, y);
     for (std::size_t to = 1; to < path.size(); ++to) {
       canvas.line(path[to - 1].first, path[to - 1].second, path[to].first, path[to].second, style);
     }
-    names[canvas.row_at(path.back().second)].push_back({" " + ceiling.precision(), style});
+    names[canvas.row_at(y)].push_back({" " + ceiling.precision() + (is_matrix ? "*" : ""), style});
   }
-  // The newest last, so that it is on top.
+  // The first last, so that it is on top.
   for (int i = roofline.points_size() - 1; i >= 0; --i) {
     const v1::RooflinePoint& point = roofline.points(i);
     const std::string letter = point_letter(i);

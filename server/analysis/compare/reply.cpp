@@ -150,10 +150,8 @@ void ContenderWriter::describe(const RunSample& sample, v1::Contender& contender
     // At the median's speed, so that the share goes with the value beside it.
     const double scale = sample.median / run.value;
     const bool is_time = series.direction == v1::DIRECTION_LOWER_IS_BETTER;
-    v1::RooflinePoint point;
-    point.set_unit(v1::COMPUTE_UNIT_VECTOR);
-    point.set_precision(series.precision);
-    point.set_flops_per_byte(run.flops_per_byte);
+    v1::RooflinePoint point =
+        storage::roofline_point(sources_.results.at(run.seq)).value_or(v1::RooflinePoint());
     point.set_flops_per_s(run.flops_per_s * (is_time ? 1 / scale : scale));
     if (const auto placement =
             placer_.place({series.node_id, series.device_id, regime_of(run)}, point)) {

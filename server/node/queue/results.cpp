@@ -160,11 +160,13 @@ void add_circumstances(const Route* route, v1::Result& result) {
 }
 
 void add_headline(const v1::Workload& workload, v1::Result& result) {
-  if (result.has_headline() || workload.metrics().empty() ||
-      !result.metrics().contains(workload.metrics(0).name())) {
+  const auto first = std::ranges::find_if(workload.metrics(), [&](const v1::Metric& declared) {
+    return result.metrics().contains(declared.name());
+  });
+  if (result.has_headline() || first == workload.metrics().end()) {
     return;
   }
-  const v1::Metric& metric = workload.metrics(0);
+  const v1::Metric& metric = *first;
   v1::Headline& headline = *result.mutable_headline();
   headline.set_metric(metric.name());
   headline.set_unit(metric.unit());
@@ -300,10 +302,11 @@ void flag_impossible_rates(const v1::DeviceSpec& spec, v1::Result& result) {
   const auto parameter = [&](const char* name) {
     return result.params().contains(name) ? result.params().at(name) : "";
   };
-  const auto& peaks = spec.peak_flops_per_s();
-  const auto peak = peaks.find(parameter("precision"));
   const v1::Work& work = result.work();
-  if ((work.unit() == v1::COMPUTE_UNIT_VECTOR && peak != peaks.end() &&
+  const auto& peaks = work.unit() == v1::COMPUTE_UNIT_MATRIX ? spec.peak_matrix_flops_per_s()
+                                                             : spec.peak_flops_per_s();
+  const auto peak = peaks.find(parameter("precision"));
+  if ((work.unit() != v1::COMPUTE_UNIT_UNSPECIFIED && peak != peaks.end() &&
        exceeds(work.operations(), peak->second)) ||
       (parameter("cache") == "cold" && exceeds(work.bytes(), spec.peak_bytes_per_s()))) {
     result.add_flags("above_peak");

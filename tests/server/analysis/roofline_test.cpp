@@ -42,6 +42,36 @@ class RooflineTest : public testing::Test {
     }
   }
 
+  // Its caches hold 1 KB at 800 B/s, and 64 KB at 200 B/s; it claims twice that.
+  void sweep_memory(double slowdown = 1) {
+    for (std::uint64_t bytes = 125; bytes <= 1'024'000; bytes *= 2) {
+      auto result = message<v1::Result>(
+          "status: RESULT_STATUS_OK workload: 'reads' device { id: 'd' } timing { median_s: 1 } "
+          "details { key: 'L1_bytes' value: '2000' } details { key: 'L2_bytes' value: '128000' } "
+          "work { probes_ceilings: true }");
+      result.set_id(storage::random_id());
+      result.set_series_key("reads" + std::to_string(bytes));
+      result.mutable_work()->set_working_set_bytes(bytes);
+      const double beyond_first = bytes <= 64'000 ? 200 : 90;
+      result.mutable_work()->set_bytes((bytes <= 1000 ? 800 : beyond_first) / slowdown);
+      store(result);
+    }
+  }
+
+  static v1::Result on_matrix_units(v1::Result result) {
+    result.mutable_work()->set_unit(v1::COMPUTE_UNIT_MATRIX);
+    result.set_series_key("matrix" + result.series_key());
+    return result;
+  }
+
+  static v1::Result matrix_probe(const std::string& precision, double flops_per_s) {
+    v1::Result result = on_matrix_units(timed(precision, 1e6, flops_per_s));
+    result.set_workload("matrix probe");
+    result.mutable_work()->set_probes_ceilings(true);
+    result.mutable_work()->set_clock_hz(7);
+    return result;
+  }
+
   [[nodiscard]] v1::Result placed(v1::Result result) const {
     Placer(rooflines).place(result);
     return result;
@@ -52,7 +82,8 @@ class RooflineTest : public testing::Test {
   storage::Database database{directory / "benchd.db", storage::Journal::write_ahead};
   storage::RooflineStore rooflines{database};
   v1::Device device = message<v1::Device>(
-      "id: 'd' spec { peak_bytes_per_s: 110 peak_flops_per_s { key: 'fp32' value: 1100 } }");
+      "id: 'd' spec { peak_bytes_per_s: 110 peak_flops_per_s { key: 'fp32' value: 1100 } "
+      "peak_matrix_flops_per_s { key: 'fp64' value: 900 } }");
 };
 
 TEST_F(RooflineTest, AnotherNodesProbesOfTheSameDeviceIdMoveOnlyItsOwnCeilings) {
@@ -209,13 +240,88 @@ TEST_F(RooflineTest, AResultIsHeldAgainstTheRoofAboveIt) {
   sweep("fp32", {1, 64});
   EXPECT_EQ(placed(timed("fp32", 2, 150)).roofline().ShortDebugString(),
             "flops_per_byte: 2 flops_per_s: 150 attainable_flops_per_s: 200 share: 0.75 "
-            "bound: BOUND_MEMORY");
+            "bound: BOUND_MEMORY level: MEMORY_LEVEL_MAIN unit: COMPUTE_UNIT_VECTOR");
   const v1::RooflinePlacement dense = placed(timed("fp32", 50, 500)).roofline();
   EXPECT_EQ(dense.share(), 0.5);
   EXPECT_EQ(dense.bound(), v1::BOUND_COMPUTE);
 }
 
-TEST_F(RooflineTest, MatrixWorkOtherPrecisionsAndOtherDevicesAreNotPlaced) {
+TEST_F(RooflineTest, MatrixWorkIsHeldAgainstTheMatrixUnits) {
+  store(matrix_probe("fp64", 800));
+  EXPECT_TRUE(roofline().ceilings().empty());
+  sweep("fp64", {1, 64});
+  EXPECT_EQ(roofline().ceilings(0).ShortDebugString(),
+            "precision: \"fp64\" flops_per_s: 800 ridge_flops_per_byte: 8 peak_flops_per_s: 900 "
+            "unit: COMPUTE_UNIT_MATRIX clock_hz: 7");
+  EXPECT_EQ(placed(on_matrix_units(timed("fp64", 50, 200))).roofline().share(), 0.25);
+  EXPECT_EQ(placed(timed("fp64", 50, 200)).roofline().share(), 0.5);
+  EXPECT_EQ(roofline().curve_size(), 2);
+}
+
+TEST_F(RooflineTest, AWarmCaseIsHeldAgainstTheCacheThatItFits) {
+  sweep("fp32", {1, 64});
+  sweep_memory();
+  const auto roof_of = [&](std::uint64_t bytes, const char* cache) {
+    v1::Result result = timed("fp32", 1, 50);
+    (*result.mutable_params())["cache"] = cache;
+    result.mutable_work()->set_working_set_bytes(bytes);
+    const v1::RooflinePlacement placement = placed(result).roofline();
+    return level_name(placement.level()) + " " +
+           std::to_string(std::lround(placement.attainable_flops_per_s()));
+  };
+  EXPECT_EQ(roof_of(0, "warm"), "L1 800");
+  EXPECT_EQ(roof_of(1001, "warm"), "L2 200");
+  EXPECT_EQ(roof_of(64'001, "warm"), "memory 100");
+  EXPECT_EQ(roof_of(0, "cold"), "memory 100");
+  EXPECT_EQ(roofline().bandwidths(0).ShortDebugString(),
+            "level: MEMORY_LEVEL_L1 bytes_per_s: 800 size_bytes: 1000 claimed_bytes: 2000");
+  EXPECT_EQ(roofline().memory_curve_size(), 14);
+  sweep_memory(2);
+  EXPECT_EQ(roof_of(0, "warm"), "L1 400");
+}
+
+TEST_F(RooflineTest, TheMatrixUnitsAndTheCachesAloneMakeARooflineThatOtherProbesDoNotOutdate) {
+  sweep_memory();
+  EXPECT_EQ(roofline().bandwidths_size(), 3);
+  EXPECT_FALSE(roofline().has_bytes_per_s());
+  store(matrix_probe("bf16", 9000));
+  EXPECT_DOUBLE_EQ(roofline().ceilings(0).ridge_flops_per_byte(), 100);
+  for (const double intensity : {1, 64}) {
+    v1::Result later = probe("fp32", intensity);
+    later.mutable_started_at()->set_seconds(31 * 86'400);
+    store(later);
+  }
+  EXPECT_EQ(roofline().ceilings(0).ridge_flops_per_byte(), 90);
+  EXPECT_EQ(roofline().bandwidths_size(), 3);
+}
+
+TEST_F(RooflineTest, ManyResultsOfOneWorkloadHideNeitherItsBestNorAnotherWorkload) {
+  sweep("fp32", {1, 64});
+  v1::Result old = timed("fp32", 3, 10);
+  old.set_workload("rare");
+  store(old);
+  store(timed("fp64", 2, 1));
+  for (int size = 200; size > 80; --size) {
+    v1::Result result = timed("fp32", size, size);
+    result.mutable_params()->insert(
+        {{"size", std::to_string(size)}, {"seed", "1"}, {"max-time", std::to_string(size)}});
+    store(result);
+  }
+  const v1::Roofline found = roofline();
+  ASSERT_EQ(found.points_size(), 31);
+  std::vector<std::string> best;
+  for (const v1::RooflinePoint& point : found.points()) {
+    if (point.is_best()) {
+      best.push_back(point.workload() + " " + point.precision());
+      for (const auto& [name, value] : point.params()) {
+        best.back().append(" ").append(name).append("=").append(value);
+      }
+    }
+  }
+  EXPECT_EQ(best, (std::vector<std::string>{"other fp32 size=200", "other fp64", "rare fp32"}));
+}
+
+TEST_F(RooflineTest, WorkWithoutACeilingAndOtherDevicesAreNotPlaced) {
   sweep("fp32", {1, 64});
   v1::Result matrix = timed("fp32", 50, 5000);
   matrix.mutable_work()->set_unit(v1::COMPUTE_UNIT_MATRIX);
@@ -242,7 +348,7 @@ TEST_F(RooflineTest, OtherWorkloadsGiveTheNewestPointOfEachSeries) {
   EXPECT_EQ(found.points(1).bound(), v1::BOUND_MEMORY);
 }
 
-TEST_F(RooflineTest, OnlyVectorWorkAndColdTrafficCanBeAboveThePeak) {
+TEST_F(RooflineTest, EachUnitHasItsOwnPeakAndOnlyColdTrafficCanBeAboveTheMemorys) {
   const auto is_flagged = [&](v1::Result result, const std::string& cache) {
     (*result.mutable_params())["cache"] = cache;
     flag_impossible_rates(device.spec(), result);
@@ -256,6 +362,8 @@ TEST_F(RooflineTest, OnlyVectorWorkAndColdTrafficCanBeAboveThePeak) {
   v1::Result matrix = timed("fp32", 50, 1200);
   matrix.mutable_work()->set_unit(v1::COMPUTE_UNIT_MATRIX);
   EXPECT_FALSE(is_flagged(matrix, "warm"));
+  EXPECT_FALSE(is_flagged(matrix_probe("fp64", 900), "warm"));
+  EXPECT_TRUE(is_flagged(matrix_probe("fp64", 950), "warm"));
 }
 
 }  // namespace

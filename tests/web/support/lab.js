@@ -85,6 +85,36 @@ function nightlyResult(home, machine, problem, night) {
   };
 }
 
+// Probes of the matrix units and of two caches, as the steady GPU might give them.
+export function wholeDeviceResults(home) {
+  const probe = (workload, params, work, details = {}) => ({
+    ...nightlyResult(home, MACHINES[0], { workload, params, intensity: 1, share: 1 }, NIGHTS - 1),
+    suite: "",
+    suite_entry: "",
+    timing: { median_s: 1 },
+    details,
+    work: { probes_ceilings: true, ...work },
+  });
+  const sweep = [1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) => {
+    const size = 2048 * 4 ** power;
+    const level = Number(power > 3) + Number(power > 6);
+    const claims = { L1_bytes: `${2 ** 18}`, L2_bytes: `${2 ** 24}` };
+    return [{ bytes: [30e12, 6e12, 3e12][level] }, { dependent_loads: [5e7, 7e6, 3e6][level] }].map(
+      (work) =>
+        probe(
+          "cache",
+          { of: JSON.stringify([size, work]) },
+          { ...work, working_set_bytes: size },
+          claims,
+        ),
+    );
+  });
+  return [
+    probe("tensor", {}, { operations: 900e12, bytes: 1e6, unit: "COMPUTE_UNIT_MATRIX" }),
+    ...sweep,
+  ];
+}
+
 // `home` is the node that the daemon is.
 export function labResults(home) {
   return Array.from({ length: NIGHTS }, (_, night) =>

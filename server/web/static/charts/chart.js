@@ -67,14 +67,16 @@ export function ticksAt(values) {
  * @param {string} title
  * @param {number} min
  * @param {number} max
+ * @param {string} [unit]
  */
-export function logAxis(title, min, max) {
+export function logAxis(title, min, max, unit) {
   const decades = [];
   for (let power = Math.ceil(Math.log10(min)); 10 ** power <= max; power += 1) {
     decades.push(10 ** power);
   }
   return axis(title, {
     type: "logarithmic",
+    unit,
     min,
     max,
     ...ticksAt(decades),

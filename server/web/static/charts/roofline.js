@@ -1,7 +1,15 @@
 // A device's ceilings on log-log axes, with its results beneath them.
 
-import { percent, quantity, threeDigits, word } from "../core/format.js";
-import { groupBy, uniqueBy } from "../core/lists.js";
+import {
+  boundName,
+  levelName,
+  percent,
+  quantity,
+  settings,
+  threeDigits,
+  word,
+} from "../core/format.js";
+import { groupBy } from "../core/lists.js";
 import { chart, colour, fontSize, logAxis, seriesColour, writeLabel } from "./chart.js";
 
 /** @typedef {import("./chart.js").Dataset} Dataset */
@@ -14,17 +22,50 @@ export function rateUnit(precision) {
 }
 
 /** @param {RooflinePoint} point */
-export function shareOfRoof({ share, bound, unit }) {
-  if (share === undefined) {
-    return word(unit) === "matrix" ? "matrix units" : "";
+export function shareOfRoof(point) {
+  return point.share === undefined ? "" : `${percent(point.share)} of ${boundName(point)} roof`;
+}
+
+/** @param {{unit: string, precision: string}} work "fp64", or "matrix fp64" */
+export function arithmetic({ unit, precision }) {
+  return word(unit) === "matrix" ? `matrix ${precision}` : precision;
+}
+
+/**
+ * The ceilings, with those of one unit that lie on top of each other as one.
+ * @param {Roofline} roofline
+ */
+function distinctCeilings({ ceilings }) {
+  /** @type {Roofline["ceilings"]} */
+  const distinct = [];
+  for (const ceiling of ceilings) {
+    const twin = distinct.find(
+      (other) => other.unit === ceiling.unit && other.flops_per_s < 1.12 * ceiling.flops_per_s,
+    );
+    if (twin) {
+      twin.precision += `, ${ceiling.precision}`;
+    } else {
+      distinct.push({ ...ceiling });
+    }
   }
-  return `${percent(share)} of ${word(bound)} roof`;
+  return distinct;
+}
+
+/**
+ * The caches that have a slope, the slowest first. Shared memory is about as fast as the first.
+ * @param {Roofline} roofline
+ */
+function caches({ bandwidths }) {
+  return bandwidths
+    .filter(({ level, bytes_per_s: rate }) => rate > 0 && levelName(level).startsWith("L"))
+    .reverse();
 }
 
 /** @param {RooflinePoint} point */
 function plotted(point) {
   const tip = [
-    `${point.workload} ${point.precision} (${point.backend}/${point.variant})`,
+    `${point.workload} ${arithmetic(point)} (${point.backend}/${point.variant})`,
+    settings(point.params),
     `${quantity(point.flops_per_s, rateUnit(point.precision))} at ${threeDigits(point.flops_per_byte)} FLOP/B`,
     shareOfRoof(point),
   ].filter(Boolean);
@@ -42,10 +83,10 @@ function workloadDatasets(points) {
   return groups.map(([workload, group], index) => ({
     label: workload,
     data: group.map(plotted),
-    backgroundColor: seriesColour(index),
+    backgroundColor: group.map((point) => seriesColour(index) + (point.is_best ? "" : "70")),
     borderColor: colour("card"),
     borderWidth: 1.5,
-    pointRadius: 6,
+    pointRadius: group.map((point) => (point.is_best ? 6 : 4)),
     pointHoverRadius: 8,
   }));
 }
@@ -56,6 +97,22 @@ function workloadDatasets(points) {
  * @param {number} bandwidth
  */
 function drawRoofs({ ctx, chartArea, scales: { x, y } }, roofline, bandwidth) {
+  const top = roofline.ceilings[0].flops_per_s;
+  const fastest = Math.max(bandwidth, ...caches(roofline).map((cache) => cache.bytes_per_s));
+  ctx.beginPath();
+  ctx.rect(chartArea.left, chartArea.top, chartArea.width, chartArea.height);
+  ctx.clip();
+  ctx.beginPath();
+  for (const { bytes_per_s: rate } of caches(roofline)) {
+    ctx.moveTo(chartArea.left, y.getPixelForValue(rate * x.min));
+    ctx.lineTo(x.getPixelForValue(top / rate), y.getPixelForValue(top));
+  }
+  for (const { flops_per_s: rate, ridge_flops_per_byte: ridge } of roofline.ceilings) {
+    ctx.moveTo(x.getPixelForValue(rate / fastest), y.getPixelForValue(rate));
+    ctx.lineTo(x.getPixelForValue(ridge), y.getPixelForValue(rate));
+  }
+  Object.assign(ctx, { strokeStyle: `${colour("muted")}90`, lineWidth: 1 });
+  ctx.stroke();
   for (const [index, ceiling] of roofline.ceilings.entries()) {
     const height = y.getPixelForValue(ceiling.flops_per_s);
     const isHighest = index === 0;
@@ -82,22 +139,23 @@ function drawRoofs({ ctx, chartArea, scales: { x, y } }, roofline, bandwidth) {
 /**
  * @param {Drawn} drawn
  * @param {Roofline} roofline
- * @param {number} bandwidth
+ * @param {{level: string, bytes_per_s: number}} slope
+ * @param {number} along from 0 to 1
  */
-function labelSlope(drawn, roofline, bandwidth) {
+function labelSlope(drawn, roofline, { level, bytes_per_s: bandwidth }, along) {
   const {
     ctx,
     scales: { x, y },
   } = drawn;
-  const [from, to] = [x.min, roofline.ceilings[0].ridge_flops_per_byte].map((intensity) => ({
+  const [from, to] = [x.min, roofline.ceilings[0].flops_per_s / bandwidth].map((intensity) => ({
     x: x.getPixelForValue(intensity),
     y: y.getPixelForValue(intensity * bandwidth),
   }));
   ctx.save();
-  ctx.translate(from.x + 0.6 * (to.x - from.x), from.y + 0.6 * (to.y - from.y));
+  ctx.translate(from.x + along * (to.x - from.x), from.y + along * (to.y - from.y));
   ctx.rotate(Math.atan2(to.y - from.y, to.x - from.x));
   ctx.textAlign = "center";
-  writeLabel(drawn, `memory ${quantity(bandwidth, "B/s")}`, 0, -9, colour("text"));
+  writeLabel(drawn, `${levelName(level)} ${quantity(bandwidth, "B/s")}`, 0, -4, colour("text"));
   ctx.restore();
 }
 
@@ -135,7 +193,7 @@ function labeller(drawn, taken) {
 }
 
 /**
- * Names the ceilings, then the fastest point of each workload and precision where there is room.
+ * Names the ceilings, then the best points of each workload where there is room.
  * @param {Drawn} drawn
  * @param {Roofline} roofline
  * @param {RooflinePoint[]} points
@@ -160,15 +218,19 @@ function labelPlot(drawn, roofline, points) {
     drawn,
     shown.map((at) => ({ left: at.x - 6, right: at.x + 6, top: at.y - 6, bottom: at.y + 6 })),
   );
-  for (const { precision, flops_per_s: rate } of roofline.ceilings) {
+  for (const ceiling of distinctCeilings(roofline)) {
+    const { precision, flops_per_s: rate } = ceiling;
     const line = y.getPixelForValue(rate);
-    write(`${precision} ${quantity(rate, rateUnit(precision))}`, colour("text"), (width, height) =>
-      [1, 2.1, 3.2].flatMap((n) =>
-        [line - 5, line + height + 4].map((bottom) => [chartArea.right - n * width - 4, bottom]),
-      ),
+    write(
+      `${arithmetic(ceiling)} ${quantity(rate, rateUnit(precision))}`,
+      colour("text"),
+      (width, height) =>
+        [1, 2.1, 3.2].flatMap((n) =>
+          [line - 5, line + height + 4].map((bottom) => [chartArea.right - n * width - 4, bottom]),
+        ),
     );
   }
-  for (const at of uniqueBy(shown, (point) => `${point.workload} ${point.precision}`)) {
+  for (const at of shown.filter((point) => point.is_best)) {
     write(
       `${at.workload} ${at.precision}`,
       seriesColour(workloads.indexOf(at.workload)),
@@ -220,7 +282,13 @@ export function rooflineChart(roofline, bandwidth) {
       ),
       beneath: (drawn) => drawRoofs(drawn, roofline, bandwidth),
       above: (drawn) => {
-        labelSlope(drawn, roofline, bandwidth);
+        const slopes = [
+          { level: "MEMORY_LEVEL_MAIN", bytes_per_s: bandwidth },
+          ...caches(roofline),
+        ];
+        for (const [index, slope] of slopes.entries()) {
+          labelSlope(drawn, roofline, slope, index % 2 === 0 ? 0.2 : 0.45);
+        }
         labelPlot(drawn, roofline, points);
       },
     }),

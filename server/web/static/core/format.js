@@ -118,6 +118,17 @@ export function word(name) {
     : name.slice(name.lastIndexOf("_") + 1).toLowerCase();
 }
 
+/** @param {string} level "MEMORY_LEVEL_L2" is "L2" */
+export function levelName(level) {
+  const name = word(level);
+  return name === "shared" ? name : /^l\d$/.test(name) ? name.toUpperCase() : "memory";
+}
+
+/** @param {{bound: string, level: string}} placement "compute", "memory" or a cache */
+export function boundName({ bound, level }) {
+  return word(bound) === "memory" ? levelName(level) : word(bound);
+}
+
 /** @param {{state?: string}} node */
 export function isInContact({ state = "" }) {
   return ["online", "catching up"].includes(word(state));

@@ -1,6 +1,6 @@
 // One device: its roofline, its specification and its history.
 
-import { rateUnit, rooflineChart, shareOfRoof } from "../charts/roofline.js";
+import { arithmetic, rateUnit, rooflineChart, shareOfRoof } from "../charts/roofline.js";
 import { ApiError } from "../core/api.js";
 import {
   bytes,
@@ -8,6 +8,7 @@ import {
   ifKnown,
   percent,
   quantity,
+  settings,
   shortId,
   threeDigits,
   word,
@@ -28,6 +29,7 @@ import {
 } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 import { historyCard, seriesOf } from "./device_history.js";
+import { memoryCard } from "./device_memory.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 
@@ -55,7 +57,12 @@ function ceilingTiles(roofline) {
       "div.tiles",
       {},
       roofline.ceilings.map((top) =>
-        ceilingTile(top.precision, top.flops_per_s, top.peak_flops_per_s, rateUnit(top.precision)),
+        ceilingTile(
+          arithmetic(top),
+          top.flops_per_s,
+          top.peak_flops_per_s,
+          rateUnit(top.precision),
+        ),
       ),
       ceilingTile("Memory", roofline.bytes_per_s, roofline.peak_bytes_per_s, "B/s"),
     )
@@ -74,8 +81,9 @@ function pointTable(points) {
         {
           title: "Result",
           cell: (at) =>
-            h("a", { href: linkTo("result", at.result_id) }, `${at.workload} ${at.precision}`),
+            h("a", { href: linkTo("result", at.result_id) }, `${at.workload} ${arithmetic(at)}`),
         },
+        { title: "Case", cell: (at) => settings(at.params) },
         { title: "Code", cell: (at) => `${at.backend}/${at.variant}`, kind: "minor" },
         { title: "FLOP/B", cell: (at) => threeDigits(at.flops_per_byte), kind: "number.minor" },
         {
@@ -272,6 +280,7 @@ export function deviceView(page) {
         { quiet: true },
       ),
     ),
+    page.region(() => [roofline()], memoryCard, { quiet: true }),
     page.region(
       () => historyInputs(page),
       (checked, results, key, rows, since, isFound) =>

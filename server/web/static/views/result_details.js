@@ -1,7 +1,7 @@
 // All that one result says: its figures, samples, validation, telemetry and circumstances.
 
 import { samplesChart, timelineCharts } from "../charts/samples.js";
-import { count, ifKnown, percent, quantity, seconds, word } from "../core/format.js";
+import { boundName, count, ifKnown, percent, quantity, seconds, word } from "../core/format.js";
 import { h } from "../ui/dom.js";
 import { badge, card, chips, facts, note, sortedFacts, tile } from "../ui/parts.js";
 import { table } from "../ui/table.js";
@@ -34,7 +34,7 @@ function figures(result) {
     headline && tile("Headline", quantity(headline.value, headline.unit), headline.metric),
     timing && tile("Median time", seconds(timing.median_s), spread.filter(Boolean).join(" over ")),
     roofline &&
-      tile("Share of the roofline", percent(roofline.share), `bound by ${word(roofline.bound)}`),
+      tile("Share of the roofline", percent(roofline.share), `bound by ${boundName(roofline)}`),
     tile("Result", statusBadge(result), flags.length > 0 ? chips(flags) : "no flags"),
   );
 }

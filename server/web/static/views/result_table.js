@@ -1,4 +1,4 @@
-import { percent, quantity, seconds, shortValue, varyingNames, word } from "../core/format.js";
+import { boundName, percent, quantity, seconds, shortValue, varyingNames } from "../core/format.js";
 import { h } from "../ui/dom.js";
 import { chips } from "../ui/parts.js";
 import { table } from "../ui/table.js";
@@ -36,7 +36,7 @@ export function resultTable(results, linkOf, chosenId) {
       },
       {
         title: "Roofline",
-        cell: ({ roofline }) => roofline && `${percent(roofline.share)} ${word(roofline.bound)}`,
+        cell: ({ roofline }) => roofline && `${percent(roofline.share)} ${boundName(roofline)}`,
         kind: "number.minor",
       },
       { title: "Result", cell: (result) => [statusBadge(result), " ", chips(result.flags)] },
