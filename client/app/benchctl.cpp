@@ -2,6 +2,7 @@
 
 #include "client/output/table.h"
 #include "client/session/command.h"
+#include "client/session/nodes.h"
 #include "common/error.h"
 #include "common/text/words.h"
 #include "common/version.h"
@@ -21,8 +22,10 @@ std::vector<CommandGroup> command_groups() {
        {devices_command(), workloads_command(), submit_command(), jobs_command(), watch_command(),
         wait_command(), cancel_command()}},
       {"Commands to read results",
-       {results_command(), show_command(), compare_command(), roofline_command(),
-        dashboard_command(), artifacts_command(), export_command(), import_command()}},
+       {results_command(), show_command(), compare_command(), history_command(), plot_command(),
+        roofline_command(), dashboard_command(), artifacts_command(), export_command(),
+        import_command()}},
+      {"Commands to mend the record", {tag_command(), delete_command(), deletions_command()}},
       {"Commands to look after a node",
        {doctor_command(), check_command(), baseline_command(), drain_command(), resume_command(),
         holds_command(), backup_command()}},
@@ -93,7 +96,8 @@ ExitStatus dispatch(const std::vector<std::string>& words, Console& out, Console
     check_usage(command, arguments);
   }
   Context context(arguments, out, err, command.own_formats);
-  return command.run(context, arguments);
+  return command.run(context,
+                     command.learns_flags ? arguments : with_nodes_chosen(context, arguments));
 }
 
 ExitStatus exit_status_for(ErrorKind kind) {

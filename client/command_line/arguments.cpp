@@ -34,6 +34,12 @@ Arguments Arguments::with_flags(const std::vector<Flag>& more) const {
   return {words_, std::move(flags)};
 }
 
+Arguments Arguments::with_value(const std::string& flag, std::string value) const {
+  Arguments changed = *this;
+  changed.values_.at(flag) = {std::move(value)};
+  return changed;
+}
+
 void Arguments::reject_unknown_flags() const {
   if (unknown_flags_.empty()) {
     return;

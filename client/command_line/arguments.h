@@ -23,6 +23,8 @@ class Arguments {
 
   // The same words, read again now that more flags are known.
   [[nodiscard]] Arguments with_flags(const std::vector<Flag>& more) const;
+  // The same, as if the flag had been given just this value.
+  [[nodiscard]] Arguments with_value(const std::string& flag, std::string value) const;
   void reject_unknown_flags() const;
 
   [[nodiscard]] const std::vector<std::string>& words() const { return words_; }

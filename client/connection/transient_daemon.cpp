@@ -56,6 +56,9 @@ void TransientDaemon::start() {
   for (const std::string& directory : options_.worker_dirs) {
     flags.push_back("--worker-dir=" + std::filesystem::absolute(directory).string());
   }
+  if (!options_.definition.empty()) {
+    flags.push_back("--workload-dir=" + std::filesystem::absolute(options_.definition).string());
+  }
   log_ = make_memory_file();
   pid_ = spawn_daemon(flags, log_);
 }

@@ -18,6 +18,8 @@ class TransientDaemon {
     // Empty: Slurm's name for the node, else the host's.
     std::string node_name;
     std::vector<std::string> worker_dirs;
+    // A workload's file, which goes before the usual folders.
+    std::filesystem::path definition;
   };
 
   explicit TransientDaemon(Options options) : options_(std::move(options)) {}

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "client/output/markup.h"
 #include "client/output/text.h"
 #include "common/os/process.h"
 
@@ -51,6 +52,10 @@ std::optional<std::size_t> Console::width() const {
 }
 
 void Console::print(const Line& line) {
+  if (markup_ != Markup::none) {
+    stream_ << marked_up_line(line, markup_);
+    return;
+  }
   clear_status();
   std::string text;
   for (const Span& span : line) {

@@ -16,6 +16,8 @@ struct Span {
 };
 using Line = std::vector<Span>;
 
+enum class Markup : std::uint8_t { none, markdown, latex };
+
 // A stream that people may read. Lines are made printable here, so no caller has to remember to.
 class Console {
  public:
@@ -28,6 +30,10 @@ class Console {
   [[nodiscard]] bool can_redraw() const { return can_redraw_; }
   // Nothing for a pipe or a file.
   [[nodiscard]] std::optional<std::size_t> width() const;
+
+  // From now on tables are in that language. Other lines are paragraphs, or in LaTeX comments.
+  void set_markup(Markup markup) { markup_ = markup; }
+  [[nodiscard]] Markup markup() const { return markup_; }
 
   void print(const Line& line);
   // Text that may hold several lines.
@@ -44,6 +50,7 @@ class Console {
 
   std::ostream& stream_;
   std::optional<int> terminal_;
+  Markup markup_ = Markup::none;
   bool can_redraw_ = false;
   bool has_colour_ = false;
   std::size_t status_height_ = 0;

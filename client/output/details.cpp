@@ -141,6 +141,8 @@ void print_result(const v1::Result& result, const Report& report, const v1::Work
     fields.add("started", local_time(result.started_at()));
     fields.add("tags", join_pairs(result.tags()));
     fields.add("pushed by", result.pushed_by());
+  } else if (sorted(result.tags()) != sorted(report.jobs.front().spec().tags())) {
+    fields.add("tags now", result.tags().empty() ? "none" : join_pairs(result.tags()));
   }
   if (!result.variant().empty()) {
     fields.add("variant", fmt::format("{} on {}{}", result.variant(), result.backend(),
@@ -148,7 +150,9 @@ void print_result(const v1::Result& result, const Report& report, const v1::Work
   }
   auto parameters = result.params();
   for (auto& [name, value] : parameters) {
-    value = parameter_value(find_parameter(workload, name), value, report.jobs);
+    value = result.input_names().contains(value)
+                ? result.input_names().at(value)
+                : parameter_value(find_parameter(workload, name), value, report.jobs);
   }
   fields.add("parameters", join_pairs(parameters));
   add_measurements(result, workload, fields);
@@ -197,6 +201,10 @@ void print_telemetry(const Report& report, Console& console) {
 
 void print_details(const Report& report, const std::string& log, const Catalogue& catalogue,
                    Console& console) {
+  if (console.markup() != Markup::none) {
+    print_summary(report, catalogue, console);
+    return;
+  }
   for (const v1::Job& job : report.jobs) {
     print_job(job, catalogue.find(job.workload()), console);
   }

@@ -110,8 +110,13 @@ class Grid {
   void print(Console& console) const {
     std::vector<Table::Column> layout(label_width());
     layout.resize(width(), {.layout = Table::Layout::right});
+    // A terminal has room for a line of headings for each axis, which then say enough.
+    const bool has_titles = columns_.axes.empty() || console.markup() != Markup::none;
+    if (has_titles) {
+      add_titles(layout);
+    }
     Table table(std::move(layout));
-    for (Line& line : heading_lines()) {
+    for (Line& line : has_titles ? std::vector<Line>() : heading_lines()) {
       table.add_row(std::move(line));
     }
     for (Line& line : body_lines()) {
@@ -127,17 +132,48 @@ class Grid {
   [[nodiscard]] std::size_t cell_of(std::size_t column) const { return label_width() + 3 * column; }
   [[nodiscard]] std::size_t width() const { return cell_of(columns_.first_results.size()); }
 
-  [[nodiscard]] std::vector<Line> heading_lines() const {
-    std::vector<Line> lines;
+  // Axes that always agree, as the sides of square matrices do, are one: "m=n=k".
+  [[nodiscard]] std::vector<Axis> axes_across() const {
+    std::vector<Axis> merged;
     for (const Axis* axis : columns_.axes) {
-      Line& line = lines.emplace_back(width());
-      line[label_width() - 1] = {axis->name, Style::faint};
-      for (std::size_t column = 0; column < columns_.first_results.size(); ++column) {
-        line[cell_of(column)] = {axis->values[columns_.first_results[column]], Style::bold};
+      if (!merged.empty() && merged.back().values == axis->values) {
+        merged.back().name += "=" + axis->name;
+      } else {
+        merged.push_back(*axis);
       }
     }
-    if (lines.empty()) {
-      lines.emplace_back(width());
+    return merged;
+  }
+
+  void add_titles(std::vector<Table::Column>& layout) const {
+    for (std::size_t label = 0; label < rows_.axes.size(); ++label) {
+      layout[label].title = rows_.axes[label]->name;
+    }
+    const std::vector<Axis> across = axes_across();
+    for (std::size_t column = 0; column < columns_.first_results.size(); ++column) {
+      std::vector<std::string> words;
+      for (const Axis& axis : across) {
+        if (const std::string& value = axis.values[columns_.first_results[column]];
+            !value.empty()) {
+          words.push_back(axis.needs_name ? axis.name + "=" + value : value);
+        }
+      }
+      layout[cell_of(column)].title =
+          across.empty() ? "time" : fmt::to_string(fmt::join(words, " "));
+      layout[cell_of(column) + 1].title =
+          has_speedups_ ? "vs " + sweep_.baseline : headline_unit(sweep_.workload);
+      layout[cell_of(column) + 2].title = "roofline";
+    }
+  }
+
+  [[nodiscard]] std::vector<Line> heading_lines() const {
+    std::vector<Line> lines;
+    for (const Axis& axis : axes_across()) {
+      Line& line = lines.emplace_back(width());
+      line[label_width() - 1] = {axis.name, Style::faint};
+      for (std::size_t column = 0; column < columns_.first_results.size(); ++column) {
+        line[cell_of(column)] = {axis.values[columns_.first_results[column]], Style::bold};
+      }
     }
     for (std::size_t label = 0; label < rows_.axes.size(); ++label) {
       lines.back()[label] = {rows_.axes[label]->name, Style::faint};
@@ -213,7 +249,8 @@ bool suits_grid(const Sweep& sweep) {
     cells.emplace(rows.place_of[index], columns.place_of[index]);
   }
   const bool is_wide = sweep.results.size() > most_listed && !columns.axes.empty();
-  const bool is_contest = !rows.axes.empty() && !winning_times(sweep).empty();
+  // The rivals on a single problem are a list, too.
+  const bool is_contest = !rows.axes.empty() && winning_times(sweep).size() > 1;
   // The same case from two jobs would hide one result behind the other.
   return (is_wide || is_contest) && cells.size() == sweep.results.size();
 }

@@ -115,7 +115,7 @@ std::string headline_figure(const v1::Result& result, const v1::Workload& worklo
 std::string metric_value(const std::string& name, double value, const v1::Workload& workload) {
   for (const v1::Metric& metric : workload.metrics()) {
     if (metric.name() == name) {
-      return metric.unit() == "s" ? format_seconds(value) : format_rate(value, metric.unit());
+      return figure_label(value, metric.unit());
     }
   }
   const bool is_time = name.ends_with("_s") && !name.ends_with("_per_s");
@@ -125,7 +125,7 @@ std::string metric_value(const std::string& name, double value, const v1::Worklo
 std::string headline_rate(const v1::Result& result, const v1::Workload& workload) {
   if (const v1::Headline& own = result.headline();
       workload.metrics().empty() && result.has_headline()) {
-    return own.unit() == "s" ? format_seconds(own.value()) : format_rate(own.value(), own.unit());
+    return figure_label(own.value(), own.unit());
   }
   const auto metrics = sorted(result.metrics());
   const auto headline =
@@ -187,6 +187,21 @@ std::string parameter_value(const v1::Parameter& parameter, const std::string& v
     return parse_bytes(size) == number ? size : value;  // never rounded
   }
   return number && parameter.type() == v1::PARAMETER_TYPE_DURATION ? value + "s" : value;
+}
+
+std::string parameter_value(const v1::Parameter& parameter, const std::string& value,
+                            const InputNames& names) {
+  return names.contains(value) ? names.at(value) : parameter_value(parameter, value);
+}
+
+std::string figure_label(double value, const std::string& unit) {
+  return unit == "s" ? format_seconds(value) : format_rate(value, unit);
+}
+
+// Percentages read best for small changes, factors for large ones.
+std::string change_label(double ratio) {
+  return ratio > 0.5 && ratio < 2 ? fmt::format("{:+.1f}%", 100 * (ratio - 1))
+                                  : speedup_label(ratio).text;
 }
 
 std::string operation_rate(double per_s, const std::string& precision) {

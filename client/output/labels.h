@@ -58,6 +58,14 @@ Span flags_label(const v1::Result& result);
 std::string parameter_value(const v1::Parameter& parameter, const std::string& value,
                             std::span<const v1::Job> jobs = {});
 
+// The same, by the names that a Result or a Problem has.
+using InputNames = google::protobuf::Map<std::string, std::string>;
+std::string parameter_value(const v1::Parameter& parameter, const std::string& value,
+                            const InputNames& names);
+// "1.20 ms" or "2.54 TFLOP/s".
+std::string figure_label(double value, const std::string& unit);
+// Of a ratio of speeds: "+3.2%", "4.10x".
+std::string change_label(double ratio);
 // In OP/s for integers.
 std::string operation_rate(double per_s, const std::string& precision);
 

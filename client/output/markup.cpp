@@ -1,6 +1,9 @@
 #include "client/output/markup.h"
 
+#include <fmt/format.h>
+
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <string_view>
 #include <utility>
@@ -9,6 +12,18 @@
 #include "client/output/text.h"
 
 namespace benchd::client {
+namespace {
+
+std::string marked_up_span(const Span& span, Markup markup) {
+  const std::string text = boost::trim_copy(span.text);
+  const bool stands_out = !text.empty() && (span.style == Style::bold || span.style == Style::bad);
+  if (markup == Markup::latex) {
+    return stands_out ? "\\textbf{" + latex_text(text) + "}" : latex_text(text);
+  }
+  return stands_out ? "**" + markdown_text(text) + "**" : markdown_text(text);
+}
+
+}  // namespace
 
 std::string xml_text(const std::string& text) {
   std::string shown = printable(text);
@@ -66,6 +81,46 @@ std::string latex_text(const std::string& text) {
     rest.remove_prefix(found.first.size());
   }
   return escaped;
+}
+
+std::string marked_up_line(const Line& line, Markup markup) {
+  std::vector<std::string> parts;
+  for (const Span& span : line) {
+    parts.push_back(markup == Markup::latex ? printable(boost::trim_copy(span.text))
+                                            : marked_up_span(span, markup));
+  }
+  std::erase(parts, "");
+  if (parts.empty()) {
+    return "";
+  }
+  std::string text = fmt::format("{}", fmt::join(parts, " "));
+  if (markup == Markup::markdown) {
+    // At the start of a line, these would begin a list or a rule.
+    return (text.starts_with('-') || text.starts_with('+') ? "\\" : "") + text + "\n\n";
+  }
+  // TeX reads ^^M as the end of the line, and so of the comment.
+  boost::algorithm::replace_all(text, "^", "^ ");
+  return "% " + text + '\n';
+}
+
+std::string marked_up_table(const std::vector<Line>& rows, const std::string& alignments,
+                            Markup markup) {
+  const bool is_latex = markup == Markup::latex;
+  std::string rule = is_latex ? "\\hline" : "|";
+  for (const char side : is_latex ? std::string() : alignments) {
+    rule += side == 'r' ? "--:|" : "---|";
+  }
+  std::string text = is_latex ? "\\begin{tabular}{" + alignments + "}\n\\hline\n" : "";
+  for (const Line& row : rows) {
+    std::vector<std::string> cells;
+    for (const Span& cell : row) {
+      cells.push_back(marked_up_span(cell, markup));
+    }
+    text += is_latex ? fmt::format("{} \\\\\n", fmt::join(cells, " & "))
+                     : fmt::format("| {} |\n", fmt::join(cells, " | "));
+    text += &row == rows.data() ? rule + '\n' : "";
+  }
+  return text + (is_latex ? "\\hline\n\\end{tabular}\n\n" : "\n");
 }
 
 }  // namespace benchd::client

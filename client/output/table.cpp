@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/output/markup.h"
 #include "client/output/text.h"
 
 namespace benchd::client {
@@ -28,6 +29,11 @@ void Table::print(Console& console) {
       std::ranges::any_of(columns_, [](const Column& column) { return !column.title.empty(); });
   const std::vector<std::size_t> widths_before = widths_;
   fit_rows();
+  if (console.markup() != Markup::none) {
+    print_marked_up(has_titles, console);
+    rows_.clear();
+    return;
+  }
   if (const auto width = console.width()) {
     fit_terminal(*width);
   }
@@ -42,6 +48,25 @@ void Table::print(Console& console) {
     print_row(row, console);
   }
   rows_.clear();
+}
+
+void Table::print_marked_up(bool has_titles, Console& console) const {
+  if (!has_titles || rows_.empty()) {
+    std::ranges::for_each(rows_, [&](const Line& row) { console.print(row); });
+    return;
+  }
+  std::vector<Line> shown(rows_.size() + 1);
+  std::string alignments;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (widths_[i] > 0) {
+      alignments += columns_[i].layout == Layout::right ? 'r' : 'l';
+      shown[0].push_back({columns_[i].title});
+      for (std::size_t row = 0; row < rows_.size(); ++row) {
+        shown[row + 1].push_back(rows_[row][i]);
+      }
+    }
+  }
+  console.raw() << marked_up_table(shown, alignments, console.markup());
 }
 
 void Table::fit_rows() {

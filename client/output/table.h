@@ -29,6 +29,7 @@ class Table {
 
  private:
   void fit_rows();
+  void print_marked_up(bool has_titles, Console& console) const;
   void fit_terminal(std::size_t terminal_width);
   void print_row(const Line& cells, Console& console) const;
 

@@ -23,9 +23,7 @@ std::string notable_parameters(const v1::Result& result, const v1::Workload& wor
     const auto& defaults = parameter.default_values();
     if (parameter.role() != v1::PARAMETER_ROLE_MEASUREMENT &&
         (defaults.size() != 1 || defaults[0] != value)) {
-      const bool has_file_name =
-          parameter.type() == v1::PARAMETER_TYPE_FILE && result.details().contains(name);
-      notable[name] = has_file_name ? result.details().at(name) : parameter_value(parameter, value);
+      notable[name] = parameter_value(parameter, value, result.input_names());
     }
   }
   return join_pairs(notable);

@@ -1,5 +1,9 @@
 #include "client/session/command.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "client/output/table.h"
 #include "common/error.h"
 
@@ -43,9 +47,14 @@ void print_flags(const std::string& heading, const std::vector<Flag>& flags, Con
 void print_help(const Command& command, Console& console) {
   console.print({{"Usage: ", Style::bold}, {usage_line(command)}});
   console.print({});
-  console.print({{command.summary + "."}});
+  console.print({{command.summary + (command.summary.ends_with('?') ? "" : ".")}});
   print_flags("Flags", command.flags, console);
-  print_flags("Global flags", global_flags(), console);
+  std::vector<Flag> global = global_flags();
+  if (const std::vector<std::string>& own = command.own_formats; !own.empty()) {
+    std::ranges::find(global, "format", &Flag::name)->description =
+        fmt::format("table, json, csv, {}", fmt::join(own, ", "));
+  }
+  print_flags("Global flags", global, console);
 }
 
 }  // namespace benchd::client

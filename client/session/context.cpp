@@ -76,7 +76,11 @@ Context::Context(const Arguments& arguments, Console& out, Console& err,
       server_flags_{arguments.text("server"), arguments.text("token-file"),
                     arguments.text("ca-file")},
       format_(read_format(arguments, own_formats)),
-      printer_(make_printer(format_, out)) {}
+      printer_(make_printer(format_, out)) {
+  if (const auto format = arguments.text("format"); format == "markdown" || format == "latex") {
+    out.set_markup(format == "latex" ? Markup::latex : Markup::markdown);
+  }
+}
 
 void Context::note(const std::string& message, Style style) {
   out_.raw().flush();

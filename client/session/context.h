@@ -31,7 +31,8 @@ std::string shell_word(const std::string& text);
 // What every command works with. The daemon is not contacted until a command asks for it.
 class Context {
  public:
-  // With one of a command's own formats, format() is `table`.
+  // With one of a command's own formats, format() is `table`. Two of those, markdown and latex,
+  // need nothing more of the command.
   Context(const Arguments& arguments, Console& out, Console& err,
           const std::vector<std::string>& own_formats = {});
 

@@ -25,14 +25,6 @@ auto unless_not_found(const Get& get) -> std::optional<decltype(get())> {
 
 }  // namespace
 
-Flag nodes_flag() { return {"node", "LIST", "A hub's nodes, or all (default: the server's own)"}; }
-
-void read_nodes(const Arguments& arguments,
-                google::protobuf::RepeatedPtrField<std::string>& nodes) {
-  const std::vector<std::string> names = arguments.list("node");
-  nodes.Add(names.begin(), names.end());
-}
-
 Flag limit_flag() {
   return {"limit", "N", fmt::format("At most this many; 0 for all (default: {})", default_limit)};
 }
@@ -66,23 +58,6 @@ void explain_listing(Context& context, const std::string& noun, std::uint64_t co
                  Style::caution);
   } else if (count == 0 && context.format() == Format::table) {
     context.note(fmt::format("No {}s", noun));
-  }
-}
-
-void explain_file_filters(Context& context, const v1::ResultFilter& filter) {
-  for (const auto& condition : filter.params()) {
-    const std::string& value = condition.second;
-    const auto takes_file = [&](const v1::Workload& workload) {
-      const v1::Parameter& parameter = find_parameter(workload, condition.first);
-      return parameter.type() == v1::PARAMETER_TYPE_FILE &&
-             std::ranges::count(parameter.choices(), value) == 0;
-    };
-    if (value.find_first_not_of("0123456789abcdef") != std::string::npos &&
-        std::ranges::any_of(context.catalogue().workloads(), takes_file)) {
-      context.note(
-          fmt::format("A file is known by its contents: --param {}=$(sha256sum <{} | cut -c-8)",
-                      condition.first, shell_word(value)));
-    }
   }
 }
 

@@ -4,13 +4,10 @@
 #include <string>
 
 #include "client/session/context.h"
+#include "client/session/nodes.h"
 
 // What the commands that read stored jobs and results share.
 namespace benchd::client {
-
-// For a request with a list of nodes.
-Flag nodes_flag();
-void read_nodes(const Arguments& arguments, google::protobuf::RepeatedPtrField<std::string>& nodes);
 
 Flag limit_flag();
 std::uint64_t read_limit(const Arguments& arguments);
@@ -21,9 +18,6 @@ Listing<v1::Result> list_results(Client& client, v1::QueryResultsRequest request
 // Tells people when a listing is empty, perhaps for a mistyped workload, or was cut short.
 void explain_listing(Context& context, const std::string& noun, std::uint64_t count, bool cut_short,
                      const std::string& workload);
-
-// For a filter that nothing met: listings show a file by its name, but it is found by its hash.
-void explain_file_filters(Context& context, const v1::ResultFilter& filter);
 
 // A job with all its results, or a result with its job.
 Report find_job_or_result(Client& client, const std::string& id, bool include_samples);

@@ -3,6 +3,7 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "client/command_line/arguments.h"
+#include "client/session/nodes.h"
 #include "common/error.h"
 #include "common/suites/suite_file.h"
 
@@ -25,14 +26,17 @@ std::vector<Flag> result_filter_flags(const std::vector<Flag>& more) {
       {"job", "JOB", "Of this job"},
       {"workload", "NAME", "Of this workload"},
       {"node", "LIST", "From these nodes, by name, former name or id"},
+      label_flag(),
       {"device", "DEVICE", "From cpu, gpu, gpu:N or an id"},
       {"backend", "NAME", "From this back end"},
       {"platform", "NAME", "From the OpenCL platform with this whole name"},
       {"variant", "NAME", "Of this variant"},
       {"status", "STATUS", "ok, invalid or failed"},
       {"regime", "REGIME", "burst, or sustained for soaks"},
-      {"param", "NAME=VALUE", "With this parameter value; may be repeated"},
+      {"param", "NAME=VALUE", "With this parameter value, or input file; may be repeated"},
       {"tag", "KEY=VALUE", "With this tag; may be repeated"},
+      {"env", "NAME=VALUE",
+       "With this in its environment, such as driver_version=550; may be repeated"},
       {"suite", "NAME", "Run as part of this suite, by its name or its file"},
       {"request", "ID", "Of the submission with this whole request_id"},
       {"since", "WHEN", "Started then or later: 2h, 7d, 2026-03-01, 2026-03-01T14:30"},
@@ -68,6 +72,7 @@ v1::ResultFilter read_result_filter(const Arguments& arguments) {
   }
   read_conditions(arguments, "param", *filter.mutable_params());
   read_conditions(arguments, "tag", *filter.mutable_tags());
+  read_conditions(arguments, "env", *filter.mutable_environment());
   const auto now = google::protobuf::util::TimeUtil::GetCurrentTime();
   if (arguments.has("since")) {
     *filter.mutable_since() = parse_moment("since", text("since"), now);

@@ -53,7 +53,8 @@ void print_workload_help(const Command& command, const v1::Workload& workload,
                               command.name, workload.name())}});
   console.print({});
   make_table_printer(console)->workloads({&workload, 1});
-  print_flags("Parameters (every combination of the listed values is run)", parameters, console);
+  print_flags("Parameters (every combination of the listed values is run; 128..16k doubles)",
+              parameters, console);
   print_flags("Flags", with_yielding_flags(command, workload).flags, console);
   print_flags("Global flags", global_flags(), console);
 }
@@ -291,7 +292,8 @@ std::optional<Submission> read_submission(Context& context, const Command& comma
   const v1::Workload& known = first_known_workload(catalogue, own);
   if (const std::string& word = own.operands().front();
       known.name().empty() && (is_built_in_suite(word) || word.ends_with(".toml"))) {
-    fail(ErrorKind::invalid_input, "to run a suite, write: --suite {}", shell_word(word));
+    fail(ErrorKind::invalid_input, "to run a suite, write: --suite {}{}", shell_word(word),
+         is_built_in_suite(word) ? "" : "; a workload's definition goes to 'benchctl run'");
   }
   // One whose definition is faulty declares nothing, and its flags would merely be unknown.
   if (known.parameters().empty() && known.variants_size() == 1 &&

@@ -92,20 +92,20 @@ std::map<std::string, std::vector<std::string>> read_parameters(const v1::Worklo
   };
   std::map<std::string, std::vector<std::string>> given;
   for (const Flag& flag : flags) {
-    if (arguments.has(flag.name)) {
-      given[flag.name] =
-          is_file(flag.name) ? arguments.values(flag.name) : arguments.list(flag.name);
+    if (is_file(flag.name) && arguments.has(flag.name)) {
+      given[flag.name] = arguments.values(flag.name);
+      continue;
+    }
+    for (const std::string& item : arguments.list(flag.name)) {
+      std::ranges::move(swept_values(find_parameter(workload, flag.name), item),
+                        std::back_inserter(given[flag.name]));
     }
   }
   for (auto [name, value] : arguments.pairs("param")) {
     std::ranges::replace(name, '_', '-');
     require_parameter(workload, name);
-    given[name].push_back(value);
-  }
-  for (auto& [name, values] : given) {
-    for (std::string& value : values) {
-      value = is_file(name) ? value : canonical_value(find_parameter(workload, name), value);
-    }
+    given[name].push_back(is_file(name) ? value
+                                        : canonical_value(find_parameter(workload, name), value));
   }
   return given;
 }

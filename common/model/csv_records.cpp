@@ -92,6 +92,13 @@ CsvRecord csv_record(const v1::Result& result) {
   add_named(record, "metric", result.metrics());
   add_named(record, "output", result.outputs());
   add_named(record, "tag", result.tags());
+  add_named(record, "environment", result.environment());
+  add_named(record, "detail", result.details());
+  for (const auto& [name, value] : result.params()) {
+    if (result.input_names().contains(value)) {
+      record.named["file." + name] = result.input_names().at(value);
+    }
+  }
   if (result.has_roofline()) {
     record.named["roofline.share"] = fmt::to_string(result.roofline().share());
     record.named["roofline.bound"] = last_word(v1::Bound_Name(result.roofline().bound()));

@@ -23,6 +23,13 @@ std::optional<double> if_whole(std::optional<double> number) {
   return whole ? number : std::nullopt;
 }
 
+// "16k" is 16384, as it is for a size.
+std::optional<double> parse_count(std::string_view text) {
+  const bool has_suffix =
+      !text.empty() && std::string_view("kKMG").find(text.back()) != std::string_view::npos;
+  return has_suffix ? parse_bytes(text) : parse_number(text);
+}
+
 std::optional<double> parse_number_or_percent(std::string_view text) {
   if (!text.ends_with('%')) {
     return parse_number(text);
@@ -50,6 +57,12 @@ std::optional<std::string> spell_boolean(std::string_view text) {
   return std::nullopt;
 }
 
+bool is_numeric(const v1::Parameter& parameter) {
+  const v1::ParameterType type = parameter.type();
+  return type == v1::PARAMETER_TYPE_INTEGER || type == v1::PARAMETER_TYPE_REAL ||
+         type == v1::PARAMETER_TYPE_SIZE || type == v1::PARAMETER_TYPE_DURATION;
+}
+
 bool is_sha256(std::string_view text) {
   return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
@@ -57,7 +70,7 @@ bool is_sha256(std::string_view text) {
 std::optional<std::string> spell(const v1::Parameter& parameter, std::string_view text) {
   switch (parameter.type()) {
     case v1::PARAMETER_TYPE_INTEGER:
-      return spell_in_range(parameter, if_whole(parse_number(text)));
+      return spell_in_range(parameter, if_whole(parse_count(text)));
     case v1::PARAMETER_TYPE_REAL:
       return spell_in_range(parameter, parse_number_or_percent(text));
     case v1::PARAMETER_TYPE_SIZE:
@@ -119,6 +132,53 @@ std::string describe_values(const v1::Parameter& parameter) {
     return "one of " + choices;
   }
   return describe_type(parameter) + (choices.empty() ? "" : ", or " + choices);
+}
+
+std::vector<std::string> swept_values(const v1::Parameter& parameter, std::string_view text) {
+  constexpr std::size_t most_values = 10'000;
+  const std::size_t dots = text.find("..");
+  if (dots == std::string_view::npos || !is_numeric(parameter)) {
+    return {canonical_value(parameter, text)};
+  }
+  const auto refuse = [&](std::string_view why) {
+    fail(ErrorKind::invalid_input, "--{} cannot be '{:.80}'; {}", parameter.name(), text, why);
+  };
+  const auto number = [&](const v1::Parameter& kind, std::string_view part) {
+    return parse_number(canonical_value(kind, part)).value_or(NAN);
+  };
+  const std::string_view rest = text.substr(dots + 2);
+  std::size_t mark = rest.find_last_of("+x");
+  if (mark != std::string_view::npos && mark > 0 &&
+      (rest[mark - 1] == 'e' || rest[mark - 1] == 'E')) {
+    mark = std::string_view::npos;  // the sign of an exponent
+  }
+  const bool adds = mark != std::string_view::npos && rest[mark] == '+';
+  const double first = number(parameter, text.substr(0, dots));
+  const double last = number(parameter, rest.substr(0, mark));
+  v1::Parameter step_kind;
+  step_kind.set_name(parameter.name());
+  step_kind.set_type(adds ? parameter.type() : v1::PARAMETER_TYPE_REAL);
+  const double step = mark == std::string_view::npos ? 2 : number(step_kind, rest.substr(mark + 1));
+  const bool rises = first <= last && (adds ? step > 0 : step > 1 && first > 0);
+  if (!rises) {
+    refuse("a range rises: 128..16k doubles, 1..1000x10 multiplies and 0..8+2 adds");
+  }
+  const bool is_whole =
+      parameter.type() == v1::PARAMETER_TYPE_INTEGER || parameter.type() == v1::PARAMETER_TYPE_SIZE;
+  std::vector<std::string> values;
+  for (int place = 0;; ++place) {
+    const double exact = adds ? first + place * step : first * std::pow(step, place);
+    // Rounded, or 0.1..0.3+0.1 would miss its end.
+    const std::string value =
+        is_whole ? fmt::format("{:.0f}", exact) : fmt::format("{:.12g}", exact);
+    if (parse_number(value).value_or(INFINITY) > last) {
+      return values;
+    }
+    if (values.size() == most_values) {
+      refuse(fmt::format("a range has at most {} values", most_values));
+    }
+    values.push_back(canonical_value(parameter, value));
+  }
 }
 
 std::string canonical_value(const v1::Parameter& parameter, std::string_view text) {

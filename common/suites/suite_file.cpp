@@ -78,10 +78,11 @@ void read_parameters(const Section& given, const v1::Workload& workload, v1::Job
     const v1::Parameter& parameter =
         *std::ranges::find(workload.parameters(), name, &v1::Parameter::name);
     for (const std::string& value : given.values(key)) {
-      (*spec.mutable_params())[name].add_values(
+      const std::vector<std::string> values =
           parameter.type() == v1::PARAMETER_TYPE_FILE
-              ? input_path(given, key, value)
-              : given.at(key, [&] { return canonical_value(parameter, value); }));
+              ? std::vector{input_path(given, key, value)}
+              : given.at(key, [&] { return swept_values(parameter, value); });
+      (*spec.mutable_params())[name].mutable_values()->Add(values.begin(), values.end());
     }
   }
 }

@@ -168,6 +168,7 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
        [&config](S value) { config.missing_device_timeout = value.duration(); }},
       {"confine_workers", [&config](S value) { config.confine_workers = value.flag(); }},
       {"retention.samples", [&config](S value) { config.retention.samples = value.age(); }},
+      {"retention.results", [&config](S value) { config.retention.results = value.age(); }},
       {"retention.inputs", [&config](S value) { config.retention.inputs = value.age(); }},
       {"retention.artifacts", [&config](S value) { config.retention.artifacts = value.age(); }},
       {"retention.unused_inputs",

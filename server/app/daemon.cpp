@@ -49,7 +49,7 @@ std::string reload_settings(Engine& engine, http::Site& site,
     const Config wanted = read_settings();
     const auto pending =
         call_on(engine.loop, [&] { return adopt_settings(engine.config, wanted); });
-    janitor.emplace(engine.storage, wanted.retention);
+    janitor.emplace(engine.storage, engine.node, wanted.retention);
     if (engine.listeners.renew_tls_identity()) {
       site.show_renewed_certificate();
     }
@@ -97,7 +97,7 @@ void run_daemon(const std::function<Config()>& read_settings) {
   site.start();
   engine.start();
   grpc.start();
-  std::optional<Janitor> janitor(std::in_place, engine.storage, config.retention);
+  std::optional<Janitor> janitor(std::in_place, engine.storage, engine.node, config.retention);
   Systemd systemd(engine);
 
   for (int received = 0; ::sigwait(&signals, &received) == 0 && received == SIGHUP;) {

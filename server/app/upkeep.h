@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "benchd/v1/service.pb.h"
 #include "server/base/config.h"
 
 namespace benchd::storage {
@@ -18,7 +19,7 @@ namespace benchd::server {
 // Applies the retention settings on a thread of its own: at once, and then hourly.
 class Janitor {
  public:
-  Janitor(storage::Storage& storage, const Retention& retention);
+  Janitor(storage::Storage& storage, const v1::Node& node, const Retention& retention);
 
  private:
   std::mutex mutex_;

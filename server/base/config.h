@@ -39,6 +39,7 @@ struct Limits {
 // How long each is kept; for ever if absent.
 struct Retention {
   std::optional<std::chrono::seconds> samples;
+  std::optional<std::chrono::seconds> results;  // after which they are thinned
   std::optional<std::chrono::seconds> inputs;
   std::optional<std::chrono::seconds> artifacts;
   std::chrono::seconds unused_inputs = std::chrono::hours(24);

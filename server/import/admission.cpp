@@ -81,7 +81,8 @@ void check_sizes(const v1::Result& result) {
   for (const auto& [field, count] :
        {std::pair("params", result.params_size()), std::pair("tags", result.tags_size()),
         std::pair("metrics", result.metrics_size()), std::pair("outputs", result.outputs_size()),
-        std::pair("flags", result.flags_size())}) {
+        std::pair("flags", result.flags_size()),
+        std::pair("input_names", result.input_names_size())}) {
     check_at_most(field, static_cast<std::size_t>(count), max_imported_names, "entries");
   }
   for (const auto& [field, count] : {std::pair("samples", result.samples().seconds_size()),

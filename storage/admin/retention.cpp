@@ -1,5 +1,7 @@
 #include "storage/admin/retention.h"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "storage/admin/storage.h"
@@ -23,6 +25,31 @@ std::vector<std::int64_t> next_expired(Database& database, const v1::ResultFilte
     }
   });
   return seqs;
+}
+
+// A contended run is the one to stay only where there is no other.
+void add_surplus_runs(Connection& connection, std::int64_t series, std::int64_t before_us,
+                      Places& surplus) {
+  const auto bit = [](Trait trait) { return static_cast<int>(trait); };
+  Row row = query(
+      connection,
+      fmt::format(
+          "SELECT seq FROM (SELECT seq, row_number() OVER (alike ORDER BY traits & {0}, value) AS "
+          "standing, coalesce(nullif(sum(NOT traits & {0}) OVER alike, 0), count(*) OVER alike) AS "
+          "rivals FROM runs WHERE series = ?1 AND started_at_us < ?2 AND status = ?3 AND "
+          "ecc_errors = 0 AND NOT traits & {1} AND place < (SELECT place FROM runs WHERE series = "
+          "?1 ORDER BY place DESC LIMIT 1 OFFSET 9) WINDOW alike AS (PARTITION BY setup, occasion, "
+          "environment, ecc_total, traits & {2})) t WHERE standing != (rivals + 1) / 2 AND NOT "
+          "EXISTS "
+          "(SELECT 1 FROM results r CROSS JOIN jobs j ON j.id = r.job_id WHERE r.seq = t.seq AND "
+          "j.state = ?4)",
+          bit(Trait::contended),
+          bit(Trait::thermal) | bit(Trait::hardware_slowdown) | bit(Trait::power_brake),
+          bit(Trait::unofficial)),
+      {series, before_us, std::int64_t{v1::RESULT_STATUS_OK}, std::int64_t{v1::JOB_STATE_RUNNING}});
+  while (row.executeStep()) {
+    surplus.push_back(row.getColumn(0).getInt64());
+  }
 }
 
 std::set<std::string> inputs_of_open_jobs(Database& database) {
@@ -60,6 +87,22 @@ std::size_t expire_samples(Storage& storage, std::chrono::seconds age,
     });
   }
   return removed;
+}
+
+std::size_t thin_results(Storage& storage, std::chrono::seconds age,
+                         const v1::ResultDeletion& deletion, const std::stop_token& stop) {
+  // Whole days, or a day's median would be taken again and again as the limit passed through it.
+  const std::chrono::microseconds before =
+      std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now() - age)
+          .time_since_epoch();
+  Places surplus;
+  storage.database.read([&](Connection& connection) {
+    Row row = query(connection, "SELECT id FROM series WHERE series_key != ''", {});
+    while (!stop.stop_requested() && row.executeStep()) {
+      add_surplus_runs(connection, row.getColumn(0).getInt64(), before.count(), surplus);
+    }
+  });
+  return storage.records.erase(surplus, deletion, stop);
 }
 
 // A job that is queued after the look at the queue has renewed its inputs by being planned.

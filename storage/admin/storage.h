@@ -14,6 +14,7 @@
 #include "storage/jobs/job_store.h"
 #include "storage/results/baseline_store.h"
 #include "storage/results/import_store.h"
+#include "storage/results/record_store.h"
 #include "storage/results/result_store.h"
 #include "storage/results/roofline_store.h"
 #include "storage/results/series_store.h"
@@ -35,6 +36,7 @@ struct Storage {
   FleetStore fleet{database};
   CopyStore copies{database};
   ResultStore results{database};
+  RecordStore records{database};
   RooflineStore rooflines{database};
   BaselineStore baselines{database};
   SeriesStore series{database};

@@ -70,6 +70,9 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
     refuse_newer(*writer_, file_, migrations.size());
     using std::filesystem::perms;
     std::filesystem::permissions(file_, perms::owner_read | perms::owner_write);
+    if (schema_version(*writer_) == 0) {
+      writer_->exec("PRAGMA auto_vacuum = INCREMENTAL");
+    }
     writer_->exec(journal == Journal::write_ahead ? "PRAGMA journal_mode = WAL"
                                                   : "PRAGMA journal_mode = DELETE");
     writer_->exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
@@ -224,6 +227,38 @@ void Database::release_memory() {
   for (const auto& reader : idle_readers_) {
     reader->release_memory();
   }
+}
+
+void Database::allow_shrinking() {
+  const std::scoped_lock lock(writer_mutex_);
+  try {
+    if (writer_->execAndGet("PRAGMA auto_vacuum").getInt() == 0) {
+      writer_->exec("PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+    }
+  } catch (const SQLite::Exception& error) {
+    fail(ErrorKind::internal, "cannot rewrite the database {}: {}", file_.native(),
+         with_remedy(error));
+  }
+}
+
+std::uint64_t Database::shrink(const std::stop_token& stop) {
+  std::uint64_t freed = 0;
+  // In steps, so that no other write waits long.
+  for (std::int64_t step = 1; step > 0 && !stop.stop_requested(); freed += step) {
+    const std::scoped_lock lock(writer_mutex_);
+    const auto pragma = [&](const std::string& name) {
+      return writer_->execAndGet("PRAGMA " + name).getInt64();
+    };
+    const std::int64_t pages = pragma("page_count");
+    if (pragma("freelist_count") > 0) {
+      writer_->exec("PRAGMA incremental_vacuum(4000)");
+    }
+    step = (pages - pragma("page_count")) * pragma("page_size");
+    if (step == 0 && freed > 0) {
+      writer_->exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    }
+  }
+  return freed;
 }
 
 std::string Database::node_id() {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,11 @@ class Database {
 
   // Empties the caches of the connections that are not in use.
   void release_memory();
+  // Gives unused pages back to the file system, and returns how many bytes that was.
+  std::uint64_t shrink(const std::stop_token& stop);
+  // A file that release 0.1 made cannot shrink until this has rewritten it, once. That renumbers
+  // rows, so nothing may be reading the log yet.
+  void allow_shrinking();
 
   // Writes the database as of one moment to a new file. With a rollback journal, all else waits.
   // The error is of the kind `over_limit` if the copy cannot be written.

@@ -11,7 +11,7 @@
 #include "common/error.h"
 #include "storage/db/sql.h"
 #include "storage/jobs/job_store.h"
-#include "storage/results/result_store.h"
+#include "storage/results/record_store.h"
 #include "storage/results/upgrade.h"
 
 namespace benchd::storage {
@@ -39,6 +39,17 @@ bool has_sound_times(const v1::Result& result) { return is_sound_time(result.sta
 bool has_sound_times(const v1::Job& job) {
   return is_sound_time(job.submitted_at()) && is_sound_time(job.started_at()) &&
          is_sound_time(job.finished_at());
+}
+
+bool has_sound_times(const v1::ResultDeletion& deletion) {
+  return is_sound_time(deletion.deleted_at()) &&
+         std::ranges::all_of(deletion.groups(), [](const v1::ResultGroup& group) {
+           return is_sound_time(group.first_started_at()) && is_sound_time(group.last_started_at());
+         });
+}
+
+bool has_sound_times(const v1::ResultRetagging& retagging) {
+  return is_sound_time(retagging.tagged_at());
 }
 
 std::optional<std::string> node_with(Connection& connection, std::string_view table,
@@ -132,6 +143,14 @@ class RecordCopier {
       take_result(parse<v1::Result>(record.record()));
     } else if (record.kind() == "job") {
       take_ended_job(record);
+    } else if (record.kind() == "deletion") {
+      // A node that is short of room takes nothing away from its hub.
+      if (const auto deletion = parse<v1::ResultDeletion>(record.record());
+          !deletion.by_retention()) {
+        take_change(deletion);
+      }
+    } else if (record.kind() == "retagging") {
+      take_change(parse<v1::ResultRetagging>(record.record()));
     } else {
       return keep_for_a_later_release(record);
     }
@@ -197,16 +216,26 @@ class RecordCopier {
 
   void take_result(v1::Result result) {
     check_job_is_own(result.job_id());
+    if (!result.overrides_deletion().empty() && !is_new(result.id()) &&
+        deletion_of(connection_, result.id()) == result.overrides_deletion()) {
+      forget_deletion_of(connection_, result.id());
+    }
     if (is_new(result.id())) {
       jobs_with_new_results_.insert(result.job_id());
       append_result(connection_, std::move(result));
     }
   }
 
+  void take_change(const auto& change) {
+    if (is_new(change.id())) {
+      append_change(connection_, change, node_id_);
+    }
+  }
+
   // Returns whether it is new.
   bool keep_for_a_later_release(const v1::LogRecord& record) {
     const std::string& id = record.place().id();
-    if (!is_sound_id(id)) {
+    if (!is_sound_id(id) || record.kind() == "deleted") {
       fail(ErrorKind::invalid_input, "it is malformed");
     }
     if (!is_new(id)) {

@@ -27,7 +27,8 @@ bool read_own_records(Connection& connection, std::int64_t& after, v1::ReadLogRe
                   "LEFT JOIN result_samples s ON s.seq = l.seq "
                   "LEFT JOIN jobs j ON l.kind = 'job' AND j.id = l.id "
                   "LEFT JOIN job_output o ON o.job = j.seq "
-                  "WHERE l.seq > ? AND l.node_id = (SELECT id FROM this_node) ORDER BY l.seq",
+                  "WHERE l.seq > ? AND l.node_id = (SELECT id FROM this_node) "
+                  "AND l.kind != 'deleted' ORDER BY l.seq",
                   {after});
   for (std::size_t bytes = 0; row.executeStep();) {
     if (bytes >= log_batch_bytes) {

@@ -247,8 +247,9 @@ v1::ListJobsResponse JobStore::list(const v1::ListJobsRequest& request) const {
         fmt::format("submitted_by = ? OR (instr(submitted_by, ?) = 1 AND NOT {})", is_own_job),
         {user, user + "@"});
   }
-  if (!request.node().empty()) {
-    conditions.add("? IN (node, node_id)", {request.node()});
+  if (const std::string& nodes = request.node(); !nodes.empty() && nodes != "all") {
+    conditions.add("instr(?, ',' || node || ',') OR instr(?, ',' || node_id || ',')",
+                   {"," + nodes + ",", "," + nodes + ","});
   }
   if (!request.states().empty()) {
     const std::set<int> states(request.states().begin(), request.states().end());

@@ -27,10 +27,11 @@ CREATE TABLE label_sets (
   signature TEXT NOT NULL UNIQUE
 );
 CREATE TABLE labels (
-  kind      TEXT NOT NULL,  -- 'field', 'param', 'tag' or 'environment'
+  -- 'field', 'param', 'tag', 'environment', or 'input' for a file's name and its SHA-256
+  kind      TEXT NOT NULL,
   name      TEXT NOT NULL,
   value     TEXT NOT NULL,
-  label_set INTEGER NOT NULL REFERENCES label_sets,
+  label_set INTEGER NOT NULL,
   PRIMARY KEY (kind, name, value, label_set)
 ) WITHOUT ROWID;
 
@@ -54,9 +55,10 @@ CREATE TABLE series (
   metric           TEXT NOT NULL,
   unit             TEXT NOT NULL,
   direction        INTEGER NOT NULL,
-  -- Of the result that was stored last, and of the last that may set a ceiling.
+  -- Of the result that was stored last.
   newest_seq       INTEGER NOT NULL,
   newest_result_id TEXT NOT NULL,
+  -- Of the last record that changed the results that may set a ceiling; 0 if it has none.
   probe_seq        INTEGER NOT NULL,
   UNIQUE (series_key, node_id, device_id)
 );
@@ -99,6 +101,15 @@ CREATE TABLE runs (
   time_ci95_high REAL NOT NULL,
   PRIMARY KEY (series, place, seq)
 ) WITHOUT ROWID;
+
+-- The log gains the kinds 'deletion' and 'retagging'. A deleted result keeps its row there, with the
+-- kind 'deleted' and a Result that has only overrides_deletion.
+CREATE INDEX log_deletions ON log (seq) WHERE kind = 'deletion';
+CREATE INDEX job_events_by_result ON job_events (result) WHERE result IS NOT NULL;
+CREATE TABLE retagged_results (
+  seq    INTEGER PRIMARY KEY REFERENCES results,
+  record BLOB NOT NULL  -- a Result with only its id and its present tags
+);
 
 -- Records of kinds that this release does not know. They are in the log, for a later one.
 ALTER TABLE copy_progress ADD COLUMN unknown INTEGER NOT NULL DEFAULT 0;

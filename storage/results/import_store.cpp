@@ -1,14 +1,25 @@
 #include "storage/results/import_store.h"
 
 #include "storage/db/sql.h"
+#include "storage/results/record_store.h"
 #include "storage/results/result_store.h"
 
 namespace benchd::storage {
 
-std::uint32_t ImportStore::add_new(std::vector<v1::Result> results, Arrival arrival) {
+std::uint32_t ImportStore::add_new(std::vector<v1::Result> results, Arrival arrival,
+                                   std::uint32_t* once_deleted) {
   std::uint32_t added = 0;
   database_.write([&](Connection& connection) {
     for (v1::Result& result : results) {
+      const std::optional<std::string> deletion = deletion_of(connection, result.id());
+      if (deletion && once_deleted != nullptr) {
+        ++*once_deleted;
+      }
+      // What a node pushes stays deleted. A file comes only because somebody chose to import it.
+      if (deletion && arrival == Arrival::any_order) {
+        forget_deletion_of(connection, result.id());
+        result.set_overrides_deletion(*deletion);
+      }
       if (!is_logged(connection, result.id())) {
         append_result(connection, std::move(result), arrival);
         ++added;

@@ -15,7 +15,8 @@ class ImportStore {
   explicit ImportStore(Database& database) : database_(database) {}
 
   // Stores those whose ids are new, in one transaction, and returns how many they were.
-  std::uint32_t add_new(std::vector<v1::Result> results, Arrival arrival);
+  std::uint32_t add_new(std::vector<v1::Result> results, Arrival arrival,
+                        std::uint32_t* once_deleted = nullptr);
 
   // Every name that the node has had here.
   [[nodiscard]] std::vector<std::string> names_of_node(const std::string& node_id) const;

@@ -62,6 +62,15 @@ struct LabelSets {
   std::int64_t environment;
 };
 
+std::int64_t store_occasion(Connection& connection, const v1::Result& result) {
+  const std::string day = day_label(result.started_at());
+  Labels occasion = with_entries({{"field", "day", day}}, "tag", result.tags());
+  for (const auto& [hash, name] : result.input_names()) {
+    occasion.push_back({"input", name, hash});
+  }
+  return store_labels(connection, std::move(occasion));
+}
+
 LabelSets store_label_sets(Connection& connection, const v1::Result& result) {
   Labels setup{{"field", "workload", result.workload()},
                {"field", "backend", result.backend()},
@@ -75,13 +84,11 @@ LabelSets store_label_sets(Connection& connection, const v1::Result& result) {
   if (result.device().name().starts_with("gpu:")) {
     setup.push_back({"field", "device", "gpu"});
   }
-  const std::string day = day_label(result.started_at());
   Labels environment = with_entries({}, "environment", result.environment());
   // It is a reading, which would give nearly every result a set of its own.
   std::erase_if(environment, [](const Label& label) { return label[1] == "load"; });
   return {store_labels(connection, with_entries(setup, "param", result.params())),
-          store_labels(connection, with_entries({{"field", "day", day}}, "tag", result.tags())),
-          store_labels(connection, environment)};
+          store_occasion(connection, result), store_labels(connection, environment)};
 }
 
 std::int64_t traits_of(const v1::Result& result) {
@@ -225,9 +232,12 @@ Conditions any_spelling(const std::vector<std::string>& spellings) {
   std::string sql = "0";
   Values values;
   for (const std::string& value : spellings) {
-    // A parameter that names a file is a SHA-256, which people give the start of.
-    sql += " OR value = ? OR (length(value) = 64 AND value BETWEEN ? AND ?)";
-    values.insert(values.end(), {value, value, value.size() >= 8 ? value + "g" : value});
+    // A parameter that names a file is a SHA-256. People give its start, or the file's name.
+    sql +=
+        " OR value = ? OR (length(value) = 64 AND (value BETWEEN ? AND ? OR "
+        "value IN (SELECT value FROM labels WHERE kind = 'input' AND name = ?)))";
+    values.insert(values.end(), {value, value, value.size() >= 8 ? value + "g" : value,
+                                 value.substr(value.rfind('/') + 1)});
   }
   Conditions any;
   any.add(sql, values);
@@ -274,7 +284,11 @@ SetQuery find_occasions(const v1::ResultFilter& filter) {
 SetQuery find_environments(const v1::ResultFilter& filter) {
   SetQuery sets;
   for (const auto& [name, value] : filter.environment()) {
-    sets.require("environment", name, value);
+    // Versions are spoken of by their first parts: "550.90" finds "550.90.07".
+    Conditions leads;
+    leads.add("value = ? OR substr(value, 1, length(?) + 1) IN (?, ?, ?)",
+              {value, value, value + ".", value + "-", value + " "});
+    sets.require("environment", name, leads);
   }
   return sets;
 }
@@ -323,6 +337,16 @@ void index_result(Connection& connection, std::int64_t seq, const v1::Result& re
           {seq, result.job_id(), result.request_id(), series, sets.setup, sets.occasion,
            sets.environment, microseconds(result.started_at())});
   store_run(connection, seq, result, series, sets);
+}
+
+void index_tags(Connection& connection, std::int64_t seq, const v1::Result& result) {
+  const std::int64_t occasion = store_occasion(connection, result);
+  execute(connection, "UPDATE results SET occasion = ? WHERE seq = ?", {occasion, seq});
+  execute(
+      connection,
+      "UPDATE runs SET occasion = ?1 WHERE series = (SELECT series FROM results WHERE seq = ?2) "
+      "AND place = ?3 AND seq = ?2",
+      {occasion, seq, result.order()});
 }
 
 ResultSearch::ResultSearch(Connection& connection, const v1::ResultFilter& filter,

@@ -14,6 +14,8 @@ namespace benchd::storage {
 
 // Fills in the result's row of `results`, and adds it to its series.
 void index_result(Connection& connection, std::int64_t seq, const v1::Result& result);
+// After its tags have changed.
+void index_tags(Connection& connection, std::int64_t seq, const v1::Result& result);
 
 // A ResultFilter as SQL.
 class ResultSearch {

@@ -31,14 +31,20 @@ bool is_logged(Connection& connection, const std::string& id) {
 
 v1::Result load_result(Connection& connection, std::int64_t seq, bool with_samples) {
   Row row = query(connection,
-                  with_samples ? "SELECT l.record, s.record FROM log l LEFT JOIN result_samples s "
+                  with_samples ? "SELECT t.record, l.record, s.record FROM log l LEFT JOIN "
+                                 "retagged_results t USING (seq) LEFT JOIN result_samples s "
                                  "USING (seq) WHERE seq = ?"
-                               : "SELECT record FROM log WHERE seq = ?",
+                               : "SELECT t.record, l.record FROM log l LEFT JOIN "
+                                 "retagged_results t USING (seq) WHERE seq = ?",
                   {seq});
   row.executeStep();
   v1::Result result;
-  for (int column = 0; column < row.getColumnCount(); ++column) {
+  for (int column = 1; column < row.getColumnCount(); ++column) {
     merge_column(row, column, result);
+  }
+  if (!row.isColumnNull(0)) {
+    result.clear_tags();
+    merge_column(row, 0, result);
   }
   // It is official here, whatever its node took it for.
   if (result.unofficial() &&
@@ -107,6 +113,15 @@ bool ResultStore::has_parameter(const std::string& workload, const std::string& 
                   "EXISTS (SELECT 1 FROM labels WHERE kind = 'field' AND name = 'workload' AND "
                   "value = ?2 AND label_set = p.label_set))",
                   {name, workload})
+                .executeStep();
+  });
+  return found;
+}
+
+bool ResultStore::has_label(const std::string& kind, const std::string& name) const {
+  bool found = false;
+  database_.read([&](Connection& connection) {
+    found = query(connection, "SELECT 1 FROM labels WHERE kind = ? AND name = ?", {kind, name})
                 .executeStep();
   });
   return found;

@@ -26,7 +26,7 @@ enum class Arrival : std::uint8_t {
 // known. Returns its place.
 std::int64_t append_result(Connection& connection, v1::Result result,
                            Arrival arrival = Arrival::in_order);
-// Whether the log holds a result or a finished job with this whole id.
+// Whether the log holds a record with this whole id, or held one that was deleted.
 bool is_logged(Connection& connection, const std::string& id);
 v1::Result load_result(Connection& connection, std::int64_t seq, bool with_samples);
 
@@ -45,6 +45,8 @@ class ResultStore {
                                               const Spellings& spellings) const;
   // Whether any result of the workload has the parameter. An empty workload stands for all.
   [[nodiscard]] bool has_parameter(const std::string& workload, const std::string& name) const;
+  // Whether any result has a "tag", or an entry in its "environment", of this name.
+  [[nodiscard]] bool has_label(const std::string& kind, const std::string& name) const;
 
  private:
   Database& database_;

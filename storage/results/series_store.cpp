@@ -152,4 +152,34 @@ std::vector<History> SeriesStore::histories(const HistoryQuery& wanted) const {
   return found;
 }
 
+std::unordered_map<std::int64_t, std::string> SeriesStore::labels(const HistoryQuery& wanted,
+                                                                  const std::string& kind,
+                                                                  const std::string& name) const {
+  std::unordered_map<std::int64_t, std::string> by_set;
+  std::unordered_map<std::int64_t, std::string> by_run;
+  database_.read([&](Connection& connection) {
+    for (Row row =
+             query(connection, "SELECT label_set, value FROM labels WHERE kind = ? AND name = ?",
+                   {kind, name});
+         row.executeStep();) {
+      by_set[row.getColumn(0).getInt64()] = row.getColumn(1).getString();
+    }
+    const ResultSearch search(connection, wanted.filter, wanted.spellings);
+    Conditions all;
+    all.add("series IN (SELECT id FROM series WHERE " + search.on_series().sql() + ")",
+            search.on_series().values());
+    all.add(search.on_runs());
+    Row row = query(connection,
+                    fmt::format("SELECT seq, {} FROM runs WHERE {}",
+                                kind == "tag" ? "occasion" : "environment", all.sql()),
+                    all.values());
+    while (row.executeStep()) {
+      if (const auto found = by_set.find(row.getColumn(1).getInt64()); found != by_set.end()) {
+        by_run[row.getColumn(0).getInt64()] = found->second;
+      }
+    }
+  });
+  return by_run;
+}
+
 }  // namespace benchd::storage

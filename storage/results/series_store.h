@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "benchd/v1/service.pb.h"
@@ -117,6 +118,10 @@ class SeriesStore {
 
   // Every series with a run that meets the query. A result without a series_key is in none.
   [[nodiscard]] std::vector<History> histories(const HistoryQuery& wanted) const;
+  // By Run::seq, the value of a "tag", or of an entry of the "environment", in each such run.
+  [[nodiscard]] std::unordered_map<std::int64_t, std::string> labels(const HistoryQuery& wanted,
+                                                                     const std::string& kind,
+                                                                     const std::string& name) const;
 
  private:
   Database& database_;

@@ -143,6 +143,12 @@ void upgrade(Connection& connection, v1::Result& result) {
     result.mutable_device()->set_id(id);
     result.set_series_key(fleet_wide_series_key(result.series_key(), result.node_id()));
   }
+  // Workers note a file's name among the details, which was all that was kept of it.
+  for (const auto& [name, value] : result.params()) {
+    if (is_sha256(value) && result.details().contains(name)) {
+      result.mutable_input_names()->insert({value, result.details().at(name)});
+    }
+  }
   if (result.regime() != v1::REGIME_UNSPECIFIED) {
     return;
   }

@@ -150,6 +150,17 @@ cpu b: time and speed-up over plain; * fastest; ~ flagged, see 'show'
 )");
 }
 
+TEST_F(Reports, AGridWithNothingAcrossTitlesItsColumns) {
+  workload.mutable_table()->add_columns("precision");
+  workload.mutable_table()->set_mark_winners(true);
+  for (const char* n : {"2", "4"}) {
+    add("cpu", "plain", 4, n);
+    add("cpu", "plain", 2, n).set_node("lab2");
+  }
+  EXPECT_THAT(printed(make_table_printer),
+              testing::ContainsRegex("\nnode +n +time +vs plain\nlab1 +2 +4.00 s"));
+}
+
 TEST_F(Reports, AGridLeavesOutAParameterThatTellsNothingApart) {
   workload.mutable_table()->add_columns("variant");
   v1::Parameter& seed = *workload.add_parameters();

@@ -46,6 +46,22 @@ TEST(Parameters, ARangeIncludesItsEndsAndIsStatedOnRefusal) {
   }
 }
 
+TEST(Parameters, ASweptRangeDoublesMultipliesOrAdds) {
+  using testing::ElementsAre;
+  const v1::Parameter count = parameter_of(v1::PARAMETER_TYPE_INTEGER);
+  EXPECT_THAT(swept_values(count, "2k..16k"), ElementsAre("2048", "4096", "8192", "16384"));
+  EXPECT_THAT(swept_values(count, "3..1e+3x10"), ElementsAre("3", "30", "300"));
+  EXPECT_THAT(swept_values(count, "0..2k+1k"), ElementsAre("0", "1024", "2048"));
+  EXPECT_THAT(swept_values(parameter_of(v1::PARAMETER_TYPE_REAL), "0.1..0.3+0.1"),
+              ElementsAre("0.1", "0.2", "0.3"));
+  EXPECT_THAT(swept_values(parameter_of(v1::PARAMETER_TYPE_SIZE), "1KiB..2KiB"),
+              ElementsAre("1024", "2048"));
+  EXPECT_THAT(swept_values(parameter_of(v1::PARAMETER_TYPE_TEXT), "1..4"), ElementsAre("1..4"));
+  for (const char* text : {"8..2", "0..8", "1..", "..4", "1..8+0", "1..8x1", "1..8+", "1..1e9+1"}) {
+    EXPECT_THROW(swept_values(count, text), Error) << text;
+  }
+}
+
 TEST(Parameters, AnIntegerThatWouldBeRoundedIsRefused) {
   expect_refusal(parameter_of(v1::PARAMETER_TYPE_INTEGER), "9007199254740993", "whole number");
 }

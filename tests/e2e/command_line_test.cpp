@@ -173,12 +173,8 @@ TEST_F(CommandLine, ResultsAreFiltered) {
               HasSubstr("did you mean 'fake'?"));
 }
 
-TEST_F(CommandLine, AFilterByAFilesNameIsToldToUseItsHash) {
+TEST_F(CommandLine, AFileIsFoundByTheStartOfItsHash) {
   submit({"--input", write_file(scratch / "A.mtx", "abc")});
-  for (const char* command : {"results", "compare"}) {
-    EXPECT_TRUE(exited(daemon.benchctl({command, "--param", "input=A.mtx"}), 0,
-                       "--param input=$(sha256sum <A.mtx | cut -c-8)"));
-  }
   EXPECT_THAT(daemon.ask({"results", "--param", "input=ba7816bf"}).results, SizeIs(1));
 }
 

@@ -41,8 +41,9 @@ TEST_F(Comparing, RanksDevicesOnEachProblemInEveryFormat) {
 TEST_F(Comparing, TwoJobsOrTagsSayWhatDiffered) {
   const std::string slow = submit({"--variant", "slow", "--tag", "t=a"}).jobs.at(0).id();
   const std::string fast = submit({"--tag", "t=b"}).jobs.at(0).id();
-  for (const Words& sides : {Words{slow.substr(0, 8), fast}, Words{"fake", "t=a", "t=b"},
-                             Words{"--before", "t=a", "--after", fast}}) {
+  for (const Words& sides :
+       {Words{slow.substr(0, 8), fast}, Words{"fake", "t=a", "t=b"},
+        Words{"variant=slow", "variant=fast"}, Words{"--before", "t=a", "--after", fast}}) {
     const v1::CompareResponse reply = compare(sides);
     ASSERT_EQ(reply.differences_size(), 1);
     EXPECT_GT(reply.differences(0).ratio(), 1);

@@ -94,11 +94,9 @@ TEST_F(Nbody, ARunContinuesFromItsSavedBodies) {
               submit(sphere + Words{"--steps", "20"}).results.at(0).outputs().at("kinetic"), 1e-12);
 }
 
-TEST_F(Nbody, CompareCallsAnInputByItsNameAndHash) {
-  const Reply reply =
-      submit({"--input", write_file(scratch / "pair.txt", two_bodies), "--steps", "1"});
-  const std::string hash = reply.results.at(0).params().at("input").substr(0, 8);
-  EXPECT_THAT(daemon.benchctl({"compare"}).out, HasSubstr("input=pair.txt (" + hash + ")"));
+TEST_F(Nbody, CompareCallsAnInputByItsName) {
+  submit({"--input", write_file(scratch / "pair.txt", two_bodies), "--steps", "1"});
+  EXPECT_THAT(daemon.benchctl({"compare"}).out, HasSubstr("input=pair.txt n=2"));
 }
 
 TEST_F(Nbody, FlagsAreExplainedAfterATableOnly) {

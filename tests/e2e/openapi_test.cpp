@@ -97,9 +97,10 @@ TEST_F(OpenApi, DescribesEveryRealReplyAndError) {
   run_suite("a");
   submit({"--act", "invalid,crash,succeed", "--tag", "k=v"});
   const auto all = operations();
-  EXPECT_THAT(all, SizeIs(15));
+  EXPECT_THAT(all, SizeIs(17));
   for (const auto& [path, operation] : all) {
-    const std::string target = path + (path.ends_with("compare") ? "?workload=fake" : "");
+    const std::string target = path + (path.ends_with("compare") ? "?workload=fake" : "") +
+                               (path.ends_with("history") ? "?by=k" : "");
     const HttpReply reply = get(target);
     EXPECT_EQ(reply.status, 200) << target << reply.body;
     expect_described(target, operation);

@@ -93,7 +93,7 @@ Command check_command() {
               {"max-age", "TIME", "A device with no run this recent, such as 2d, is missing"},
               {"confirm", "", "Run the inconclusive series again, wait, and judge once more"},
               {"strict", "", "Exit with status 4 for inconclusive as well"},
-              {"verbose", "", "Show every series. There are also --format junit and slurm"},
+              {"verbose", "", "Show every series"},
           }),
           .own_formats = {"junit", "slurm"},
           .run = run_check};

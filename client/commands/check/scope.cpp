@@ -1,10 +1,13 @@
 #include "client/commands/check/scope.h"
 
+#include "client/session/nodes.h"
+
 namespace benchd::client {
 
 std::vector<Flag> scope_flags_and(const std::vector<Flag>& more) {
   std::vector<Flag> flags{
-      {"node", "NODE", "Only this node, by name or id"},
+      {"node", "LIST", "Only these nodes, by name or id"},
+      label_flag(),
       {"device", "DEVICE", "Only cpu, gpu, gpu:N or the device with this id"},
       {"workload", "NAME", "Only this workload"},
       {"suite", "NAME", "Only the series that this suite runs"},

@@ -1,6 +1,7 @@
 #include "client/output/csv.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
 
 #include "client/commands/compare/report.h"
 #include "client/output/labels.h"
@@ -87,6 +88,25 @@ void print_rankings_csv(const v1::CompareResponse& comparison, Console& out) {
   }
 }
 
+void print_models_csv(const v1::CompareResponse& comparison, Console& out) {
+  CsvCells titles = problem_titles();
+  append_cells(titles, {"regime", "rank", "model", "device_count", "value", "lowest", "highest",
+                        "spread", "ratio", "left_out_count"});
+  print_csv_row(out, titles);
+  for (const v1::Ranking& ranking : comparison.rankings()) {
+    int rank = 0;
+    for (const v1::ModelRank& one : ranking.models()) {
+      CsvCells row = problem_cells(ranking.problem());
+      append_cells(row, {last_word(v1::Regime_Name(ranking.problem().regime())),
+                         std::to_string(++rank), one.model(), std::to_string(one.device_count()),
+                         fmt::to_string(one.value()), fmt::to_string(one.lowest()),
+                         fmt::to_string(one.highest()), cell_if(one.has_spread(), one.spread()),
+                         fmt::to_string(one.ratio()), std::to_string(one.left_out_count())});
+      print_csv_row(out, row);
+    }
+  }
+}
+
 void print_differences_csv(const v1::CompareResponse& comparison, Console& out) {
   CsvCells titles = problem_titles();
   append_cells(titles, contender_titles(), "before.");
@@ -113,10 +133,38 @@ void print_differences_csv(const v1::CompareResponse& comparison, Console& out) 
 
 }  // namespace
 
+void print_history_csv(const v1::QueryHistoryResponse& response, Console& out) {
+  CsvCells titles = problem_titles();
+  append_cells(titles, {"regime", "node", "device", "backend", "platform", "variant",
+                        "execution_params", "label", "started_at", "result_id", "run_count",
+                        "invalid_count", "value", "ci95_low", "ci95_high", "ratio", "verdict"});
+  print_csv_row(out, titles);
+  for (const v1::History& history : response.histories()) {
+    for (const v1::HistoryPoint& point : history.points()) {
+      CsvCells row = problem_cells(history.problem());
+      append_cells(
+          row, {last_word(v1::Regime_Name(history.problem().regime())), history.node(),
+                history.device().name(), history.backend(), history.platform(), history.variant(),
+                join_pairs(history.execution_params()), point.label(),
+                google::protobuf::util::TimeUtil::ToString(point.started_at()), point.result_id(),
+                std::to_string(point.run_count()), std::to_string(point.invalid_count()),
+                cell_if(point.has_value(), point.value()),
+                cell_if(point.has_ci95_low(), point.ci95_low()),
+                cell_if(point.has_ci95_high(), point.ci95_high()),
+                cell_if(point.has_ratio(), point.ratio()),
+                cell_if(point.verdict() != v1::VERDICT_UNSPECIFIED,
+                        last_word(v1::Verdict_Name(point.verdict())))});
+      print_csv_row(out, row);
+    }
+  }
+}
+
 void print_comparison_csv(const v1::CompareRequest& request, const v1::CompareResponse& comparison,
                           Console& out) {
   if (request.has_before()) {
     print_differences_csv(comparison, out);
+  } else if (request.by_model()) {
+    print_models_csv(comparison, out);
   } else {
     print_rankings_csv(comparison, out);
   }

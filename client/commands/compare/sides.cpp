@@ -49,8 +49,22 @@ Timestamp side_moment(const std::string& flag, const std::string& text, const Ti
   } catch (const Error&) {
     fail(ErrorKind::invalid_input,
          "'{:.80}' is not a job id, a tag (driver=new), a date (2026-03-01), a time (7d, "
-         "2026-03-01T14:30) or a period (14d..7d); to compare nodes, use --node A,B",
+         "2026-03-01T14:30) or a period (14d..7d), nor is there such a file; to compare nodes, use "
+         "--node A,B",
          text);
+  }
+}
+
+// The server takes a bare name for whatever has it, a tag first.
+void add_named_condition(const std::string& name, const std::string& value,
+                         v1::ResultFilter& filter) {
+  const std::string rest = name.substr(name.find('.') + 1);
+  if (name.starts_with("env.")) {
+    (*filter.mutable_environment())[rest] = value;
+  } else if (name.starts_with("param.")) {
+    (*filter.mutable_params())[rest] = value;
+  } else {
+    (*filter.mutable_tags())[name] = value;
   }
 }
 
@@ -62,7 +76,7 @@ v1::ResultFilter side_filter(const std::string& flag, const std::string& text,
       filter.set_job_id(text);
       break;
     case SideKind::tag:
-      (*filter.mutable_tags())[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+      add_named_condition(text.substr(0, text.find('=')), text.substr(text.find('=') + 1), filter);
       break;
     case SideKind::period:
       if (const std::string from = text.substr(0, text.find("..")); !from.empty()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -19,7 +20,11 @@ namespace {
 constexpr auto flush_right = Table::Layout::right;
 constexpr auto flush_left = Table::Layout::left;
 
-std::string ratio_bar(double ratio) {
+// A document has no use for it, and LaTeX has not the letters.
+std::string ratio_bar(double ratio, const Console& console) {
+  if (console.markup() != Markup::none) {
+    return "";
+  }
   constexpr int cells = 12;
   constexpr std::array eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
   const long length = std::max(1L, std::lround(8 * cells * std::clamp(ratio, 0.0, 1.0)));
@@ -34,17 +39,14 @@ std::string ratio_text(double ratio) {
   return fmt::format("{:.{}f}x", ratio, ratio < 0.01 ? 5 : 3);
 }
 
-std::string figure_text(double value, const v1::Problem& problem) {
-  return problem.unit() == "s" ? format_seconds(value) : format_rate(value, problem.unit());
-}
-
 // "2.54 T", for a column whose title is the unit.
 std::string bare_figure(double value) {
   const std::string text = format_rate(value, "");
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
-std::string spread_text(const v1::Contender& one) {
+// Of a Contender or a ModelRank.
+std::string spread_text(const auto& one) {
   return one.has_spread() ? fmt::format("±{:.1f}%", 100 * one.spread()) : "";
 }
 
@@ -54,12 +56,6 @@ std::string place_text(const v1::Contender& one) { return one.node() + " " + one
 
 std::string either_or_both(const std::string& before, const std::string& after) {
   return before == after ? before : before + " → " + after;
-}
-
-// Percentages read best for small changes, factors for large ones.
-std::string change_text(double ratio) {
-  return ratio > 0.5 && ratio < 2 ? fmt::format("{:+.1f}%", 100 * (ratio - 1))
-                                  : speedup_label(ratio).text;
 }
 
 Span verdict_label(const v1::Difference& difference) {
@@ -90,13 +86,21 @@ class ComparisonTables {
   ComparisonTables(const v1::CompareResponse& comparison, Context& context)
       : comparison_(comparison), context_(context), out_(context.out()) {
     for (const v1::Ranking& ranking : comparison.rankings()) {
-      if (!ranking.contenders().empty()) {
-        learn_file_names(ranking.problem(), ranking.contenders(0));
-      }
+      learn_file_names(ranking.problem());
     }
     for (const v1::Difference& difference : comparison.differences()) {
-      learn_file_names(difference.problem(), difference.after());
+      learn_file_names(difference.problem());
     }
+    for (const v1::LeftOut& entry : comparison.left_out()) {
+      learn_file_names(entry.problem());
+    }
+  }
+
+  void print_gate_section() {
+    if (!std::exchange(is_first_, false)) {
+      out_.print({});
+    }
+    print_gate(comparison_.gate(), context_);
   }
 
   void print_rankings() {
@@ -130,7 +134,7 @@ class ComparisonTables {
 
   void print_overall(const v1::CompareRequest& request) {
     const auto& scores = comparison_.overall();
-    if (scores.empty()) {
+    if (scores.empty() && comparison_.overall_models().empty()) {
       return;
     }
     const bool is_ranking = !request.has_before();
@@ -139,6 +143,10 @@ class ComparisonTables {
                                        count_of(comparison_.shared_problem_count(), "problem") +
                                        " that every device ran"
                                  : "geometric mean of each device's changes");
+    if (scores.empty()) {
+      print_models(comparison_.overall_models(), "score", ratio_text);
+      return;
+    }
     Table table({{"#", flush_right},
                  {"node"},
                  {"device"},
@@ -156,8 +164,8 @@ class ComparisonTables {
                      {score.node()},
                      {score.device().name()},
                      {score.device().model()},
-                     {is_ranking ? ratio_text(score.ratio()) : change_text(score.ratio())},
-                     {is_ranking ? ratio_bar(score.ratio()) : "", Style::accent},
+                     {is_ranking ? ratio_text(score.ratio()) : change_label(score.ratio())},
+                     {is_ranking ? ratio_bar(score.ratio(), out_) : "", Style::accent},
                      health_label(score)});
     }
     table.print(out_);
@@ -203,20 +211,43 @@ class ComparisonTables {
   }
 
  private:
-  // A problem has only a file's hash; a result has the name that it was submitted under.
-  void learn_file_names(const v1::Problem& problem, const v1::Contender& contender) {
-    const v1::Workload& workload = context_.catalogue().find(problem.workload());
-    for (const auto& [name, value] : problem.params()) {
-      const v1::Parameter& parameter = find_parameter(workload, name);
-      if (parameter.type() != v1::PARAMETER_TYPE_FILE || file_labels_.contains(value)) {
-        continue;
-      }
-      const v1::Result result = context_.client().get_result(contender.result_id());
-      const std::string hash = parameter_value(parameter, value);
-      file_labels_[value] = result.details().contains(name)
-                                ? fmt::format("{} ({})", result.details().at(name), hash)
-                                : hash;
+  void learn_file_names(const v1::Problem& problem) {
+    for (const auto& [hash, name] : problem.input_names()) {
+      hashes_by_name_[name].insert(hash);
     }
+  }
+
+  // `figure` spells a value.
+  void print_models(const google::protobuf::RepeatedPtrField<v1::ModelRank>& models,
+                    const std::string& title, const std::function<std::string(double)>& figure) {
+    Table table({{"#", flush_right},
+                 {"model"},
+                 {"devices", flush_right},
+                 {title, flush_right},
+                 {"ratio", flush_right},
+                 {"", flush_left, 1},
+                 {"lowest", flush_right, 2},
+                 {"highest", flush_right, 2},
+                 {"spread", flush_right},
+                 {"left out"}},
+                2);
+    int rank = 0;
+    for (const v1::ModelRank& one : models) {
+      table.add_row(
+          {{std::to_string(++rank), Style::faint},
+           {one.model()},
+           {std::to_string(one.device_count())},
+           {figure(one.value()), rank == 1 ? Style::bold : Style::plain},
+           {ratio_text(one.ratio())},
+           {models.size() > 1 ? ratio_bar(one.ratio(), out_) : "", Style::accent},
+           {one.has_spread() ? figure(one.lowest()) : ""},
+           {one.has_spread() ? figure(one.highest()) : ""},
+           {spread_text(one)},
+           {one.left_out_count() == 0 ? ""
+                                      : fmt::format("{} faulty or missing", one.left_out_count()),
+            Style::caution}});
+    }
+    table.print(out_);
   }
 
   void print_heading(const std::string& title, const std::string& detail) {
@@ -239,11 +270,11 @@ class ComparisonTables {
     std::vector<std::string> words;
     for (const auto& [name, value] : sorted(problem.params())) {
       if (is_wanted(name)) {
-        const v1::Parameter& parameter = find_parameter(workload, name);
-        const bool is_named =
-            parameter.type() == v1::PARAMETER_TYPE_FILE && file_labels_.contains(value);
-        words.push_back(name + "=" +
-                        (is_named ? file_labels_.at(value) : parameter_value(parameter, value)));
+        const std::string shown =
+            parameter_value(find_parameter(workload, name), value, problem.input_names());
+        const bool is_ambiguous = shown != value && hashes_by_name_[shown].size() > 1;
+        words.push_back(
+            fmt::format("{}={}{}", name, shown, is_ambiguous ? " (" + short_id(value) + ")" : ""));
       }
     }
     return fmt::format("{}", fmt::join(words, " "));
@@ -258,6 +289,11 @@ class ComparisonTables {
     const v1::Problem& problem = ranking.problem();
     const std::string& unit = problem.unit();
     print_heading(problem.workload(), params_text(problem) + regime_text(problem));
+    if (!ranking.models().empty()) {
+      print_models(ranking.models(), unit == "s" ? "time" : unit,
+                   unit == "s" ? format_seconds : bare_figure);
+      return false;
+    }
     Table table(
         {{"#", flush_right},
          {"node"},
@@ -289,7 +325,7 @@ class ComparisonTables {
            {unit == "s" ? format_seconds(one.value()) : bare_figure(one.value()),
             rank == 1 ? Style::bold : Style::plain},
            {ratio_text(one.ratio())},
-           {ranking.device_count() > 1 ? ratio_bar(one.ratio()) : "", Style::accent},
+           {ranking.device_count() > 1 ? ratio_bar(one.ratio(), out_) : "", Style::accent},
            {std::to_string(one.run_count())},
            {spread_text(one)},
            {one.has_roofline_share() ? fmt::format("{:.0f}%", 100 * one.roofline_share()) : ""},
@@ -341,12 +377,12 @@ class ComparisonTables {
                                   [&](const std::string& name) { return !shared.contains(name); })},
                      {either_or_both(place_text(before), place_text(after))},
                      {either_or_both(code_text(before), code_text(after)), Style::faint},
-                     {figure_text(before.value(), difference.problem())},
+                     {figure_label(before.value(), difference.problem().unit())},
                      {spread_text(before), Style::faint},
-                     {figure_text(after.value(), difference.problem())},
+                     {figure_label(after.value(), difference.problem().unit())},
                      {spread_text(after), Style::faint},
                      {fmt::format("{}, {}", before.run_count(), after.run_count())},
-                     {change_text(difference.ratio()),
+                     {change_label(difference.ratio()),
                       difference.significant() ? verdict.style : Style::plain},
                      verdict,
                      health_label(after)});
@@ -383,7 +419,7 @@ class ComparisonTables {
   const v1::CompareResponse& comparison_;
   Context& context_;
   Console& out_;
-  std::map<std::string, std::string> file_labels_;  // by hash
+  std::map<std::string, std::set<std::string>> hashes_by_name_;
   bool is_first_ = true;
 };
 
@@ -392,11 +428,20 @@ class ComparisonTables {
 void print_comparison_tables(const v1::CompareRequest& request,
                              const v1::CompareResponse& comparison, Context& context) {
   ComparisonTables tables(comparison, context);
+  // It is what a reader looks for: at the top of a document, and at the foot of a terminal.
+  const bool gate_leads = context.out().markup() != Markup::none;
+  if (comparison.has_gate() && gate_leads) {
+    tables.print_gate_section();
+  }
   tables.print_rankings();
   tables.print_differences();
   tables.print_overall(request);
   tables.print_findings();
-  tables.print_left_out(request);
+  if (!comparison.has_gate()) {
+    tables.print_left_out(request);
+  } else if (!gate_leads) {
+    tables.print_gate_section();
+  }
 }
 
 }  // namespace benchd::client

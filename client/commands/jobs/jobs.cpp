@@ -118,7 +118,8 @@ Command jobs_command() {
           .flags = {{"state", "LIST", "queued, running, succeeded, failed, cancelled, interrupted"},
                     {"workload", "NAME", "Of this workload"},
                     {"user", "NAME", "Submitted by this user"},
-                    {"node", "NAME", "On this node of a hub"},
+                    {"node", "LIST", "On these nodes of a hub"},
+                    label_flag(),
                     limit_flag()},
           .run = run_jobs};
 }
@@ -128,6 +129,7 @@ Command show_command() {
           .summary = "Show a job or a result in detail, with the job's log",
           .operands = {"JOB|RESULT", 1, 1},
           .flags = {relative_to_flag()},
+          .own_formats = {"markdown", "latex"},
           .run = run_show};
 }
 

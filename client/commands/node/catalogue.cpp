@@ -57,7 +57,7 @@ ExitStatus run_workloads(Context& context, const Arguments& arguments) {
 Command devices_command() {
   return {.name = "devices",
           .summary = "List the devices with their specifications, and any unavailable back ends",
-          .flags = {nodes_flag()},
+          .flags = {nodes_flag(), label_flag()},
           .run = run_devices};
 }
 
@@ -65,7 +65,7 @@ Command workloads_command() {
   return {.name = "workloads",
           .summary = "List the workloads and their variants",
           .operands = {"[WORKLOAD]", 0, 1},
-          .flags = {nodes_flag()},
+          .flags = {nodes_flag(), label_flag()},
           .run = run_workloads};
 }
 

@@ -27,9 +27,6 @@ ExitStatus run_results(Context& context, const Arguments& arguments) {
   context.printer().results(results, context.catalogue());
   explain_listing(context, "result", results.count(), results.cut_short(),
                   request.filter().workload());
-  if (results.count() == 0) {
-    explain_file_filters(context, request.filter());
-  }
   return ExitStatus::success;
 }
 
@@ -66,8 +63,13 @@ ExitStatus run_import(Context& context, const Arguments& arguments) {
       break;
   }
   if (reply.already_known() > 0 && additions.ByteSizeLong() > 0) {
-    context.note("--node and --tag do not apply to results already known, which never change",
+    context.note("--node and --tag do not apply to results already known; see 'tag' and 'delete'",
                  Style::caution);
+  }
+  if (reply.once_deleted() > 0) {
+    context.note(
+        fmt::format("{} of them had been deleted here, and are back", reply.once_deleted()),
+        Style::caution);
   }
   return ExitStatus::success;
 }

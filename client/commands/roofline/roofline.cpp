@@ -156,6 +156,7 @@ Command roofline_command() {
       .summary = "Show each device's measured ceilings, and how near its results come",
       .flags = {{"device", "LIST", "cpu, gpu, gpu:N, an id or all (the default)"},
                 nodes_flag(),
+                label_flag(),
                 {"workload", "LIST", "Show all results of these workloads, not each one's best"},
                 {"sustained", "", "The roofline of soaks, not that of short runs"},
                 {"svg", "FILE", "Write the chart to this file; - is standard output"}},

@@ -142,21 +142,28 @@ std::vector<fs::path> code_among_arguments(const Definition& definition) {
 
 std::map<std::string, fs::path> find_definition_files(std::vector<std::string>& complaints) {
   std::map<std::string, fs::path> files;
+  const auto take = [&](const fs::path& file) {
+    const std::string name = file.stem();
+    if (file.extension() != ".toml" || name.starts_with('.')) {
+      return;
+    }
+    if (RE2::FullMatch(name, "[a-z0-9][a-z0-9_.-]{0,63}")) {
+      files.try_emplace(name, file);
+    } else {
+      complaints.push_back(fmt::format(
+          "{}: a workload's name is up to 64 lower-case letters, digits, '-', '_' and '.'",
+          file.native()));
+    }
+  };
   for (const std::string& folder :
        folders_in(worker_protocol::workload_dirs_variable, worker_protocol::system_workload_dir)) {
     std::error_code error;
+    if (fs::is_regular_file(folder, error)) {
+      take(fs::absolute(folder));
+      continue;
+    }
     for (const auto& entry : fs::directory_iterator(fs::absolute(folder), error)) {
-      const std::string name = entry.path().stem();
-      if (entry.path().extension() != ".toml" || name.starts_with('.')) {
-        continue;
-      }
-      if (RE2::FullMatch(name, "[a-z0-9][a-z0-9_.-]{0,63}")) {
-        files.try_emplace(name, entry.path());
-      } else {
-        complaints.push_back(fmt::format(
-            "{}: a workload's name is up to 64 lower-case letters, digits, '-', '_' and '.'",
-            entry.path().native()));
-      }
+      take(entry.path());
     }
     if (error && error != std::errc::no_such_file_or_directory) {
       complaints.push_back(fmt::format("cannot list {}: {}", folder, error.message()));

@@ -123,6 +123,10 @@ v1::Workload GemmWorkload::describe() const {
   *workload.add_metrics() =
       harness::rate_metric(headline, "FLOP/s", "2 M N K over the time, packing included");
   harness::add_variants(workload, variants_);
+  for (const char* column : {"m", "n", "k"}) {
+    workload.mutable_table()->add_columns(column);
+  }
+  workload.mutable_table()->set_mark_winners(true);
   return workload;
 }
 

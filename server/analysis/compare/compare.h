@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "benchd/v1/compare.pb.h"
+#include "benchd/v1/history.pb.h"
 #include "server/analysis/health/check.h"
 #include "server/analysis/health/evidence.h"
 #include "storage/results/roofline_store.h"
@@ -39,6 +40,8 @@ class HistoryArranger {
   // Every side of a comparison must be met before any is arranged.
   void meet(const std::vector<storage::History>& histories);
   std::vector<storage::History> arrange(std::vector<storage::History> histories);
+  // Only gives it its device's one id.
+  void rename(storage::Series& series) const;
 
   // Of a series that was met. From any thread.
   [[nodiscard]] const v1::DeviceVerdict* verdict_on(const storage::Series& series) const {
@@ -73,5 +76,10 @@ v1::CompareResponse find_differences(const v1::CompareRequest& request,
                                      const std::vector<storage::History>& before,
                                      const std::vector<storage::History>& after,
                                      const CompareSources& sources);
+
+// `labels` has the tag's value by Run::seq. Runs that it lacks are left out.
+v1::QueryHistoryResponse trace_histories(
+    const v1::QueryHistoryRequest& request, const std::vector<storage::History>& histories,
+    const std::unordered_map<std::int64_t, std::string>& labels, const CompareSources& sources);
 
 }  // namespace benchd::server

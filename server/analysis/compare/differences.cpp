@@ -10,31 +10,19 @@
 
 #include "common/error.h"
 #include "common/os/halves.h"
-#include "common/text/units.h"
-#include "server/analysis/compare/reply.h"
+#include "server/analysis/compare/gate.h"
 
 namespace benchd::server {
 namespace {
 
 using Side = std::vector<const RunSample*>;
 
-struct SamplePair {
-  const RunSample* before;
-  const RunSample* after;
-  double log_ratio = after->log_speed - before->log_speed;
-};
-
-bool may_share_runs(const SamplePair& pair) {
-  const std::span<const storage::Run> before = pair.before->runs;
-  const std::span<const storage::Run> after = pair.after->runs;
-  return pair.before->series->id == pair.after->series->id &&
-         std::ranges::find_first_of(before, after, {}, &storage::Run::seq, &storage::Run::seq) !=
-             before.end();
-}
-
 // Pairs the best samples of equal keys, and removes all that have those keys from both sides.
 template <typename KeyOf>
 void pair_off(Side& before, Side& after, const KeyOf& key_of, std::vector<SamplePair>& pairs) {
+  if (before.empty() || after.empty()) {
+    return;
+  }
   using Key = decltype(key_of(*before.front()));
   const auto best_by_key = [&](const Side& side) {
     std::map<Key, const RunSample*> best;
@@ -72,80 +60,45 @@ bool is_one_device(const std::vector<RunSample>& samples) {
       samples, [&](const RunSample& sample) { return sample.device == samples.front().device; });
 }
 
-// The closest counterpart within each problem: the same series, else the same code, else the same
-// device. Devices are crossed only when each side is a single one, as two jobs are.
-std::vector<SamplePair> pair_samples(const std::vector<RunSample>& before,
-                                     const std::vector<RunSample>& after, CompareReply& reply) {
-  const bool crosses_devices = is_one_device(before) && is_one_device(after);
-  const auto device_of = [&](const RunSample& sample) {
-    return crosses_devices ? DeviceKey() : sample.device;
+bool is_one_device(const std::vector<storage::History>& histories) {
+  return std::ranges::all_of(histories, [&](const storage::History& history) {
+    return key_of_device(history.series) == key_of_device(histories.front().series);
+  });
+}
+
+// The closest counterpart within each problem: the same series, else the same case, else the same
+// code, else the same device. A gate takes no such stand-in where the sides share a case, since one
+// that has gone would pass for one that is new.
+void pair_samples(const std::vector<RunSample>& before, const std::vector<RunSample>& after,
+                  bool is_gate, CompareReply& reply, Pairing& pairing) {
+  const auto place_of = [&](const RunSample& sample) {
+    return pairing.crosses_devices ? DeviceKey() : sample.device;
+  };
+  const auto case_of = [&](const RunSample& sample) {
+    return reply.case_of(place_of(sample), *sample.series, *sample.newest);
   };
   const auto code_of = [&](const RunSample& sample) {
     return std::tuple<DeviceKey, std::string_view, std::string_view, std::string_view>(
-        device_of(sample), sample.series->backend, sample.series->platform, sample.series->variant);
+        place_of(sample), sample.series->backend, sample.series->platform, sample.series->variant);
   };
-  std::vector<SamplePair> pairs;
+  std::vector<SamplePair>& pairs = pairing.pairs;
   auto later = by_problem(after);
   for (auto& [problem, earlier] : by_problem(before)) {
     Side& rest = later[problem];
+    const std::size_t paired = pairs.size();
     pair_off(earlier, rest, [](const RunSample& sample) { return sample.series->id; }, pairs);
-    pair_off(earlier, rest, code_of, pairs);
-    pair_off(earlier, rest, device_of, pairs);
+    pair_off(earlier, rest, case_of, pairs);
+    if (!is_gate || pairs.size() == paired) {
+      pair_off(earlier, rest, code_of, pairs);
+      pair_off(earlier, rest, place_of, pairs);
+    }
     leave_out_side(earlier, "before", reply);
+    pairing.only_before.insert(pairing.only_before.end(), earlier.begin(), earlier.end());
   }
   for (const auto& [problem, rest] : later) {
     leave_out_side(rest, "after", reply);
+    pairing.only_after.insert(pairing.only_after.end(), rest.begin(), rest.end());
   }
-  return pairs;
-}
-
-std::map<std::string, std::string> facts_of(const v1::Result& result) {
-  std::map<std::string, std::string> facts{
-      {"node", result.node()},
-      {"device", result.device().name()},
-      {"device_model", result.device().model()},
-      {"backend", result.backend()},
-      {"platform", result.platform()},
-      {"variant", result.variant()},
-      {"variant_revision", std::to_string(result.variant_revision())},
-      {"harness_revision", std::to_string(result.harness_revision())}};
-  facts.insert(result.environment().begin(), result.environment().end());
-  facts.erase("load");  // it always differs; a busy machine is flagged instead
-  for (const auto& [name, value] : result.params()) {
-    facts.insert({name, value});
-  }
-  return facts;
-}
-
-void list_changes(const v1::Result& before, const v1::Result& after, v1::Difference& difference) {
-  const auto add = [&](const std::string& name, const std::string& was, const std::string& is) {
-    v1::EnvironmentChange& change = *difference.add_environment_changes();
-    change.set_name(name);
-    change.set_before(was);
-    change.set_after(is);
-  };
-  std::map<std::string, std::pair<std::string, std::string>> facts;
-  for (auto& [name, value] : facts_of(before)) {
-    facts[name].first = std::move(value);
-  }
-  for (auto& [name, value] : facts_of(after)) {
-    facts[name].second = std::move(value);
-  }
-  for (const auto& [name, values] : facts) {
-    if (values.first != values.second) {
-      add(name, values.first, values.second);
-    }
-  }
-  const auto add_reading = [&](const char* name, double was, double is, std::string_view unit) {
-    constexpr double wander = 0.03;
-    if (was > 0 && is > 0 && std::abs(is - was) > wander * was) {
-      add(name, format_rate(was, unit), format_rate(is, unit));
-    }
-  };
-  const v1::Telemetry& was = before.telemetry();
-  const v1::Telemetry& is = after.telemetry();
-  add_reading("clock", was.clock_hz(), is.clock_hz(), "Hz");
-  add_reading("memory_clock", was.memory_clock_hz(), is.memory_clock_hz(), "Hz");
 }
 
 // All but its problem.
@@ -168,7 +121,7 @@ v1::Difference describe_pair(const SamplePair& pair, const storage::ResultStore&
     difference.set_significant(*verdict);
   }
   list_changes(results.at(pair.before->newest->seq), results.at(pair.after->newest->seq),
-               difference);
+               *difference.mutable_environment_changes());
   return difference;
 }
 
@@ -234,16 +187,30 @@ v1::CompareResponse find_differences(const v1::CompareRequest& request,
   CompareReply reply(sources);
   Omissions omissions;
   Omissions later_omissions;
-  auto sampling = std::async([&] { return sample_runs(after, later_omissions); });
-  const std::vector<RunSample> earlier = sample_runs(before, omissions);
+  // A CI runner is seldom idle, and its gate must still judge.
+  const bool is_gate = request.has_fail_on_slower();
+  const std::size_t fewest_runs = is_gate ? runs_to_judge : 1;
+  auto sampling = std::async([&] { return sample_runs(after, later_omissions, fewest_runs); });
+  const std::vector<RunSample> earlier = sample_runs(before, omissions, fewest_runs);
   const std::vector<RunSample> later = sampling.get();
-  if (earlier.empty() || later.empty()) {
+  // To a gate, a side with nothing but invalid runs is a finding.
+  if (earlier.empty() || (is_gate ? after.empty() : later.empty())) {
     const std::string_view side = earlier.empty() ? "'before'" : "'after'";
     fail(ErrorKind::not_found, "no valid result matches {}; 'benchctl results' lists what there is",
          earlier.empty() && later.empty() ? "either side" : side);
   }
   omissions += later_omissions;
-  std::vector<SamplePair> pairs = pair_samples(earlier, later, reply);
+  // Devices are crossed only when each side is a single one, as two jobs are.
+  Pairing pairing{.crosses_devices = is_one_device(earlier) && is_one_device(later)};
+  if (is_gate) {
+    pairing.crosses_devices = is_one_device(before) && is_one_device(after);
+  }
+  pair_samples(earlier, later, is_gate, reply, pairing);
+  if (is_gate) {
+    *reply.response().mutable_gate() =
+        judge_gate(request.fail_on_slower(), pairing, before, after, reply);
+  }
+  std::vector<SamplePair>& pairs = pairing.pairs;
   score_devices(pairs, reply);
   note_pair_doubts(pairs, reply);
 

@@ -82,6 +82,12 @@ void HistoryArranger::keep_present_runs(storage::History& history) {
   changed_series_ += runs.size() < count ? 1 : 0;
 }
 
+void HistoryArranger::rename(storage::Series& series) const {
+  const MetDevice& device = *device_of_series_.at(series.id);
+  series.node_id = device.node_id;
+  series.device_id = device.device_id;
+}
+
 std::vector<storage::History> HistoryArranger::arrange(std::vector<storage::History> histories) {
   // On each problem, a device stands on the runs of the node id that ran it last.
   using Work = std::tuple<const MetDevice*, std::string, v1::Regime>;
@@ -104,9 +110,7 @@ std::vector<storage::History> HistoryArranger::arrange(std::vector<storage::Hist
            last_runner.at(work_of(history)).second != history.series.node_id;
   });
   for (storage::History& history : histories) {
-    const MetDevice& device = *device_of_series_.at(history.series.id);
-    history.series.node_id = device.node_id;
-    history.series.device_id = device.device_id;
+    rename(history.series);
     keep_present_runs(history);
   }
   return histories;

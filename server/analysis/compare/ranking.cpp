@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <set>
@@ -42,6 +43,41 @@ std::vector<Field> gather_fields(const std::vector<RunSample>& samples, CompareR
   return fields;
 }
 
+// Each device comes with its value. The fastest first; but a model with no sound device comes last.
+void rank_models(const std::vector<std::pair<double, const RunSample*>>& devices,
+                 v1::Direction direction, const CompareReply& reply,
+                 google::protobuf::RepeatedPtrField<v1::ModelRank>& ranks) {
+  // The values of each model's unsound devices, and of its sound ones.
+  std::map<std::string, std::array<std::vector<double>, 2>> models;
+  for (const auto& [value, sample] : devices) {
+    models[sample->series->device_model].at(reply.is_sound(*sample) ? 1 : 0).push_back(value);
+  }
+  const storage::Series kind{.direction = direction};
+  std::vector<std::pair<std::pair<bool, double>, v1::ModelRank>> ranked;
+  for (auto& [model, both] : models) {
+    const bool is_sound = !both[1].empty();
+    std::vector<double>& values = both.at(is_sound ? 1 : 0);
+    RunSample together{.series = &kind};
+    measure_sample(values, together);
+    v1::ModelRank rank;
+    rank.set_model(model);
+    rank.set_device_count(static_cast<std::uint32_t>(values.size()));
+    rank.set_left_out_count(static_cast<std::uint32_t>(is_sound ? both[0].size() : 0));
+    rank.set_value(together.median);
+    rank.set_lowest(values.front());
+    rank.set_highest(values.back());
+    if (values.size() > 1) {
+      rank.set_spread(together.deviation);
+    }
+    ranked.emplace_back(std::pair(is_sound, together.log_speed), std::move(rank));
+  }
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first; });
+  for (auto& [standing, rank] : ranked) {
+    rank.set_ratio(std::exp(standing.second - ranked.front().first.second));
+    *ranks.Add() = std::move(rank);
+  }
+}
+
 struct DeviceTally {
   const RunSample* sample = nullptr;
   double log_speed_sum = 0;
@@ -79,7 +115,7 @@ std::vector<Field> of_one_regime(std::vector<Field> fields, CompareReply& reply)
   return fields;
 }
 
-void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
+void score_suite(const std::vector<Field>& fields, bool by_model, CompareReply& reply) {
   DeviceTallies devices;
   for (const Field& field : fields) {
     for (const RunSample* sample : field) {
@@ -108,7 +144,17 @@ void score_suite(const std::vector<Field>& fields, CompareReply& reply) {
     scores.emplace_back(tally.log_speed_sum / shared, tally.sample);
   }
   reply.response().set_shared_problem_count(shared);
-  reply.score(std::move(scores), /*is_ranking=*/true);
+  if (!by_model) {
+    reply.score(std::move(scores), /*is_ranking=*/true);
+    return;
+  }
+  const double best =
+      std::ranges::max(scores, {}, [](const auto& score) { return score.first; }).first;
+  for (auto& [score, sample] : scores) {
+    score = std::exp(score - best);
+  }
+  rank_models(scores, v1::DIRECTION_HIGHER_IS_BETTER, reply,
+              *reply.response().mutable_overall_models());
 }
 
 // The most contenders that each ranking may have for all the rankings to fit.
@@ -157,6 +203,22 @@ std::vector<v1::Ranking> rank_fields(const std::vector<Field>& fields, std::size
   return rankings;
 }
 
+std::vector<v1::Ranking> rank_fields_by_model(const std::vector<Field>& fields,
+                                              CompareReply& reply) {
+  std::vector<v1::Ranking> rankings;
+  for (const Field& field : fields) {
+    std::vector<std::pair<double, const RunSample*>> devices;
+    for (const RunSample* sample : field) {
+      devices.emplace_back(sample->median, sample);
+    }
+    v1::Ranking& ranking = rankings.emplace_back();
+    *ranking.mutable_problem() = reply.problem_of(*field.front());
+    ranking.set_device_count(static_cast<std::uint32_t>(field.size()));
+    rank_models(devices, ranking.problem().direction(), reply, *ranking.mutable_models());
+  }
+  return rankings;
+}
+
 bool mixes_revisions(const Field& field) {
   std::map<std::pair<std::string_view, std::string_view>, std::pair<std::uint32_t, std::uint32_t>>
       seen;
@@ -196,19 +258,20 @@ v1::CompareResponse rank_devices(const v1::CompareRequest& request,
   const std::vector<RunSample> samples = sample_runs(histories, omissions);
   std::vector<Field> fields = gather_fields(samples, reply);
   if (!request.filter().suite().empty() && !fields.empty()) {
-    score_suite(of_one_regime(fields, reply), reply);
+    score_suite(of_one_regime(fields, reply), request.by_model(), reply);
   }
   const std::size_t problem_count = fields.size();
   fields.resize(std::min(problem_count, most_rankings));
   std::size_t depth = affordable_depth(fields);
   if (request.limit() != 0 && request.limit() <= depth) {
     depth = request.limit();
-  } else if (!fields.empty() && fields.front().size() > depth) {
+  } else if (!request.by_model() && !fields.empty() && fields.front().size() > depth) {
     reply.note(fmt::format(
         "Each ranking is cut to its first {} devices; narrow the filter to see the rest.", depth));
   }
   auto& rankings = *reply.response().mutable_rankings();
-  for (v1::Ranking& ranking : rank_fields(fields, depth, reply)) {
+  for (v1::Ranking& ranking : request.by_model() ? rank_fields_by_model(fields, reply)
+                                                 : rank_fields(fields, depth, reply)) {
     if (!reply.admit(ranking)) {
       break;
     }

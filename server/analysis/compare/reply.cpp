@@ -18,10 +18,7 @@ template <typename Message>
 void name_device(const storage::Series& series, Message& message) {
   message.set_node(series.node);
   message.set_node_id(series.node_id);
-  v1::DeviceRef& device = *message.mutable_device();
-  device.set_id(series.device_id);
-  device.set_name(series.device_name);
-  device.set_model(series.device_model);
+  *message.mutable_device() = device_of(series);
 }
 
 void add_interval(const RunSample& sample, v1::Contender& contender) {
@@ -68,7 +65,75 @@ auto sortable_params(const v1::Problem& problem) {
   return params;
 }
 
+std::map<std::string, std::string> facts_of(const v1::Result& result) {
+  std::map<std::string, std::string> facts{
+      {"node", result.node()},
+      {"device", result.device().name()},
+      {"device_model", result.device().model()},
+      {"backend", result.backend()},
+      {"platform", result.platform()},
+      {"variant", result.variant()},
+      {"variant_revision", std::to_string(result.variant_revision())},
+      {"harness_revision", std::to_string(result.harness_revision())}};
+  facts.insert(result.environment().begin(), result.environment().end());
+  facts.erase("load");  // it always differs; a busy machine is flagged instead
+  for (const auto& [name, value] : result.params()) {
+    facts.insert({name, value});
+  }
+  return facts;
+}
+
+// A hub has not seen the definition of a workload whose results were only pushed to it.
+v1::ParameterRole role_of(const v1::Workload& workload, const std::string& name) {
+  if (const v1::Parameter* parameter = find_parameter(workload, name)) {
+    return parameter->role();
+  }
+  const bool is_of_harness =
+      name == "max-time" || name == "target-error" || name == "duration" || name == "energy";
+  return is_of_harness ? v1::PARAMETER_ROLE_MEASUREMENT : v1::PARAMETER_ROLE_UNSPECIFIED;
+}
+
 }  // namespace
+
+v1::DeviceRef device_of(const storage::Series& series) {
+  v1::DeviceRef device;
+  device.set_id(series.device_id);
+  device.set_name(series.device_name);
+  device.set_model(series.device_model);
+  return device;
+}
+
+void list_changes(const v1::Result& before, const v1::Result& after,
+                  google::protobuf::RepeatedPtrField<v1::EnvironmentChange>& changes) {
+  const auto add = [&](const std::string& name, const std::string& was, const std::string& is) {
+    v1::EnvironmentChange& change = *changes.Add();
+    change.set_name(name);
+    change.set_before(was);
+    change.set_after(is);
+  };
+  std::map<std::string, std::pair<std::string, std::string>> facts;
+  for (auto& [name, value] : facts_of(before)) {
+    facts[name].first = std::move(value);
+  }
+  for (auto& [name, value] : facts_of(after)) {
+    facts[name].second = std::move(value);
+  }
+  for (const auto& [name, values] : facts) {
+    if (values.first != values.second) {
+      add(name, values.first, values.second);
+    }
+  }
+  const auto add_reading = [&](const char* name, double was, double is, std::string_view unit) {
+    constexpr double wander = 0.03;
+    if (was > 0 && is > 0 && std::abs(is - was) > wander * was) {
+      add(name, format_rate(was, unit), format_rate(is, unit));
+    }
+  };
+  const v1::Telemetry& was = before.telemetry();
+  const v1::Telemetry& is = after.telemetry();
+  add_reading("clock", was.clock_hz(), is.clock_hz(), "Hz");
+  add_reading("memory_clock", was.memory_clock_hz(), is.memory_clock_hz(), "Hz");
+}
 
 std::map<std::pair<std::string_view, v1::Regime>, std::vector<const RunSample*>> by_problem(
     const std::vector<RunSample>& samples) {
@@ -99,10 +164,9 @@ bool comes_before(const v1::Problem& a, const v1::Problem& b) {
          std::pair(sortable_params(b), b.problem_key());
 }
 
-const v1::Problem& CompareReply::problem_of(const RunSample& sample) {
-  const storage::Series& series = *sample.series;
-  const auto [known, is_new] =
-      problems_.try_emplace({series.problem_key, regime_of(*sample.newest)});
+const v1::Problem& CompareReply::problem_of(const storage::Series& series,
+                                            const storage::Run& run) {
+  const auto [known, is_new] = problems_.try_emplace({series.problem_key, regime_of(run)});
   v1::Problem& problem = known->second;
   if (!is_new) {
     return problem;
@@ -114,14 +178,38 @@ const v1::Problem& CompareReply::problem_of(const RunSample& sample) {
   problem.set_unit(series.unit);
   problem.set_direction(series.direction);
   const v1::Workload& workload = sources_.workload(series.workload);
-  const v1::Result result = sources_.results.at(sample.newest->seq);
+  const v1::Result result = sources_.results.at(run.seq);
   for (const auto& [name, value] : result.params()) {
-    const v1::Parameter* parameter = find_parameter(workload, name);
-    if (parameter == nullptr || parameter->role() == v1::PARAMETER_ROLE_PROBLEM) {
+    const v1::ParameterRole role = role_of(workload, name);
+    if (role == v1::PARAMETER_ROLE_PROBLEM || role == v1::PARAMETER_ROLE_UNSPECIFIED) {
       (*problem.mutable_params())[name] = value;
     }
   }
+  *problem.mutable_input_names() = result.input_names();
   return problem;
+}
+
+const CompareReply::Parameters& CompareReply::execution_params(const storage::Series& series,
+                                                               const storage::Run& run) {
+  const auto [known, is_new] = execution_params_.try_emplace(series.id);
+  if (is_new) {
+    const v1::Workload& workload = sources_.workload(series.workload);
+    const v1::Result result = sources_.results.at(run.seq);
+    for (const auto& [name, value] : result.params()) {
+      const v1::ParameterRole role = role_of(workload, name);
+      if (role == v1::PARAMETER_ROLE_EXECUTION || role == v1::PARAMETER_ROLE_UNSPECIFIED) {
+        known->second[name] = value;
+      }
+    }
+  }
+  return known->second;
+}
+
+CompareReply::CaseKey CompareReply::case_of(DeviceKey device, const storage::Series& series,
+                                            const storage::Run& run) {
+  return {
+      device,         series.problem_key,           regime_of(run), series.backend, series.platform,
+      series.variant, execution_params(series, run)};
 }
 
 void ContenderWriter::describe(const RunSample& sample, v1::Contender& contender) {

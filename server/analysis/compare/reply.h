@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -20,6 +21,10 @@ std::map<std::pair<std::string_view, v1::Regime>, std::vector<const RunSample*>>
 std::vector<const RunSample*> best_of_each_device(std::vector<const RunSample*> samples);
 // By workload, then by parameters, with numbers in their order, then by regime.
 bool comes_before(const v1::Problem& a, const v1::Problem& b);
+v1::DeviceRef device_of(const storage::Series& series);
+// What differs between two runs, other than their figures.
+void list_changes(const v1::Result& before, const v1::Result& after,
+                  google::protobuf::RepeatedPtrField<v1::EnvironmentChange>& changes);
 
 // Describes samples, for one reply and on one thread.
 class ContenderWriter {
@@ -38,12 +43,36 @@ class ContenderWriter {
 // Writes a comparison, and keeps it inside gRPC's limit on a message.
 class CompareReply {
  public:
+  using Parameters = std::map<std::string, std::string>;
+
   explicit CompareReply(const CompareSources& sources) : sources_(sources) {}
 
   v1::CompareResponse& response() { return response_; }
   [[nodiscard]] const CompareSources& sources() const { return sources_; }
 
-  const v1::Problem& problem_of(const RunSample& sample);
+  const v1::Problem& problem_of(const storage::Series& series, const storage::Run& run);
+  const v1::Problem& problem_of(const RunSample& sample) {
+    return problem_of(*sample.series, *sample.newest);
+  }
+  // Of an unknown workload, all that may be such.
+  const Parameters& execution_params(const storage::Series& series, const storage::Run& run);
+
+  // What stays the same when the code is rebuilt.
+  using CaseKey = std::tuple<DeviceKey, std::string_view, v1::Regime, std::string_view,
+                             std::string_view, std::string_view, Parameters>;
+  CaseKey case_of(DeviceKey device, const storage::Series& series, const storage::Run& run);
+  // Fills in a GateCase or a History, as far as they are alike.
+  template <typename Message>
+  void name_case(const storage::Series& series, const storage::Run& run, Message& message) {
+    *message.mutable_problem() = problem_of(series, run);
+    message.set_node(series.node);
+    *message.mutable_device() = device_of(series);
+    message.set_backend(series.backend);
+    message.set_platform(series.platform);
+    message.set_variant(series.variant);
+    const Parameters& params = execution_params(series, run);
+    message.mutable_execution_params()->insert(params.begin(), params.end());
+  }
 
   // Counts a part against the limit. False if there is no room for it.
   bool admit(const google::protobuf::Message& part);
@@ -60,6 +89,7 @@ class CompareReply {
  private:
   const CompareSources& sources_;
   std::map<std::pair<std::string, v1::Regime>, v1::Problem> problems_;
+  std::map<std::int64_t, Parameters> execution_params_;  // by series
   v1::CompareResponse response_;
   std::size_t bytes_ = 0;
   std::size_t unlisted_omissions_ = 0;

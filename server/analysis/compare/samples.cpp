@@ -38,42 +38,20 @@ double median_variance(const RunSample& sample) {
 
 bool is_rankable(const storage::Run& run) { return std::isnormal(run.value) && run.value > 0; }
 
-void measure_sample(std::vector<double>& values, RunSample& sample) {
-  std::ranges::sort(values);
-  sample.count = values.size();
-  sample.median = std::midpoint(values[(sample.count - 1) / 2], values[sample.count / 2]);
-  const double centre = std::log(sample.median);
-  sample.log_speed = sample.series->direction == v1::DIRECTION_LOWER_IS_BETTER ? -centre : centre;
-  double sum = 0;
-  double squares = 0;
-  for (const double value : values) {
-    const double offset = std::log(value) - centre;
-    sum += offset;
-    squares += offset * offset;
-  }
-  if (const auto count = static_cast<double>(sample.count); count > 1) {
-    sample.deviation = std::sqrt(std::max(0.0, squares - sum * sum / count) / (count - 1));
-  }
-}
-
-DeviceKey key_of_device(const storage::Series& series) {
-  std::size_t hash = std::hash<std::string>()(series.node_id);
-  boost::hash_combine(hash, std::hash<std::string>()(series.device_id));
-  return {.hash = hash, .node_id = series.node_id, .device_id = series.device_id};
-}
-
 // `values` is scratch space.
 std::optional<RunSample> sample_history(const storage::History& history, Omissions& omissions,
-                                        std::vector<double>& values) {
+                                        std::size_t fewest_runs, std::vector<double>& values) {
   const auto is_contended = [](const storage::Run& run) {
     return has_trait(run, storage::Trait::contended);
   };
+  const auto undisturbed = std::ranges::count_if(history.runs, [&](const storage::Run& run) {
+    return is_rankable(run) && !is_contended(run);
+  });
   RunSample sample{.series = &history.series,
                    .device = key_of_device(history.series),
                    .runs = history.runs,
-                   .is_contended = std::ranges::none_of(history.runs, [&](const storage::Run& run) {
-                     return is_rankable(run) && !is_contended(run);
-                   })};
+                   .is_contended = std::cmp_less(undisturbed, fewest_runs) &&
+                                   undisturbed < std::ranges::count_if(history.runs, is_rankable)};
   values.clear();
   for (const storage::Run& run : std::views::reverse(history.runs)) {
     if (run.status != v1::RESULT_STATUS_OK) {
@@ -132,6 +110,30 @@ std::vector<const storage::History*> current_histories(
 
 }  // namespace
 
+DeviceKey key_of_device(const storage::Series& series) {
+  std::size_t hash = std::hash<std::string>()(series.node_id);
+  boost::hash_combine(hash, std::hash<std::string>()(series.device_id));
+  return {.hash = hash, .node_id = series.node_id, .device_id = series.device_id};
+}
+
+void measure_sample(std::vector<double>& values, RunSample& sample) {
+  std::ranges::sort(values);
+  sample.count = values.size();
+  sample.median = std::midpoint(values[(sample.count - 1) / 2], values[sample.count / 2]);
+  const double centre = std::log(sample.median);
+  sample.log_speed = sample.series->direction == v1::DIRECTION_LOWER_IS_BETTER ? -centre : centre;
+  double sum = 0;
+  double squares = 0;
+  for (const double value : values) {
+    const double offset = std::log(value) - centre;
+    sum += offset;
+    squares += offset * offset;
+  }
+  if (const auto count = static_cast<double>(sample.count); count > 1) {
+    sample.deviation = std::sqrt(std::max(0.0, squares - sum * sum / count) / (count - 1));
+  }
+}
+
 Omissions& Omissions::operator+=(const Omissions& more) {
   contended_runs += more.contended_runs;
   contended_series += more.contended_series;
@@ -142,14 +144,14 @@ Omissions& Omissions::operator+=(const Omissions& more) {
 }
 
 std::vector<RunSample> sample_runs(const std::vector<storage::History>& histories,
-                                   Omissions& omissions) {
+                                   Omissions& omissions, std::size_t fewest_runs) {
   const std::vector<const storage::History*> current = current_histories(histories);
   omissions.superseded_series += histories.size() - current.size();
   std::vector<RunSample> samples;
   samples.reserve(current.size());
   std::vector<double> values;
   for (const storage::History* history : current) {
-    if (const auto sample = sample_history(*history, omissions, values)) {
+    if (const auto sample = sample_history(*history, omissions, fewest_runs, values)) {
       samples.push_back(*sample);
       omissions.contended_series += sample->is_contended ? 1 : 0;
     }
@@ -169,8 +171,9 @@ std::vector<std::string> describe_omissions(const Omissions& omissions) {
   leave_out(omissions.contended_runs, "contended ", "");
   leave_out(omissions.headless_runs, "", " with no headline figure to rank by");
   if (omissions.contended_series > 0) {
-    notes.push_back(fmt::format("For {} series there were only contended runs, which may be slow.",
-                                omissions.contended_series));
+    notes.push_back(fmt::format(
+        "For {} series there were only contended runs, or too few others; those may be slow.",
+        omissions.contended_series));
   }
   if (omissions.superseded_series > 0) {
     notes.push_back(fmt::format("Left out {} series of a revision that has since been replaced.",

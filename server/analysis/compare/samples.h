@@ -25,6 +25,8 @@ struct DeviceKey {
   std::strong_ordering operator<=>(const DeviceKey&) const = default;
 };
 
+DeviceKey key_of_device(const storage::Series& series);
+
 inline v1::Regime regime_of(const storage::Run& run) {
   return has_trait(run, storage::Trait::sustained) ? v1::REGIME_SUSTAINED : v1::REGIME_BURST;
 }
@@ -52,7 +54,7 @@ struct RunSample {
 // What sampling left out.
 struct Omissions {
   std::size_t contended_runs = 0;
-  std::size_t contended_series = 0;  // these were used, having no other runs
+  std::size_t contended_series = 0;  // these were used, having too few other runs
   std::size_t unsound_runs = 0;      // invalid or failed
   std::size_t headless_runs = 0;
   std::size_t superseded_series = 0;
@@ -61,9 +63,16 @@ struct Omissions {
 };
 
 // One for each series with a valid run, unless its device has since run another revision of it.
+// Contended runs count only where the others are fewer than `fewest_runs`.
 std::vector<RunSample> sample_runs(const std::vector<storage::History>& histories,
-                                   Omissions& omissions);
+                                   Omissions& omissions, std::size_t fewest_runs = 1);
 std::vector<std::string> describe_omissions(const Omissions& omissions);
+
+// The median of some values, and the deviation of their logarithms.
+void measure_sample(std::vector<double>& values, RunSample& sample);
+
+// What differ_significantly needs of each side.
+inline constexpr std::size_t runs_to_judge = 2;
 
 // Whether `a` should stand for a device rather than `b`.
 bool is_better_sample(const RunSample& a, const RunSample& b);

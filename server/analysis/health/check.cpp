@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ranges>
 #include <set>
+#include <sstream>
 #include <tuple>
 #include <unordered_set>
 
@@ -112,11 +113,17 @@ std::vector<DeviceSeries> series_in_scope(const storage::Storage& storage, const
 // A misspelt name must not pass for a clean bill of health.
 void require_known_names(const v1::CheckScope& scope, const FleetView& fleet,
                          const Roster& roster) {
-  if (!scope.node().empty() && std::ranges::none_of(fleet.nodes.nodes(), [&](const auto& node) {
-        return scope_covers(scope, node);
-      })) {
-    fail(ErrorKind::not_found, "there is no node '{:.80}'; 'benchctl nodes' lists them",
-         scope.node());
+  const auto is_known = [&](const std::string& name) {
+    return std::ranges::any_of(fleet.nodes.nodes(), [&](const v1::FleetNode& node) {
+      return name == "all" || name == node.name() || name == node.id();
+    });
+  };
+  // A name may itself hold a comma.
+  std::istringstream names(is_known(scope.node()) ? "" : scope.node());
+  for (std::string name; std::getline(names, name, ',');) {
+    if (!is_known(name)) {
+      fail(ErrorKind::not_found, "there is no node '{:.80}'; 'benchctl nodes' lists them", name);
+    }
   }
   if (!scope.device().empty() && std::ranges::none_of(roster.entries(), [&](const auto& entry) {
         return scope_covers(scope, entry.second);

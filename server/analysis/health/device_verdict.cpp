@@ -92,6 +92,16 @@ void add_new_changes(const ChangeList& from, ChangeList& to) {
   }
 }
 
+// Of two that share a verdict. Only an inconclusive one says nothing of its cause; those are alike
+// if their reasons differ only in figures.
+bool has_same_cause(const Judgement& a, const Judgement& b) {
+  const auto wording = [](std::string reason) {
+    std::erase_if(reason, [](char letter) { return letter < 'a' || letter > 'z'; });
+    return reason;
+  };
+  return a.verdict != v1::VERDICT_INCONCLUSIVE || wording(a.reason) == wording(b.reason);
+}
+
 // `alike` are the judgements that share the gravest verdict, of `all`.
 std::string device_reason(std::span<const Judgement> alike, std::span<const Judgement> all) {
   const Judgement& gravest = alike.front();
@@ -104,13 +114,24 @@ std::string device_reason(std::span<const Judgement> alike, std::span<const Judg
         noisy == 0 ? "" : fmt::format(", but noise could hide a 10% change in {}", noisy));
   }
   std::string reason = fmt::format("{}: {}", gravest.watched->series.workload, gravest.reason);
-  if (alike.size() > 1) {
-    std::set<std::string_view> workloads;
-    for (const Judgement& judgement : alike.subspan(1)) {
+  std::vector<const Judgement*> unlike;
+  std::set<std::string_view> workloads;
+  for (const Judgement& judgement : alike.subspan(1)) {
+    if (has_same_cause(judgement, gravest)) {
       workloads.insert(judgement.watched->series.workload);
+    } else {
+      unlike.push_back(&judgement);
     }
-    reason += fmt::format("; likewise {} more of its {} series ({})", alike.size() - 1, all.size(),
-                          fmt::join(workloads, ", "));
+  }
+  if (!workloads.empty()) {
+    reason += fmt::format("; likewise {} more of its {} series ({})",
+                          alike.size() - 1 - unlike.size(), all.size(), fmt::join(workloads, ", "));
+  }
+  if (!unlike.empty()) {
+    const bool is_one_cause = std::ranges::all_of(
+        unlike, [&](const Judgement* other) { return other->reason == unlike.front()->reason; });
+    reason += fmt::format("; {} more: {}", unlike.size(),
+                          is_one_cause ? unlike.front()->reason : "inconclusive for other reasons");
   }
   if (const auto others =
           std::ranges::count(all.subspan(alike.size()), true, &Judgement::needs_attention);

@@ -188,11 +188,12 @@ std::optional<Judgement> judge_contention(const WatchedSeries& watched) {
   if (!is_hidden_by_contention(watched)) {
     return std::nullopt;
   }
+  const char* all = watched.contended_streak == 1 ? "its only run was" : "every run was";
   return Judgement{
       .verdict = v1::VERDICT_INCONCLUSIVE,
       .reason = fmt::format("{} contended; submit with --wait-idle",
                             watched.runs.empty()
-                                ? "every run was"
+                                ? all
                                 : fmt::format("its last {} runs were", watched.contended_streak))};
 }
 

@@ -54,7 +54,10 @@ bool is_in_contact(const v1::FleetNode& node) {
 }
 
 bool scope_covers(const v1::CheckScope& scope, const v1::FleetNode& node) {
-  return scope.node().empty() || scope.node() == node.name() || scope.node() == node.id();
+  const auto lists = [&](const std::string& item) {
+    return ("," + scope.node() + ",").find("," + item + ",") != std::string::npos;
+  };
+  return scope.node().empty() || lists("all") || lists(node.name()) || lists(node.id());
 }
 
 bool scope_covers(const v1::CheckScope& scope, const Roster::Entry& entry) {

@@ -154,6 +154,10 @@ GrpcServices make_grpc_services(const Calls& calls, Service& service, http::Site
   table.unary<v1::QueryResultsRequest>(&Service::query_results);
   table.unary<v1::CompareRequest>(&Service::compare);
   table.unary<v1::QuerySeriesRequest>(&Service::query_series);
+  table.unary<v1::QueryHistoryRequest>(&Service::query_history);
+  table.unary<v1::DeleteResultsRequest>(&Service::delete_results);
+  table.unary<v1::ListDeletionsRequest>(&Service::list_deletions);
+  table.unary<v1::TagResultsRequest>(&Service::tag_results);
   table.unary<v1::GetRooflineRequest>(&Service::get_roofline);
   table.unary<v1::ResumeRequest>(&Service::resume);
   table.unary<v1::CreateDashboardLinkRequest>(

@@ -110,4 +110,8 @@ void check_compare_query(const Call& call) {
   check_filter(call, input.after(), "after.", input.filter().workload());
 }
 
+void check_history_query(const Call& call) {
+  check_filter(call, call.input_as<v1::QueryHistoryRequest>().filter());
+}
+
 }  // namespace benchd::server::http

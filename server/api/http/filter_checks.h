@@ -9,5 +9,6 @@ namespace benchd::server::http {
 void check_results_query(const Call& call);
 void check_series_query(const Call& call);
 void check_compare_query(const Call& call);
+void check_history_query(const Call& call);
 
 }  // namespace benchd::server::http

@@ -67,6 +67,14 @@ struct GivenValue {
     return number;
   }
 
+  [[nodiscard]] double number() const {
+    const auto value = parse_number(text);
+    if (!value) {
+      refuse("a number");
+    }
+    return *value;
+  }
+
   [[nodiscard]] double seconds() const {
     const auto value = parse_seconds(text);
     if (!value || *value <= 0) {
@@ -109,7 +117,9 @@ void set_field(Message& holder, const FieldDescriptor& field, const GivenValue& 
       fields.SetUInt32(&holder, &field, given.count());
       break;
     case FieldDescriptor::CPPTYPE_DOUBLE:
-      fields.SetDouble(&holder, &field, given.seconds());
+      fields.SetDouble(
+          &holder, &field,
+          std::string_view(field.name()).ends_with("_s") ? given.seconds() : given.number());
       break;
     case FieldDescriptor::CPPTYPE_ENUM:
       fields.SetEnumValue(&holder, &field, given.enumerator(*field.enum_type()));

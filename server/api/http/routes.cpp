@@ -24,7 +24,7 @@ Parameters operator+(Parameters first, const Parameters& second) {
 Parameters filter_parameters(const std::string& prefix = "", const std::string& holder = "filter") {
   Parameters parameters{
       {"workload", "workload", "Of this workload"},
-      {"node", "node", "From this node, by name or id"},
+      {"node", "node", "From these nodes, by name or id"},
       {"device", "device", "From cpu, gpu, gpu:N, or an id or its prefix"},
       {"backend", "backend", "From this back end"},
       {"platform", "platform", "From the OpenCL platform with this whole name"},
@@ -116,7 +116,7 @@ std::vector<Route> job_routes() {
            .summary = "Jobs, newest first",
            .parameters = Parameters{{"state", "states", "In one of these states"},
                                     {"workload", "workload", "Of this workload"},
-                                    {"node", "node", "On this node, by name or id"},
+                                    {"node", "node", "On these nodes, by name or id"},
                                     {"submitted_by", "submitted_by", "Of this submitter"}} +
                          page_parameters(),
            .serve_csv = send_jobs_csv},
@@ -157,6 +157,11 @@ std::vector<Route> result_routes() {
            .summary = "One result, with its samples",
            .id_field = "result_id"},
           [](const Call& call, const auto& input) { return call.service.get_result(input); }),
+      unary<v1::ListDeletionsRequest>(
+          {.path = "/api/v1/deletions",
+           .summary = "Who deleted which results, the newest first",
+           .parameters = page_parameters()},
+          [](const Call& call, const auto& input) { return call.service.list_deletions(input); }),
   };
 }
 
@@ -173,16 +178,27 @@ std::vector<Route> analysis_routes() {
       unary<v1::CompareRequest>(
           {.path = "/api/v1/compare",
            .summary = "Ranks devices; or compares what the before. and after. filters find",
-           .parameters = filter_parameters() + filter_parameters("before.", "before") +
-                         filter_parameters("after.", "after") +
-                         Parameters{{"limit", "limit",
-                                     "The most contenders in each ranking, or differences"}},
+           .parameters =
+               filter_parameters() + filter_parameters("before.", "before") +
+               filter_parameters("after.", "after") +
+               Parameters{{"limit", "limit", "The most contenders in each ranking, or differences"},
+                          {"by_model", "by_model", "Ranks models in place of devices"},
+                          {"fail_on_slower", "fail_on_slower",
+                           "Adds a gate, which this loss of speed fails: 0.05"}},
            .check = check_compare_query},
           [](const Call& call, const auto& input) { return call.service.compare(input); }),
+      unary<v1::QueryHistoryRequest>(
+          {.path = "/api/v1/history",
+           .summary = "The rate for each value of a tag, across revisions, with where it changed",
+           .parameters = filter_parameters() +
+                         Parameters{{"by", "by", "The tag, such as commit"},
+                                    {"limit", "limit", "The most points of each history"}},
+           .check = check_history_query},
+          [](const Call& call, const auto& input) { return call.service.query_history(input); }),
       unary<v1::CheckHealthRequest>(
           {.path = "/api/v1/check",
            .summary = "The verdict on each device, the gravest first",
-           .parameters = {{"node", "scope.node", "On this node, by name or id"},
+           .parameters = {{"node", "scope.node", "On these nodes, by name or id"},
                           {"device", "scope.device", "On cpu, gpu, gpu:N or this id"},
                           {"workload", "scope.workload", "By this workload"},
                           {"suite", "scope.suite", "By this suite"},

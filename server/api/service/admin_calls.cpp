@@ -7,6 +7,7 @@
 #include "server/api/service/engine.h"
 #include "server/api/service/service.h"
 #include "server/base/clock.h"
+#include "server/fleet/ask_node.h"
 #include "storage/admin/backup.h"
 #include "storage/admin/identity.h"
 
@@ -80,7 +81,10 @@ void Service::create_backup(const Caller& caller, const v1::CreateBackupRequest&
   });
 }
 
-v1::DiagnoseResponse Service::diagnose() const {
+v1::DiagnoseResponse Service::diagnose(const v1::DiagnoseRequest& request) const {
+  if (auto reply = ask_named_node<v1::DiagnoseResponse>(engine_.fleet, request)) {
+    return *std::move(reply);
+  }
   const v1::ListDevicesResponse listed = list_devices({});
   doctor::Report report;
   report.ok("daemon", fmt::format("benchd {} answers, as node {}", engine_.node.version(),

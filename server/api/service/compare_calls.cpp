@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
 #include <functional>
 #include <iterator>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "server/api/service/result_filter.h"
 #include "server/api/service/service.h"
 #include "server/node/planning/selection.h"
+#include "server/node/planning/sweep.h"
 
 namespace benchd::server {
 namespace {
@@ -54,6 +56,23 @@ v1::ResultFilter narrowed_filter(const v1::ResultFilter& shared, const v1::Resul
     *filter.mutable_until() = std::ranges::min(shared.until(), side.until(), {}, order);
   }
   return filter;
+}
+
+// People write NAME=VALUE for a side, whatever the name is of. A tag comes first.
+v1::ResultFilter with_names_placed(const storage::ResultStore& results, v1::ResultFilter side) {
+  for (const auto& [name, value] : std::exchange(*side.mutable_tags(), {})) {
+    const bool is_no_tag = !results.has_label("tag", name);
+    if (is_no_tag && results.has_label("environment", name)) {
+      (*side.mutable_environment())[name] = value;
+    } else if (is_no_tag && results.has_parameter("", parameter_name(name))) {
+      (*side.mutable_params())[name] = value;
+    } else if (is_no_tag && (name == "variant" || name == "backend") && !value.empty()) {
+      *(name == "variant" ? side.mutable_variant() : side.mutable_backend()) = value;
+    } else {
+      (*side.mutable_tags())[name] = value;
+    }
+  }
+  return side;
 }
 
 // Whether it asks for particular nodes, or for what only they can have run.
@@ -128,13 +147,14 @@ class KnownNames {
 
 // A series that has both bursts and soaks comes twice.
 std::vector<storage::History> histories_to_compare(const storage::Storage& storage,
-                                                   const v1::ResultFilter& filter) {
+                                                   const v1::ResultFilter& filter,
+                                                   std::size_t most_runs = runs_compared) {
   if (filter.status() != v1::RESULT_STATUS_UNSPECIFIED && filter.status() != v1::RESULT_STATUS_OK) {
     fail(ErrorKind::invalid_input, "only valid results can be compared; leave out the status");
   }
   storage::HistoryQuery query{.filter = resolve_filter(storage.results, filter),
                               .spellings = possible_spellings,
-                              .most_runs = runs_compared};
+                              .most_runs = most_runs};
   std::vector<storage::History> found;
   for (const v1::Regime regime : {v1::REGIME_BURST, v1::REGIME_SUSTAINED}) {
     if (filter.regime() == v1::REGIME_UNSPECIFIED || filter.regime() == regime) {
@@ -146,6 +166,31 @@ std::vector<storage::History> histories_to_compare(const storage::Storage& stora
     std::erase_if(found, [](const storage::History& history) { return history.series.is_removed; });
   }
   return found;
+}
+
+CompareSources sources_of(const storage::Storage& storage, WorkloadLookup& workloads,
+                          const HistoryArranger& arranger) {
+  return {.results = storage.results,
+          .rooflines = storage.rooflines,
+          .workload = [&](const std::string& name) -> const v1::Workload& {
+            return workloads.find(name);
+          },
+          .verdict = [&](const storage::Series& series) { return arranger.verdict_on(series); }};
+}
+
+void check_comparison(const v1::CompareRequest& request) {
+  if (request.has_before() != request.has_after()) {
+    fail(ErrorKind::invalid_input, "a comparison needs both 'before' and 'after', or neither");
+  }
+  if (request.by_model() && request.has_before()) {
+    fail(ErrorKind::invalid_input, "models are ranked without a 'before' and an 'after'");
+  }
+  if (request.has_fail_on_slower() && !request.has_before()) {
+    fail(ErrorKind::invalid_input, "a gate needs two sides: what was before, and what came after");
+  }
+  if (const double loss = request.fail_on_slower(); std::isnan(loss) || loss < 0 || loss >= 1) {
+    fail(ErrorKind::invalid_input, "the loss that fails a gate is from 0% to under 100%");
+  }
 }
 
 // `metric` is empty for the headline, which older results leave to their workload to name.
@@ -198,26 +243,19 @@ v1::SeriesRow series_row(const v1::Result& result, const v1::Headline& figure) {
 }  // namespace
 
 v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
-  if (request.has_before() != request.has_after()) {
-    fail(ErrorKind::invalid_input, "a comparison needs both 'before' and 'after', or neither");
-  }
+  check_comparison(request);
   const storage::Storage& storage = engine_.storage;
   WorkloadLookup workloads(*this);
   KnownNames(*this, storage.results).require(request.filter(), workloads);
   const std::shared_ptr<const Findings> found = findings();
   HistoryArranger arranger(storage.results, *found);
   const auto histories = [&](const v1::ResultFilter& side) {
-    auto whole = histories_to_compare(storage, narrowed_filter(request.filter(), side));
+    auto whole = histories_to_compare(
+        storage, narrowed_filter(request.filter(), with_names_placed(storage.results, side)));
     arranger.meet(whole);
     return whole;
   };
-  const CompareSources sources{
-      .results = storage.results,
-      .rooflines = storage.rooflines,
-      .workload = [&](const std::string& name) -> const v1::Workload& {
-        return workloads.find(name);
-      },
-      .verdict = [&](const storage::Series& series) { return arranger.verdict_on(series); }};
+  const CompareSources sources = sources_of(storage, workloads, arranger);
   v1::CompareResponse response;
   if (request.has_before()) {
     auto before = histories(request.before());
@@ -232,6 +270,32 @@ v1::CompareResponse Service::compare(const v1::CompareRequest& request) const {
                                    arranger.changed_series()));
   }
   return response;
+}
+
+v1::QueryHistoryResponse Service::query_history(const v1::QueryHistoryRequest& request) const {
+  const storage::Storage& storage = engine_.storage;
+  if (request.by().empty()) {
+    fail(ErrorKind::invalid_input, "a history needs a tag to go by, such as commit");
+  }
+  WorkloadLookup workloads(*this);
+  KnownNames(*this, storage.results).require(request.filter(), workloads);
+  const std::string kind = storage.results.has_label("tag", request.by()) ? "tag" : "environment";
+  if (!storage.results.has_label(kind, request.by())) {
+    fail(ErrorKind::not_found, "no result has a tag or an entry of its environment named '{:.80}'",
+         request.by());
+  }
+  auto histories = histories_to_compare(storage, request.filter(), storage::HistoryQuery::all_runs);
+  const auto labels =
+      storage.series.labels({.filter = resolve_filter(storage.results, request.filter()),
+                             .spellings = possible_spellings},
+                            kind, request.by());
+  const Findings none;
+  HistoryArranger arranger(storage.results, none);
+  arranger.meet(histories);
+  for (storage::History& history : histories) {
+    arranger.rename(history.series);
+  }
+  return trace_histories(request, histories, labels, sources_of(storage, workloads, arranger));
 }
 
 v1::QuerySeriesResponse Service::query_series(const v1::QuerySeriesRequest& request) const {

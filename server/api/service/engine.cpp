@@ -25,6 +25,16 @@ v1::Node describe_node(const Config& config, const std::string& id) {
   return node;
 }
 
+void prepare_for_retention(storage::Storage& storage, const Retention& retention) {
+  try {
+    if (retention.samples || retention.results) {
+      storage.database.allow_shrinking();
+    }
+  } catch (const Error& error) {
+    spdlog::warn("retention cannot give space back: {}", error.what());
+  }
+}
+
 storage::TokenStore& trustworthy_tokens(storage::Storage& storage) {
   if (const std::vector<std::string> names = finish_restore(storage); !names.empty()) {
     spdlog::warn("after the restore, these tokens wait for 'benchctl token resume NAME': {}",
@@ -51,6 +61,7 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
       activity(loop, config.idle_exit, std::move(on_idle), [this] { give_memory_back(storage); }),
       dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }}, activity) {
   storage.fleet.note_name(node.id(), node.name());
+  prepare_for_retention(storage, config.retention);
 }
 
 Engine::~Engine() {

@@ -9,6 +9,7 @@
 #include "server/api/service/engine.h"
 #include "server/api/service/service.h"
 #include "server/base/clock.h"
+#include "server/fleet/ask_node.h"
 
 namespace benchd::server {
 namespace {
@@ -41,6 +42,9 @@ v1::Hold hold_message(const storage::Hold& stored) {
 v1::DrainResponse Service::drain(const Caller& caller, const v1::DrainRequest& request) {
   const std::string& name = request.name();
   check_hold_name(name);
+  if (auto reply = ask_named_node<v1::DrainResponse>(engine_.fleet, request, caller.name)) {
+    return *std::move(reply);
+  }
   // On the loop, so that no job starts between storing the hold and heeding it.
   return call_on(engine_.loop, [&] {
     engine_.storage.holds.add(
@@ -66,6 +70,9 @@ v1::DrainResponse Service::drain(const Caller& caller, const v1::DrainRequest& r
 v1::ResumeResponse Service::resume(const Caller& caller, const v1::ResumeRequest& request) {
   const std::string& name = request.name();
   check_hold_name(name);
+  if (auto reply = ask_named_node<v1::ResumeResponse>(engine_.fleet, request, caller.name)) {
+    return *std::move(reply);
+  }
   call_on(engine_.loop, [&] {
     std::vector<std::string> names;
     for (const storage::Hold& hold : engine_.storage.holds.all()) {
@@ -82,7 +89,10 @@ v1::ResumeResponse Service::resume(const Caller& caller, const v1::ResumeRequest
   return {};
 }
 
-v1::ListHoldsResponse Service::list_holds() const {
+v1::ListHoldsResponse Service::list_holds(const v1::ListHoldsRequest& request) const {
+  if (auto reply = ask_named_node<v1::ListHoldsResponse>(engine_.fleet, request)) {
+    return *std::move(reply);
+  }
   return call_on(engine_.loop, [&] {
     v1::ListHoldsResponse response;
     for (const storage::Hold& hold : engine_.storage.holds.all()) {

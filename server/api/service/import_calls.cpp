@@ -66,7 +66,10 @@ v1::ImportResultsResponse Service::import_results(const Caller& caller, const Im
       fail(ErrorKind::unavailable, "the daemon is stopping; importing again adds the rest");
     }
     const auto count = static_cast<std::uint32_t>(batch.size());
-    const std::uint32_t added = engine_.storage.imports.add_new(std::move(batch), arrival);
+    std::uint32_t once_deleted = 0;
+    const std::uint32_t added =
+        engine_.storage.imports.add_new(std::move(batch), arrival, &once_deleted);
+    response.set_once_deleted(response.once_deleted() + once_deleted);
     response.set_added(response.added() + added);
     response.set_already_known(response.already_known() + count - added);
     engine_.feed.publish_queue_moved();  // wakes a hub that reads the log

@@ -8,8 +8,10 @@
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/compare.pb.h"
 #include "benchd/v1/fleet.pb.h"
+#include "benchd/v1/history.pb.h"
 #include "benchd/v1/hold.pb.h"
 #include "benchd/v1/import.pb.h"
+#include "benchd/v1/record.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/access/caller.h"
 #include "server/node/queue/event_feed.h"
@@ -62,11 +64,11 @@ class Service {
 
   void create_backup(const Caller& caller, const v1::CreateBackupRequest& request,
                      const Stream<v1::CreateBackupResponse>& stream) const;
-  [[nodiscard]] v1::DiagnoseResponse diagnose() const;
+  [[nodiscard]] v1::DiagnoseResponse diagnose(const v1::DiagnoseRequest& request) const;
 
   v1::DrainResponse drain(const Caller& caller, const v1::DrainRequest& request);
   v1::ResumeResponse resume(const Caller& caller, const v1::ResumeRequest& request);
-  [[nodiscard]] v1::ListHoldsResponse list_holds() const;
+  [[nodiscard]] v1::ListHoldsResponse list_holds(const v1::ListHoldsRequest& request) const;
 
   v1::UploadInputResponse upload_input(const UploadSource& next) const;
   v1::SubmitJobsResponse submit_jobs(const Caller& caller, const v1::SubmitJobsRequest& request);
@@ -90,6 +92,14 @@ class Service {
 
   [[nodiscard]] v1::CompareResponse compare(const v1::CompareRequest& request) const;
   [[nodiscard]] v1::QuerySeriesResponse query_series(const v1::QuerySeriesRequest& request) const;
+  [[nodiscard]] v1::QueryHistoryResponse query_history(
+      const v1::QueryHistoryRequest& request) const;
+
+  v1::DeleteResultsResponse delete_results(const Caller& caller,
+                                           const v1::DeleteResultsRequest& request);
+  [[nodiscard]] v1::ListDeletionsResponse list_deletions(
+      const v1::ListDeletionsRequest& request) const;
+  v1::TagResultsResponse tag_results(const Caller& caller, const v1::TagResultsRequest& request);
 
   // Fills in the next message; false at the end.
   using ImportSource = std::function<bool(v1::ImportResultsRequest&)>;

@@ -41,18 +41,7 @@ void check_spec(const v1::JobSpec& spec) {
     fail(ErrorKind::over_limit, "the submission takes {}; the limit is {}",
          format_bytes(static_cast<double>(spec.ByteSizeLong())), format_bytes(max_spec_bytes));
   }
-  if (spec.tags().size() > max_tags) {
-    fail(ErrorKind::over_limit, "there are {} tags; the limit is {}", spec.tags().size(), max_tags);
-  }
-  for (const auto& [key, value] : spec.tags()) {
-    if (key.empty()) {
-      fail(ErrorKind::invalid_input, "a tag needs a key, as in key=value");
-    }
-    if (key.size() + value.size() > max_tag_bytes) {
-      fail(ErrorKind::over_limit, "the tag '{:.40}' is longer than the limit of {} bytes", key,
-           max_tag_bytes);
-    }
-  }
+  check_tags(spec.tags());
   const bool timeout_in_range =
       spec.timeout_s() > 0 && std::chrono::duration<double>(spec.timeout_s()) <= longest_duration;
   if (spec.has_timeout_s() && !timeout_in_range) {
@@ -196,6 +185,26 @@ class Planner {
     }
   }
 
+  // A worker sweeps the defaults itself, and may leave some out. Where they could pass the limit,
+  // its plan for the first point tells, long before it would have planned them all.
+  void check_swept_defaults(const std::vector<Route>& group,
+                            const std::vector<v1::Case>& requested) const {
+    const Route& first = group.front();
+    auto most = static_cast<double>(requested.size()) * repetitions(spec_);
+    for (const v1::Parameter& parameter : first.workload->parameters()) {
+      if (!requested.front().params().contains(parameter.name())) {
+        most *= std::max(parameter.default_values_size(), 1);
+      }
+    }
+    if (most > context_.cases_per_job && requested.size() > group.size()) {
+      const std::vector<v1::Case> point(requested.begin(), requested.begin() + std::ssize(group));
+      const auto planned = std::ranges::count_if(
+          context_.ask(*first.access.worker, worker_request(first, spec_, point)),
+          &v1::WorkerEvent::has_planned);
+      check_case_count(static_cast<double>(planned) * sweep_.size(*first.workload));
+    }
+  }
+
   // The routes of a group share their worker and platform.
   void plan_with_worker(const std::vector<Route>& group, DevicePlan& job) {
     const Route& first = group.front();
@@ -206,6 +215,7 @@ class Planner {
         requested.emplace_back(point).set_variant(variant.variant->name());
       }
     }
+    check_swept_defaults(group, requested);
     std::set<std::uint32_t> answered;
     for (const v1::WorkerEvent& event :
          context_.ask(worker, worker_request(first, spec_, requested))) {
@@ -285,6 +295,21 @@ Plan plan_entry(const PlanningContext& context, const v1::JobSpec& spec,
     return {.notes = {fmt::format("left out: {}", unknown_name.what())}};
   }
   return Planner(context, spec, std::move(*selection)).plan(/*insist=*/false);
+}
+
+void check_tags(const google::protobuf::Map<std::string, std::string>& tags) {
+  if (tags.size() > max_tags) {
+    fail(ErrorKind::over_limit, "there are {} tags; the limit is {}", tags.size(), max_tags);
+  }
+  for (const auto& [key, value] : tags) {
+    if (key.empty()) {
+      fail(ErrorKind::invalid_input, "a tag needs a key, as in key=value");
+    }
+    if (key.size() + value.size() > max_tag_bytes) {
+      fail(ErrorKind::over_limit, "the tag '{:.40}' is longer than the limit of {} bytes", key,
+           max_tag_bytes);
+    }
+  }
 }
 
 std::uint32_t repetitions(const v1::JobSpec& spec) { return std::max(spec.repeat(), 1U); }

@@ -54,6 +54,9 @@ Plan plan_submission(const PlanningContext& context, const v1::JobSpec& spec);
 Plan plan_entry(const PlanningContext& context, const v1::JobSpec& spec,
                 const std::vector<const NodeDevice*>& devices);
 
+// Throws Error if there are too many, or one has no key or is too long.
+void check_tags(const google::protobuf::Map<std::string, std::string>& tags);
+
 std::uint32_t repetitions(const v1::JobSpec& spec);
 
 }  // namespace benchd::server

@@ -267,6 +267,11 @@ void identify_result(const v1::Job& job, const std::string& backend, const v1::C
   result.set_backend(backend);
   result.set_variant(resolved.variant());
   *result.mutable_params() = resolved.params();
+  for (const auto& [name, value] : resolved.params()) {
+    if (const auto& names = job.spec().input_names(); names.contains(value)) {
+      (*result.mutable_input_names())[value] = names.at(value);
+    }
+  }
   result.set_submitted_by(job.submitted_by());
   *result.mutable_tags() = job.spec().tags();
   result.set_request_id(job.request_id());

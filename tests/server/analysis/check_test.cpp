@@ -95,6 +95,15 @@ TEST_F(Verdicts, ThreeContendedRunsRunningLeaveNothingToGoBy) {
   EXPECT_FALSE(gravest().series(0).has_value());
 }
 
+TEST_F(Verdicts, SeriesThatMerelyHaveOneRunAreNotCalledContended) {
+  run(0, 1, 50, "flags: 'contended'");
+  run(0, 1, 50, "workload: 'nbody'");
+  run(0, 1, 50, "workload: 'spmv'");
+  EXPECT_EQ(gravest().reason(),
+            "gemm: its only run was contended; submit with --wait-idle; 2 more: only 1 run, and "
+            "judging takes 3");
+}
+
 TEST_F(Verdicts, ContentionExcusesNeitherAWrongResultNorEccErrors) {
   run(0, 1, 50, "flags: 'contended' telemetry { uncorrected_ecc_errors_total: 0 }");
   for (const std::string fault :

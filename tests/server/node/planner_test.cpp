@@ -95,6 +95,35 @@ TEST_F(PlannerTest, TheDefaultDeviceIsOneThatCanDoWhatWasNamed) {
   EXPECT_THAT(cases("variants: 'blas'"), ElementsAre("cpu cpu blas"));
 }
 
+class SweptDefaultsTest : public PlannerTest {
+ protected:
+  SweptDefaultsTest()
+      : PlannerTest(
+            {described_worker("cpu", "cpu", "devices { kind: DEVICE_KIND_CPU model: 'Xeon' }",
+                              "variants { name: 'tuned' } "
+                              "parameters { name: 'b' default_values: ['1', '2', '3', '4'] }")}) {
+    // It can do three of the four.
+    context.ask = [this](const Worker& worker, const v1::WorkerRequest& request) {
+      std::vector<v1::WorkerEvent> events;
+      for (v1::WorkerEvent event : plan_like_a_worker(worker, requests.emplace_back(request))) {
+        for (const char* value : {"1", "2", "3"}) {
+          (*event.mutable_planned()->mutable_resolved()->mutable_params())["b"] = value;
+          events.push_back(event);
+        }
+      }
+      return events;
+    };
+  }
+};
+
+TEST_F(SweptDefaultsTest, TheLimitIsNamedFromThePlanForOnePoint) {
+  EXPECT_THAT(refusal(ErrorKind::over_limit, param("n", {"2", "3", "4", "5", "6"})),
+              HasSubstr("15 cases in one job; the limit is 12"));
+  ASSERT_EQ(requests.size(), 1);
+  EXPECT_EQ(requests[0].cases_size(), 1);
+  EXPECT_EQ(cases(param("n", {"2", "3", "4", "5"})).size(), 12);
+}
+
 class PortPlannerTest : public PlannerTest {
  protected:
   PortPlannerTest() : PlannerTest(workers_with_ports()) {}

@@ -1,0 +1,1 @@
+benchd_layer(benchd_plot_commands benchd_session)
