@@ -110,7 +110,7 @@ class Grid {
   void print(Console& console) const {
     std::vector<Table::Column> layout(label_width());
     layout.resize(width(), {.layout = Table::Layout::right});
-    // A terminal has room for a line of headings for each axis, which then say enough.
+    // A terminal has room for a line of headings for each axis.
     const bool has_titles = columns_.axes.empty() || console.markup() != Markup::none;
     if (has_titles) {
       add_titles(layout);
@@ -177,6 +177,18 @@ class Grid {
     }
     for (std::size_t label = 0; label < rows_.axes.size(); ++label) {
       lines.back()[label] = {rows_.axes[label]->name, Style::faint};
+    }
+    // No wider than the figures, and only over a column that has some.
+    for (const Line& row : body_lines()) {
+      for (std::size_t column = 0; column < columns_.first_results.size(); ++column) {
+        const std::size_t cell = cell_of(column);
+        if (!row[cell + 1].text.empty()) {
+          lines.back()[cell + 1] = {has_speedups_ ? "ratio" : "rate", Style::faint};
+        }
+        if (!row[cell + 2].text.empty()) {
+          lines.back()[cell + 2] = {"roof", Style::faint};
+        }
+      }
     }
     return lines;
   }

@@ -142,7 +142,7 @@ TEST_F(Reports, AWorkloadsOwnLayoutGivesAGridWithItsWinnersMarked) {
   EXPECT_EQ(printed(make_table_printer), R"(w    threads=1
 cpu  Model on lab1
 
-variant  n        2               4                8
+variant  n        2  ratio        4  ratio         8  ratio
 plain        4.00 s  1.00x   4.00 s  1.00x    4.00 s  1.00x
 tuned       *1.00 s  4.00x  *3.00 s  1.33x    7.00 s  0.57x
 other                                       *~2.00 s  2.00x
