@@ -95,7 +95,7 @@ class MendingALab : public HubFixture {
 };
 
 TEST_F(MendingALab, WhatANodeMendsReachesItsHub) {
-  Daemon& node = lab.add("a").daemon();
+  const Daemon& node = lab.add("a").daemon();
   const std::string id = node.ask({"submit", "fake", "--size", "1,2"}).results.at(0).id();
   const std::string exported = node.benchctl({"export"}).out;
   ASSERT_TRUE(exited(node.benchctl({"tag", id, "k=v"}), 0));
