@@ -175,6 +175,40 @@ TEST_F(Reports, AGridLeavesOutAParameterThatTellsNothingApart) {
   EXPECT_THAT(printed(make_table_printer), AllOf(HasSubstr("\n4 "), Not(HasSubstr("seed"))));
 }
 
+TEST_F(Reports, ASweepOfTheMemoryGivesItsFiguresWithoutTimesAndThenItsLevels) {
+  workload.mutable_table()->add_columns("variant");
+  for (const int power : {12, 13, 14, 28, 29, 30}) {
+    for (const char* kind : {"chase", "other"}) {
+      const double seconds = power < 20 ? 2e-9 : 1e-7;
+      v1::Result& result = add("cpu", kind, 1000 * seconds, std::to_string(power));
+      result.clear_metrics();
+      parse_json(R"({"metric": "latency_s", "unit": "s"})", *result.mutable_headline());
+      result.mutable_headline()->set_value(seconds);
+      parse_json(R"({"bytes": 64000, "dependent_loads": 1000})", *result.mutable_work());
+      result.mutable_work()->set_working_set_bytes(1U << power);
+      (*result.mutable_details())["L1_bytes"] = "32768";
+    }
+  }
+  EXPECT_THAT(printed(make_table_printer),
+              AllOf(testing::ContainsRegex("\n30 +100 ns +100 ns\n"), Not(HasSubstr(" us")),
+                    testing::ContainsRegex("L1 +2.00 ns +16.0 KiB +32.0 KiB\nmemory +100 ns")));
+}
+
+TEST_F(Reports, InASuiteAProbeOfTheMemoryLeadsWithItsBandwidth) {
+  report.jobs.emplace_back().mutable_spec()->set_suite("s");
+  for (const double intensity : {0.25, 128.0}) {
+    v1::Result& result = add("cpu", "plain", 1);
+    result.set_suite_entry(std::to_string(intensity));
+    result.mutable_metrics()->insert(
+        {{"flops_per_byte", intensity}, {"bytes_per_s", 1e9 / intensity}});
+    parse_json(R"({"metric": "flops_per_s", "unit": "FLOP/s", "value": 1e9})",
+               *result.mutable_headline());
+  }
+  EXPECT_THAT(printed(make_table_printer),
+              AllOf(testing::ContainsRegex("0.250000 +4.00 GB/s +1.00 s\n"),
+                    testing::ContainsRegex("128.000000 +1.00 GFLOP/s +1.00 s +7.81 MB/s")));
+}
+
 TEST_F(Reports, CsvHasFullPrecisionAndAColumnForEveryName) {
   add("cpu", "tuned", 0.1 + 0.2);
   (*add("cpu", "tuned", 1).mutable_tags())["rack"] = "7,8";

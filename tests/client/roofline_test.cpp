@@ -32,7 +32,7 @@ v1::Roofline sample_roofline() {
               {"workload": "probe", "precision": "fp32", "flops_per_byte": 512, "flops_per_s": 6e13}],
     "points": [{"workload": "w", "variant": "tuned", "precision": "fp32", "flops_per_byte": 2,
                 "flops_per_s": 3e12, "share": 0.25, "bound": "BOUND_MEMORY",
-                "level": "MEMORY_LEVEL_L2", "is_best": true, "params": {"n": "64", "k": "<i>"}},
+                "level": "MEMORY_LEVEL_L2", "is_best": true, "params": {"m": "64", "n": "64", "k": "<i>"}},
                {"workload": "w", "variant": "tuned", "precision": "fp32", "flops_per_byte": 2,
                 "flops_per_s": 1e12, "params": {"n": "8"}},
                {"workload": "m", "variant": "vendor", "precision": "bf16", "flops_per_byte": 2000,
@@ -53,15 +53,15 @@ TEST(RooflineChart, TheTerminalGetsCeilingsACurveAndEachResultsShare) {
   std::ostringstream stream;
   Console console(stream);
   print_roofline(sample_roofline(), console);
-  EXPECT_THAT(
-      stream.str(),
-      AllOf(ContainsRegex("fp32 +60.0 TFLOP/s +80.0 TFLOP/s +75.0% +20.0 FLOP/B"),
-            ContainsRegex("int32 +30.0 TOP/s +10.0 FLOP/B"),
-            ContainsRegex("memory +3.00 TB/s +4.00 TB/s"),
-            ContainsRegex("matrix bf16 +900 TFLOP/s +1700 MHz"),
-            ContainsRegex("L2 +6.00 TB/s +32.0 MiB +50.0 MiB +140 ns"),
-            ContainsRegex("┤.*b.* bf16\\*\n"), HasSubstr("1 slower result"), Not(HasSubstr("n=8")),
-            ContainsRegex("25% L2 +<i> n=64"), HasSubstr("matrix units"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(stream.str(),
+              AllOf(ContainsRegex("fp32 +60.0 TFLOP/s +80.0 TFLOP/s +75.0% +20.0 FLOP/B"),
+                    ContainsRegex("int32 +30.0 TOP/s +10.0 FLOP/B"),
+                    ContainsRegex("memory +3.00 TB/s +4.00 TB/s"),
+                    ContainsRegex("matrix bf16 +900 TFLOP/s +1700 MHz"),
+                    ContainsRegex("L2 +6.00 TB/s +32.0 MiB +50.0 MiB +140 ns"),
+                    ContainsRegex("┤.*b.* bf16\\*\n"), HasSubstr("1 slower result"),
+                    Not(HasSubstr("n=8")), ContainsRegex("25% L2 +<i> m=n=64"),
+                    HasSubstr("matrix units"), Not(HasSubstr("\x1b"))));
   std::istringstream lines(stream.str());
   for (std::string line; std::getline(lines, line);) {
     EXPECT_LE(display_width(line), 80) << line;
@@ -74,7 +74,7 @@ TEST(RooflineChart, TheSvgIsLabelledAndNamesInItStayText) {
   EXPECT_THAT(roofline_svg({sample_roofline()}),
               AllOf(HasSubstr("&lt;b&gt;R&amp;D\\x1b&lt;/b&gt;"), HasSubstr(">fp32 60.0 TFLOP/s<"),
                     HasSubstr(">memory 3.00 TB/s<"), HasSubstr(">L2 6.00 TB/s<"),
-                    HasSubstr(">matrix bf16 900 TFLOP/s<"), HasSubstr(">w fp32, &lt;i&gt; n=64<"),
+                    HasSubstr(">matrix bf16 900 TFLOP/s<"), HasSubstr(">w fp32, &lt;i&gt; m=n=64<"),
                     HasSubstr("matrix units"), Not(HasSubstr("nan"))));
 }
 

@@ -150,10 +150,12 @@ TEST(BuiltInSuites, PlanEveryWorkloadThatTheCpuCanRun) {
     for (const v1::Job& job : reply.jobs) {
       workloads.insert(job.workload());
     }
-    EXPECT_THAT(workloads,
-                testing::IsSupersetOf({"bem", "bicgstab", "gemm", "mixbench", "nbody", "spmv"}));
-    EXPECT_TRUE(workloads.contains("transfer") ||
-                reply.err.find("transfer: left out") != std::string::npos);
+    EXPECT_THAT(workloads, testing::IsSupersetOf(
+                               {"bem", "bicgstab", "cache", "gemm", "mixbench", "nbody", "spmv"}));
+    for (const std::string other : {"tensor", "transfer"}) {
+      EXPECT_TRUE(workloads.contains(other) ||
+                  reply.err.find(other + ": left out") != std::string::npos);
+    }
   }
 }
 

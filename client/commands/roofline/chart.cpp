@@ -64,7 +64,12 @@ std::string point_case(const v1::RooflinePoint& point) {
     const bool needs_name = parse_number(value) || value == "true" || value == "false";
     // That is a file's SHA-256.
     const std::string text = value.size() == 64 ? short_id(value) : value;
-    words.push_back(needs_name ? fmt::format("{}={}", name, text) : text);
+    const bool repeats = needs_name && !words.empty() && words.back().ends_with("=" + text);
+    if (repeats) {
+      words.back().insert(words.back().size() - text.size(), name + "=");
+    } else {
+      words.push_back(needs_name ? fmt::format("{}={}", name, text) : text);
+    }
   }
   return fmt::format("{}", fmt::join(words, " "));
 }

@@ -31,7 +31,7 @@ std::string rate_tick(int decade);       // "100 G"
 
 // "fp64", or "matrix fp64".
 std::string ceiling_name(const v1::ComputeCeiling& ceiling);
-// Its parameters, each after its name unless it speaks for itself: "n=4096 maxwell".
+// Its parameters, each after its name unless it speaks for itself: "m=n=4096 banded".
 std::string point_case(const v1::RooflinePoint& point);
 
 // Of its points, only each workload's best unless `lists_all`.

@@ -131,16 +131,20 @@ class SvgPanel : public SvgCanvas {
     const auto along = [&](double length) {
       return std::pair(plot_left + length * std::cos(angle), foot_y + length * std::sin(angle));
     };
-    // Further up than that of a slope just below it.
+    // The memory's is under its slope, clear of the points at the foot. A cache's is above, and
+    // further up than that of a slope just below it.
     const bool is_crowded = slope_y_ - foot_y < line_height && slope_y_ > 0;
-    const double start = is_crowded ? slope_end_ + 10 : 16;
+    const double after_last = is_crowded ? slope_end_ + 10 : 16;
+    const double start =
+        is_main ? 0.3 * std::hypot(ridge_x - plot_left, ridge_y - foot_y) : after_last;
+    const double side = is_main ? 1 : -1;
     slope_end_ = start + text_width(text, small_font);
-    slope_y_ = foot_y;
+    slope_y_ = is_main ? 0 : foot_y;
     const auto [x, y] = along(start);
     const auto [end_x, end_y] = along(slope_end_);
-    occupy(x, y - small_font, end_x, end_y - small_font);
+    occupy(x, y + side * line_height, end_x, end_y + side * line_height);
     add_text(
-        0, -4, text,
+        0, is_main ? 14 : -4, text,
         fmt::format(
             R"svg(font-size="{}" fill="{}" transform="translate({:.1f} {:.1f}) rotate({:.1f})")svg",
             small_font, colour, x, y, angle * 180 / std::numbers::pi));
@@ -213,25 +217,28 @@ class SvgPanel : public SvgCanvas {
       });
       const std::string name = fmt::format(
           "{} {}{}", point.workload(), has_rivals ? point.variant() + " " : "", point.precision());
-      const std::string params = point_case(point);
-      const auto place = [&](const std::string& text) {
-        return place_label(text, x_of(point.flops_per_byte()), y_of(point.flops_per_s()),
-                           colour_of(point.precision()));
-      };
       constexpr std::size_t longest_case = 24;
-      if (params.empty() || params.size() > longest_case ||
-          !place(fmt::format("{}, {}", name, params))) {
-        place(name);
+      const std::string params = point_case(point);
+      const std::string whole = params.empty() || params.size() > longest_case
+                                    ? name
+                                    : fmt::format("{}, {}", name, params);
+      const auto place = [&](const std::string& text, std::initializer_list<double> offsets) {
+        return place_label(text, x_of(point.flops_per_byte()), y_of(point.flops_per_s()),
+                           colour_of(point.precision()), offsets);
+      };
+      if (!place(whole, {0, 9, -9, 20}) && !place(name, {0, 9, -9, 20, -20})) {
+        place(name, {32, -32, 44, 56, 68, 80, 92, 104, -44, -56});
       }
     }
   }
 
-  // In the nearest free place beside the point, with a line to it if that is not close. A label
-  // with no such place is left out.
-  bool place_label(const std::string& text, double x, double y, std::string_view colour) {
+  // In the first free place beside the point and that far down, with a line to it if that is not
+  // close. False if there is none.
+  bool place_label(const std::string& text, double x, double y, std::string_view colour,
+                   std::initializer_list<double> offsets) {
     const double width = text_width(text, small_font);
     constexpr double half_height = 6;
-    for (const double down : {0, 9, -9, 20, -20, 32, -32, 44, -44, 56, -56, 68, 80, 92, 104, 116}) {
+    for (const double down : offsets) {
       for (const bool leftwards : {false, true}) {
         const double gap = std::abs(down) < 10 ? 8 : 16;
         const double near_x = leftwards ? x - gap : x + gap;
@@ -246,6 +253,7 @@ class SvgPanel : public SvgCanvas {
         if (gap > 8) {
           add(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" stroke="{}" stroke-width="0.6"/>)", x, y,
               std::lerp(x, near_x, 0.85), y + down, colour);
+          occupy(x, y, near_x, y + down);
         }
         add_text(near_x, y + down + 3.5, text,
                  fmt::format(R"(font-size="{}" fill="{}" text-anchor="{}")", small_font, colour,
@@ -261,7 +269,7 @@ class SvgPanel : public SvgCanvas {
     double x = plot_left + 5;
     const auto name = [&](const std::string& text) {
       add_text(x + 11, y + 4, text);
-      x += 28 + text_width(text);
+      x += 36 + text_width(text);
     };
     add(R"(<circle cx="{}" cy="{}" r="1.9" fill="#666"/>)", x, y);
     name(roofline_.curve().empty() ? "probes" : roofline_.curve(0).workload());

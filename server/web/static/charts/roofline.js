@@ -40,7 +40,7 @@ function distinctCeilings({ ceilings }) {
   const distinct = [];
   for (const ceiling of ceilings) {
     const twin = distinct.find(
-      (other) => other.unit === ceiling.unit && other.flops_per_s < 1.12 * ceiling.flops_per_s,
+      (other) => other.unit === ceiling.unit && other.flops_per_s < 1.02 * ceiling.flops_per_s,
     );
     if (twin) {
       twin.precision += `, ${ceiling.precision}`;
@@ -155,7 +155,8 @@ function labelSlope(drawn, roofline, { level, bytes_per_s: bandwidth }, along) {
   ctx.translate(from.x + along * (to.x - from.x), from.y + along * (to.y - from.y));
   ctx.rotate(Math.atan2(to.y - from.y, to.x - from.x));
   ctx.textAlign = "center";
-  writeLabel(drawn, `${levelName(level)} ${quantity(bandwidth, "B/s")}`, 0, -4, colour("text"));
+  const drop = levelName(level) === "memory" ? fontSize() + 3 : -4;
+  writeLabel(drawn, `${levelName(level)} ${quantity(bandwidth, "B/s")}`, 0, drop, colour("text"));
   ctx.restore();
 }
 
@@ -242,6 +243,8 @@ function labelPlot(drawn, roofline, points) {
         [at.x - width / 2, at.y + height + 9],
         [at.x - width - 10, at.y + height / 2],
         [at.x - width / 2, at.y - 9],
+        [at.x - width / 2, at.y + 2 * height + 12],
+        [at.x - width, at.y + height + 9],
       ],
     );
   }
@@ -260,7 +263,7 @@ export function rooflineChart(roofline, bandwidth) {
   const rates = [...points, ...curve].map((point) => point.flops_per_s);
   const [highest] = roofline.ceilings;
   const leftmost = Math.min(...intensities, highest.ridge_flops_per_byte / 4) / 2;
-  const rightmost = Math.max(...intensities, highest.ridge_flops_per_byte) * 20;
+  const rightmost = Math.max(...intensities, highest.ridge_flops_per_byte) * 50;
   return chart(
     "Roofline: rate against arithmetic intensity",
     () => ({
@@ -287,7 +290,7 @@ export function rooflineChart(roofline, bandwidth) {
           ...caches(roofline),
         ];
         for (const [index, slope] of slopes.entries()) {
-          labelSlope(drawn, roofline, slope, index % 2 === 0 ? 0.2 : 0.45);
+          labelSlope(drawn, roofline, slope, index % 2 === 0 ? 0.4 : 0.25);
         }
         labelPlot(drawn, roofline, points);
       },

@@ -54,7 +54,7 @@ function ceilingTiles(roofline) {
   return (
     roofline?.bytes_per_s !== undefined &&
     h(
-      "div.tiles",
+      roofline.ceilings.length > 5 ? "div.tiles.many" : "div.tiles",
       {},
       roofline.ceilings.map((top) =>
         ceilingTile(
