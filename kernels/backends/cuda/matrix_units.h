@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <string_view>
 
 #include "kernels/harness/base/matrix_formats.h"
@@ -10,13 +12,18 @@ namespace benchd::cuda {
 // The only one with wgmma, for which a file must be compiled as 90a.
 inline constexpr int wgmma_generation = 90;
 
+inline constexpr int no_generation = 9999;
+
 // The first whose code can hold `mma` in this format. A kernel runs the code of the generation that
 // it was compiled for, which may be older than the GPU.
 constexpr int first_mma_generation(MatrixFormat format) {
   if (format == MatrixFormat::fp16 || format == MatrixFormat::int8) {
     return 75;
   }
-  return format == MatrixFormat::fp8 ? 89 : 80;
+  if (format == MatrixFormat::fp8) {
+    return CUDART_VERSION >= 12040 ? 89 : no_generation;
+  }
+  return 80;
 }
 
 // Of a DeviceSpec's architecture, such as "sm_90"; 0 for any other text.

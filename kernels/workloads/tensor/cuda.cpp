@@ -51,6 +51,10 @@ class CudaEngine final : public Engine {
 };
 
 void require_mma_code(int generation, MatrixFormat format) {
+  if (cuda::first_mma_generation(format) == cuda::no_generation) {
+    fail(ErrorKind::unsupported, "{} by mma.sync needs a build with CUDA 12.4 or later",
+         info_of(format).name);
+  }
   if (generation < cuda::first_mma_generation(format)) {
     fail(ErrorKind::unsupported,
          "benchd's kernel for {} on matrix units needs a GPU and a build for sm_{} or later",
