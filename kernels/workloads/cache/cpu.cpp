@@ -25,9 +25,9 @@ std::shared_ptr<void> map_huge_pages(std::size_t bytes) {
          format_bytes(static_cast<double>(bytes)));
   }
   madvise(memory, mapped, MADV_HUGEPAGE);
-  const std::shared_ptr<void> owner(memory, [mapped](void* all) { munmap(all, mapped); });
+  std::shared_ptr<void> owner(memory, [mapped](void* all) { munmap(all, mapped); });
   std::size_t room = mapped;
-  return {owner, std::align(window_alignment, bytes, memory, room)};
+  return {std::move(owner), std::align(window_alignment, bytes, memory, room)};
 }
 
 // The numbers of the threads that take part.
@@ -111,8 +111,8 @@ class CpuProbe final : public Probe {
   }
 
   [[nodiscard]] std::uint32_t* window(std::size_t reader) const {
-    return static_cast<std::uint32_t*>(words_.get()) +
-           reader * pitch_bytes_ / sizeof(std::uint32_t);
+    const std::size_t pitch_words = pitch_bytes_ / sizeof(std::uint32_t);
+    return static_cast<std::uint32_t*>(words_.get()) + reader * pitch_words;
   }
 
   std::vector<int> threads_;

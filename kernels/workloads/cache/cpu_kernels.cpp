@@ -25,10 +25,11 @@ std::uint32_t read_passes(const std::uint32_t* window, std::size_t bytes, std::s
   static_assert(grain_bytes % (chains * lanes * sizeof(std::uint32_t)) == 0);
   std::array<hn::Vec<decltype(tag)>, chains> sums;
   sums.fill(hn::Zero(tag));
+  const std::size_t window_words = bytes / sizeof(std::uint32_t);
   for (; passes > 0; --passes) {
     // Or the compiler could read one pass and multiply.
     asm volatile("" : "+r"(window));
-    const std::uint32_t* end = window + bytes / sizeof(std::uint32_t);
+    const std::uint32_t* end = window + window_words;
     for (const std::uint32_t* words = window; words != end; words += chains * lanes) {
       for (std::size_t chain = 0; chain < chains; ++chain) {
         sums[chain] = sums[chain] + hn::Load(tag, words + chain * lanes);

@@ -88,6 +88,7 @@ using Words [[gnu::vector_size(64), gnu::may_alias]] = std::uint32_t;
 // In assembly, since GCC copies the sums about when it is given the intrinsics.
 template <MatrixFormat format>
 [[BENCHD_AVX512_DOT]] inline void add_dot_products(Words& sums, const Words& a, const Words& b) {
+  // NOLINTNEXTLINE(bugprone-branch-clone): it cannot read assembly
   if constexpr (format == MatrixFormat::bf16) {
     asm volatile("vdpbf16ps %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
   } else {
