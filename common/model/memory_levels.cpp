@@ -66,7 +66,8 @@ std::map<v1::MemoryLevel, Plateau> name_plateaus(Plateau curve, std::span<const 
   }
   const double past_caches = largest > 0 ? 4 * largest : past_any_cache_bytes;
   std::map<v1::MemoryLevel, Plateau> named;
-  if (!curve.empty() && curve.back().bytes >= past_caches) {
+  const bool reaches_memory = !curve.empty() && curve.back().bytes >= past_caches;
+  if (reaches_memory) {
     named[v1::MEMORY_LEVEL_MAIN] = curve.last(1);
   }
   for (std::size_t place = 0; place < plateaus.size(); ++place) {
@@ -75,7 +76,8 @@ std::map<v1::MemoryLevel, Plateau> name_plateaus(Plateau curve, std::span<const 
     const auto* cache = std::ranges::find_if(cache_levels, [&](v1::MemoryLevel level) {
       return claims.contains(level) && middle <= static_cast<double>(claims.at(level));
     });
-    if (plateau.back().bytes >= past_caches) {
+    // A cache that is claimed, and is no faster than the memory, is not there.
+    if (reaches_memory && flatness * median_cost(plateau) > curve.back().cost) {
       cache = cache_levels.end();
     } else if (largest == 0) {
       if (place >= cache_levels.size() || plateaus.front().front().bytes > within_any_cache_bytes) {
@@ -86,14 +88,6 @@ std::map<v1::MemoryLevel, Plateau> name_plateaus(Plateau curve, std::span<const 
     Plateau& known = named[cache == cache_levels.end() ? v1::MEMORY_LEVEL_MAIN : *cache];
     known = span_of(plateau) >= span_of(known) ? plateau : known;
   }
-  // A cache that is claimed, and is no faster than what lies behind it, is not there.
-  const auto all = named;
-  std::erase_if(named, [&](const auto& near) {
-    return std::ranges::any_of(all, [&](const auto& far) {
-      return far.second.front().bytes > near.second.back().bytes &&
-             median_cost(far.second) < flatness * median_cost(near.second);
-    });
-  });
   return named;
 }
 
@@ -139,8 +133,9 @@ std::map<v1::MemoryLevel, FoundLevel> levels_of_kind(std::span<const MemoryProbe
     }
     const double cost = median_cost(named.at(level));
     if (nearer != nullptr) {
-      // The last size at which half of the loads still hit.
-      const double halfway = std::max(nearer->cost, (nearer->cost + cost) / 2);
+      // The last size at which half of the loads still hit. A level in between may have been
+      // missed.
+      const double halfway = std::clamp((nearer->cost + cost) / 2, nearer->cost, 2 * nearer->cost);
       const auto past = std::ranges::upper_bound(curve, halfway, {}, &SizeCost::cost);
       nearer->bytes = static_cast<std::uint64_t>(std::prev(past)->bytes);
     }

@@ -41,7 +41,7 @@ struct Run {
   std::int64_t order = 0;   // as in Result
   double value = absent;    // the headline, of a valid result
   double minimum = absent;  // the least value that its suite accepts
-  // These three are 0 where unknown. The last two place it in the roofline of the vector units.
+  // These three are 0 where unknown. The last two place it in the roofline.
   float work_per_j = 0;
   float flops_per_s = 0;
   float flops_per_byte = 0;

@@ -69,6 +69,13 @@ TEST(MemoryLevels, SlowPointsWithinALevelChangeNothing) {
   EXPECT_EQ(levels_found(disturbed, zen), all_levels);
 }
 
+TEST(MemoryLevels, ASmallShareOfALargeCacheIsStillALevel) {
+  Claims generous = zen;
+  generous[v1::MEMORY_LEVEL_L3] = 60 << 20;
+  EXPECT_THAT(levels_found([](double bytes) { return nanoseconds_at(bytes, 3 * mib); }, generous),
+              testing::ContainsRegex("L3 1[345] to 3.00 MiB, memory 100"));
+}
+
 TEST(MemoryLevels, APartOfTheSweepGivesOnlyWhatItShows) {
   EXPECT_EQ(levels_found(sound, zen, 128 * kib, 8 * mib), "L2 4 to 512 KiB, L3 15");
   EXPECT_EQ(levels_found(sound, {}, 128 * kib, 8 * mib), "");

@@ -30,7 +30,7 @@ __device__ const uint4* reach(const CudaBuffer& buffer) {
   }
 }
 
-template <bool is_shared>
+template <bool is_shared, bool skips_first_cache = false>
 __global__ void __launch_bounds__(cuda_block_size, 1)
     read_windows(CudaBuffer buffer, Reading reading, std::uint32_t* checksums) {
   const uint4* vectors = reach<is_shared>(buffer);
@@ -43,7 +43,7 @@ __global__ void __launch_bounds__(cuda_block_size, 1)
     uint4 loaded[cuda_loads_abreast];
 #pragma unroll
     for (uint4& vector : loaded) {
-      vector = vectors[first + place];
+      vector = skips_first_cache ? __ldcg(&vectors[first + place]) : vectors[first + place];
       place = min(place + step, place + step - reading.window);  // unsigned, so this wraps round
     }
 #pragma unroll
@@ -80,7 +80,8 @@ void launch_spread(const CudaBuffer& buffer, const std::uint32_t* values, std::s
 }
 
 void launch_read(const CudaBuffer& buffer, const Reading& reading, std::uint32_t* checksums) {
-  const auto kernel = buffer.is_shared ? read_windows<true> : read_windows<false>;
+  const auto global = reading.skips_first_cache ? read_windows<false, true> : read_windows<false>;
+  const auto kernel = buffer.is_shared ? read_windows<true> : global;
   kernel<<<reading.readers, cuda_block_size, buffer.is_shared ? buffer.bytes : 0>>>(buffer, reading,
                                                                                     checksums);
 }

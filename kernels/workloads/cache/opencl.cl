@@ -1,5 +1,6 @@
 // problem.h describes the work. A reader is a work-group of GROUP items; on a CPU that is one.
-// If SHARED_VECTORS is not 0, it reads a copy in its local memory.
+// If SHARED_VECTORS is not 0, it reads a copy in its local memory. QUALIFIER may be volatile, which
+// takes a GPU's loads past its first cache.
 
 kernel void spread(global uint* words, global const uint* values, uint count, uint stride) {
   words[get_global_id(0) * stride] = values[get_global_id(0) % count];
@@ -46,7 +47,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void read_windows(
     uint4 loaded[ABREAST];
 #pragma unroll
     for (uint i = 0; i < ABREAST; ++i) {
-      loaded[i] = vectors[first + place];
+      loaded[i] = ((QUALIFIER SPACE const uint4*)vectors)[first + place];
       place = min(place + stride, place + stride - window);  // unsigned, so this wraps round
     }
 #pragma unroll

@@ -29,6 +29,7 @@ class OpenclProbe final : public Probe {
         device.build(opencl_source,
                      {{"GROUP", std::to_string(group)},
                       {"ABREAST", std::to_string(abreast)},
+                      {"QUALIFIER", reading_.skips_first_cache ? "volatile" : ""},
                       {"CHASE_STEP", std::to_string(chase_step)},
                       {"SHARED_VECTORS", std::to_string(contents.is_shared ? reading_.buffer : 0)}},
                      "-w");

@@ -22,12 +22,15 @@ struct Reading {
   std::uint32_t spacing;
   // How much each reads.
   std::uint32_t count;
+  // Its loads go past the first cache.
+  bool skips_first_cache = false;
 };
 
 // A CPU's threads divide the buffer between them.
 Reading reading_on_cpu(std::size_t bytes, std::size_t readers);
-// A GPU's multiprocessors each read all of a small buffer, or else the first caches together would
-// hide the second. `count` is a multiple of `step`.
+// A GPU's multiprocessors each read all of a buffer that one first cache might hold. They divide a
+// larger one, since loads of the same line are merged on their way to the second cache; and they
+// skip the first caches, which together would hide it. `count` is a multiple of `step`.
 Reading reading_on_gpu(std::size_t bytes, std::size_t readers, std::size_t step);
 
 // One thread loads the word at `start`, then the word at the index that it found there, and so on.

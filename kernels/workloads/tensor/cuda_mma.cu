@@ -10,6 +10,11 @@ constexpr unsigned block_size = 256;
 constexpr unsigned tiles_down = 2;
 constexpr unsigned tiles_across = 4;
 
+// A longer round hides its own adding up, but in fp8 its rounding would hide a lost instruction.
+__host__ __device__ constexpr unsigned repeats_in(MatrixFormat format) {
+  return format == MatrixFormat::fp8 ? 1 : 16;
+}
+
 // `zero` keeps the compiler from seeing that all rounds are the same.
 template <MatrixFormat format>
 __global__ void __launch_bounds__(block_size, 1)
@@ -39,14 +44,17 @@ __global__ void __launch_bounds__(block_size, 1)
       for (unsigned i = 0; i < tiles_down * tiles_across * 4; ++i) {
         memcpy(&sums[i / 4 / tiles_across][i / 4 % tiles_across][i % 4], words, sizeof(***sums));
       }
+#pragma unroll 1
+      for (unsigned repeat = 0; repeat < repeats_in(format); ++repeat) {
 #pragma unroll
-      for (unsigned step = 0; step < slices * slices; ++step) {
+        for (unsigned step = 0; step < slices * slices; ++step) {
 #pragma unroll
-        for (unsigned tile = 0; tile < tiles_down * tiles_across; ++tile) {
-          const unsigned down = tile / tiles_across;
-          const unsigned across = tile % tiles_across;
-          const uint2* rows = a[step / slices] + 2 * down;
-          cuda::mma<format>(sums[down][across], rows[0], rows[1], b[step % slices][across]);
+          for (unsigned tile = 0; tile < tiles_down * tiles_across; ++tile) {
+            const unsigned down = tile / tiles_across;
+            const unsigned across = tile % tiles_across;
+            const uint2* rows = a[step / slices] + 2 * down;
+            cuda::mma<format>(sums[down][across], rows[0], rows[1], b[step % slices][across]);
+          }
         }
       }
       checksum += sum_of_words(sums[0]) + sum_of_words(sums[1]);
@@ -84,8 +92,8 @@ Shape mma_shape(MatrixFormat format, unsigned multiprocessors) {
           tiles_across * cuda::tile_columns,
           cuda::slice_bytes,
           slices,
-          /*repeats=*/1,
-          /*rounds=*/1201,
+          repeats_in(format),
+          /*rounds=*/1200 / repeats_in(format) | 1,
           multiprocessors * block_size / 32,
           /*team_size=*/32};
 }

@@ -78,7 +78,8 @@ TEST(TensorValidation, OneLostInstructionOrRoundOrOneWrongBitIsInvalid) {
   // Those of AMX, which has the longest round, and of mma.sync.
   std::vector<Shape> shapes{{MatrixFormat::bf16, "", 32, 32, 64, 1, 512, 3, 2, 1}};
   for (const MatrixFormatInfo& info : matrix_formats) {
-    shapes.push_back({info.format, "", 32, 32, 32, 4, 1, 3, 2, 1});
+    shapes.push_back(
+        {info.format, "", 32, 32, 32, 4, info.format == MatrixFormat::fp8 ? 1U : 16U, 3, 2, 1});
   }
   for (const Shape& shape : shapes) {
     SCOPED_TRACE(info_of(shape.format).name);
