@@ -49,7 +49,11 @@ template <MatrixFormat format>
 __device__ void mma(MatrixSum<format> (&sums)[4], uint2 upper, uint2 lower, uint2 b) {
   static_assert(has_mma<format>);
   if constexpr (format == MatrixFormat::fp64) {
-    const auto real = [](uint2 bits) { return __hiloint2double(bits.y, bits.x); };
+    const auto real = [](uint2 bits) {
+      double value;
+      memcpy(&value, &bits, sizeof(value));
+      return value;
+    };
     if constexpr (compiled_generation >= 90) {
       asm volatile(
           "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
