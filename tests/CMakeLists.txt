@@ -7,7 +7,7 @@ add_custom_target(tests)
 
 # Optimising test code takes far longer than running it does.
 get_directory_property(product_options COMPILE_OPTIONS)
-add_compile_options(-O0)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 benchd_precompile(api_test_headers
   HEADERS <gmock/gmock.h> <benchd/v1/check.pb.h> <benchd/v1/fleet.pb.h> <benchd/v1/worker.pb.h>
   LIBRARIES benchd_headers GTest::gmock)

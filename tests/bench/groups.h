@@ -6,6 +6,7 @@ namespace benchd::bench {
 void bench_bem_cpu();
 void bench_bem_gpu();
 void bench_bem_pocl();
+void bench_burn();
 void bench_check();
 void bench_check_synthetic();
 void bench_check_unchanged();
@@ -18,6 +19,7 @@ void bench_dashboard();
 void bench_hub();
 void bench_http();
 void bench_export();
+void bench_memtest();
 void bench_nbody();
 void bench_roofline_cpu();
 void bench_roofline_gpu();

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "kernels/backends/cuda/device.h"
 #include "kernels/backends/cuda/matrix_units.h"
+#include "kernels/backends/cuda/mig.h"
 #include "kernels/harness/sensors/nvml.h"
 
 namespace benchd::cuda {
@@ -104,7 +105,13 @@ v1::DeviceSpec spec_of(int ordinal, const cudaDeviceProp& properties, double boo
   return spec;
 }
 
+void Backend::attend_to(const v1::WorkerDevice& device) const { ask_for_gpu_beside_mig(device); }
+
 std::vector<v1::WorkerDevice> Backend::find_devices() const {
+  return with_gpus_beside_mig(visible_devices);
+}
+
+std::vector<v1::WorkerDevice> Backend::visible_devices() {
   const sensors::Nvml nvml;
   std::vector<v1::WorkerDevice> devices;
   for (const cudaDeviceProp& properties : properties_by_ordinal()) {
@@ -121,6 +128,9 @@ std::vector<v1::WorkerDevice> Backend::find_devices() const {
       device.set_parent_uuid(whole);
     }
     *device.mutable_spec() = spec_of(ordinal, properties, nvml.max_clock_hz(device.pci_address()));
+    if (const std::string serial = nvml.serial_number_at(device.pci_address()); !serial.empty()) {
+      device.mutable_spec()->set_serial_number(serial);
+    }
 
     v1::DeviceBackend& backend = *device.mutable_backend();
     backend.set_driver_version(nvml.driver_version());

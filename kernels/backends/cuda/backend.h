@@ -12,9 +12,13 @@ v1::DeviceSpec spec_of(int ordinal, const cudaDeviceProp& properties, double boo
 class Backend final : public harness::Backend {
  public:
   [[nodiscard]] std::string name() const override { return "cuda"; }
+  void attend_to(const v1::WorkerDevice& device) const override;
   [[nodiscard]] std::vector<v1::WorkerDevice> find_devices() const override;
   [[nodiscard]] std::unique_ptr<harness::Device> open(
       const v1::WorkerDevice& device) const override;
+
+ private:
+  static std::vector<v1::WorkerDevice> visible_devices();
 };
 
 }  // namespace benchd::cuda

@@ -9,6 +9,7 @@
 #include "common/model/worker_protocol.h"
 #include "common/text/units.h"
 #include "kernels/harness/measure/circumstances.h"
+#include "kernels/harness/measure/exercise.h"
 #include "kernels/harness/measure/sampler.h"
 #include "kernels/harness/measure/soak.h"
 
@@ -45,6 +46,12 @@ std::string describe_failed_checks(const v1::Validation& validation) {
                               : fmt::format("{} is not finite", check.name());
   }
   return text;
+}
+
+std::function<sensors::Gauges()> gauges_of(const Watch& watch) {
+  return [circumstances = watch.circumstances] {
+    return circumstances != nullptr ? circumstances->latest() : sensors::Gauges{};
+  };
 }
 
 }  // namespace
@@ -138,13 +145,10 @@ void CaseRun::soak(const Tolerances& tolerances) {
   report_stage("soaking", 0);
   set_watching(true);
   const double begin_s = steady_seconds();
-  const auto gauges = [circumstances = watch_.circumstances] {
-    return circumstances != nullptr ? circumstances->latest() : sensors::Gauges{};
-  };
   soak_->run({.duration_s = least_window_s(params()),
               .cache = cache_mode(),
               .work_per_launch = work_per_launch(),
-              .gauges = gauges,
+              .gauges = gauges_of(watch_),
               .emit = emit_},
              *result_->mutable_validation());
   soaked_s_ = steady_seconds() - begin_s;
@@ -164,6 +168,29 @@ void CaseRun::soak(const Tolerances& tolerances) {
   detail("launching_share", fmt::format("{:.2f}", launching_share));
   if (launching_share < 0.5 && cache_mode() == CacheMode::warm) {
     flag("light_load");
+  }
+}
+
+void CaseRun::exercise(const Exercise& exercise) {
+  // What must be done may outlast the duration.
+  constexpr double usual_overrun_s = 60;
+  const double duration_s = least_window_s(params());
+  timeline_ = std::make_unique<Timeline>(duration_s + usual_overrun_s);
+  rate(watch_.headline, exercise.work_per_launch);
+  report_stage("testing", 0);
+  set_watching(true);
+  const double begin_s = steady_seconds();
+  v1::Validation& validation = *result_->mutable_validation();
+  exercise.run(duration_s, gauges_of(watch_), emit_, *timeline_, validation);
+  soaked_s_ = steady_seconds() - begin_s;
+  set_watching(false);
+  check("wrong_launches", static_cast<double>(validation.launches().wrong()), 0);
+  if (!is_valid_so_far()) {
+    result_->set_error(exercise.explain(validation));
+  }
+  Measurement& measurement = measurement_.emplace();
+  for (const Moment& moment : timeline_->moments()) {
+    measurement.samples_s.push_back(moment.launch_s);
   }
 }
 
@@ -196,7 +223,8 @@ std::optional<double> CaseRun::work_per_launch() const {
 
 std::optional<double> CaseRun::watched_work_per_s() const {
   const std::optional<double> work = work_per_launch();
-  if (!work || result_->status() != v1::RESULT_STATUS_OK) {
+  // Not all launches of an exercise do the work that its headline counts.
+  if (!work || timeline_ || result_->status() != v1::RESULT_STATUS_OK) {
     return std::nullopt;
   }
   const auto launches = static_cast<double>(result_->validation().launches().checked());
@@ -286,7 +314,9 @@ v1::Result CaseRun::finish() {
   if (soaks() && soaked_s_ == 0) {
     fail(ErrorKind::internal, "the workload did not soak this case");
   }
-  result_->set_error(describe_failed_checks(result_->validation()));
+  if (result_->error().empty()) {
+    result_->set_error(describe_failed_checks(result_->validation()));
+  }
   if (result_->error().empty()) {
     result_->set_status(v1::RESULT_STATUS_OK);
     add_timing(*measurement_);
@@ -310,11 +340,11 @@ v1::Result CaseRun::so_far() const {
 }
 
 void CaseRun::add_timeline(v1::Result& result) const {
-  if (!soak_) {
+  if (!soak_ && !timeline_) {
     return;
   }
   const bool is_right = result_->validation().launches().wrong() == 0;
-  for (const Moment& moment : soak_->moments()) {
+  for (const Moment& moment : soak_ ? soak_->moments() : timeline_->moments()) {
     *result.mutable_timeline()->add_points() =
         moment.to_point(is_right ? work_per_launch() : std::nullopt);
   }

@@ -23,7 +23,9 @@ class WorkerEvent;
 namespace benchd::harness {
 
 class Circumstances;
+struct Exercise;
 class Soak;
+class Timeline;
 
 using EventSink = std::function<void(const v1::WorkerEvent&)>;
 
@@ -72,6 +74,8 @@ class CaseRun {
   // The launch and all that it writes must last until `soak` has returned.
   void measure(const Launch& launch, const Outputs& outputs);
   void measure(const Steps& steps, const Outputs& outputs);
+  // In place of `measure`, the checks, the headline's `rate` and `soak`.
+  void exercise(const Exercise& exercise);
 
   [[nodiscard]] bool is_valid_so_far() const;
   // Whether a soak is wanted, and no check has failed.
@@ -134,6 +138,8 @@ class CaseRun {
   std::map<std::string, double> amounts_per_launch_;
   std::unique_ptr<v1::Result> result_;
   std::unique_ptr<Soak> soak_;
+  // Of an exercise.
+  std::unique_ptr<Timeline> timeline_;
   // With its checks.
   double soaked_s_ = 0;
 };

@@ -64,6 +64,10 @@ void keep_faults(const sensors::Observation& earlier, sensors::Observation& seen
                                       earlier.gauges.throttle_reasons.end());
 }
 
+bool is_unwatched(const Parameters& params) {
+  return params.has("sensors") && params.text("sensors") == "off";
+}
+
 // A healthy device runs at its power cap under a heavy kernel.
 bool is_throttled(const sensors::Gauges& gauges) {
   return std::ranges::any_of(gauges.throttle_reasons, [](const std::string& reason) {
@@ -128,8 +132,35 @@ std::string Circumstances::why_busy(const Parameters& params, bool device_is_ope
   return "";
 }
 
+std::optional<v1::HealthCounters> Circumstances::read_health() const {
+  return sensors_ ? sensors::health_of(*sensors_) : std::nullopt;
+}
+
+void Circumstances::count_before(const Parameters& params) {
+  if (!sensors_ || is_unwatched(params)) {
+    counters_.reset();
+  } else if (!counters_) {
+    sensors_->watch_events();
+    counters_ = read_health();
+    counted_at_s_ = clocks_.wall_s();
+  }
+}
+
+void Circumstances::count_after(bool is_last, v1::Result& result) {
+  if (!counters_ || (!is_last && result.status() == v1::RESULT_STATUS_OK &&
+                     clocks_.wall_s() < counted_at_s_ + 1)) {
+    return;
+  }
+  *result.mutable_telemetry()->mutable_counters_before() = *counters_;
+  counters_ = read_health();
+  counted_at_s_ = clocks_.wall_s();
+  if (counters_) {
+    *result.mutable_telemetry()->mutable_counters_after() = *counters_;
+  }
+}
+
 void Circumstances::open_window(const Parameters& params) {
-  if (monitor_ || !sensors_ || (params.has("sensors") && params.text("sensors") == "off")) {
+  if (monitor_ || !sensors_ || is_unwatched(params)) {
     return;
   }
   if (cpu_usage_) {

@@ -29,6 +29,13 @@ class Circumstances {
   // Returns once nothing else uses the device. Until then it reports why as progress.
   void await_idle(const Parameters& params, bool device_is_open, const EventSink& emit);
 
+  // Nothing if none can be read.
+  [[nodiscard]] std::optional<v1::HealthCounters> read_health() const;
+  // Around a case. Reading takes milliseconds, so one reading ends a case and begins the next, and
+  // of many short cases only some get any: the last, those that go wrong, and one a second.
+  void count_before(const Parameters& params);
+  void count_after(bool is_last, v1::Result& result);
+
   // Each of these two does nothing if the window is open, or closed, already. A case's second
   // window replaces its first, but for the faults that were seen in that.
   void open_window(const Parameters& params);
@@ -48,6 +55,9 @@ class Circumstances {
   std::optional<sensors::CpuUsage> cpu_usage_;
   std::vector<unsigned> cpus_;
   double busy_cpus_ = 0;
+
+  std::optional<v1::HealthCounters> counters_;
+  double counted_at_s_ = 0;
 
   std::unique_ptr<sensors::Monitor> monitor_;
   std::optional<sensors::Observation> observation_;

@@ -5,6 +5,7 @@
 
 #include "benchd/v1/worker.pb.h"
 #include "common/error.h"
+#include "kernels/harness/measure/exercise.h"
 
 namespace benchd::harness {
 namespace {
@@ -20,24 +21,6 @@ std::uint64_t wrong_elements(const Tally& tally) {
 
 bool has_wrong_elements(std::span<const Tally> tallies) {
   return std::ranges::any_of(tallies, [](const Tally& one) { return wrong_elements(one) > 0; });
-}
-
-void emit_findings(const EventSink& emit, const v1::Validation& validation) {
-  v1::WorkerEvent event;
-  *event.mutable_validation_so_far() = validation;
-  emit(event);
-}
-
-void emit_moment(const Soak::Course& course, const Moment& moment,
-                 const v1::Validation& validation) {
-  v1::WorkerEvent event;
-  *event.mutable_timeline_point() =
-      moment.to_point(validation.launches().wrong() == 0 ? course.work_per_launch : std::nullopt);
-  course.emit(event);
-  emit_findings(course.emit, validation);
-  event.mutable_progress()->set_stage("soaking");
-  event.mutable_progress()->set_fraction(std::min(1.0, moment.time_s / course.duration_s));
-  course.emit(event);
 }
 
 }  // namespace
@@ -158,7 +141,8 @@ void Soak::run(const Course& course, v1::Validation& validation) {
                           .launch_s = std::exchange(recent_s, {}).value().value_or(0),
                           .gauges = course.gauges()};
       timeline.add(moment);
-      emit_moment(course, moment, validation);
+      emit_moment(course.emit, moment, course.work_per_launch, validation, "soaking",
+                  std::min(1.0, now_s / course.duration_s));
       next_moment_s = now_s + moment_interval_s;
     }
     batch = static_cast<std::size_t>(std::clamp(std::min(soak_batch_s, moment_interval_s) / turn_s,
@@ -188,16 +172,7 @@ bool Soak::record(std::span<const Tally> tallies, double time_s, v1::Validation&
 
 void Soak::record_value(const Output& output, const Tally& tally,
                         v1::Validation& validation) const {
-  for (v1::WrongValue& known : *validation.mutable_wrong_values()) {
-    if (known.index() == tally.index && known.output() == output.name) {
-      known.set_count(known.count() + 1);
-      return;
-    }
-  }
-  if (validation.wrong_values_size() == most_wrong_values) {
-    return;
-  }
-  v1::WrongValue& value = *validation.add_wrong_values();
+  v1::WrongValue value;
   value.set_output(output.name);
   value.set_index(tally.index);
   if (checker_->has_addresses()) {
@@ -207,7 +182,7 @@ void Soak::record_value(const Output& output, const Tally& tally,
   value.set_precision(output.format.name);
   value.set_expected_bits(tally.expected_bits);
   value.set_found_bits(tally.found_bits);
-  value.set_count(1);
+  note_wrong_value(value, most_wrong_values, validation);
 }
 
 std::vector<Moment> Soak::moments() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "benchd/v1/worker.pb.h"
 #include "common/model/worker_protocol.h"
 
 namespace benchd::harness {
@@ -22,6 +23,24 @@ v1::TimelinePoint Moment::to_point(std::optional<double> work_per_launch) const 
     point.set_clock_hz(*gauges.clock_hz);
   }
   return point;
+}
+
+void emit_findings(const EventSink& emit, const v1::Validation& validation) {
+  v1::WorkerEvent event;
+  *event.mutable_validation_so_far() = validation;
+  emit(event);
+}
+
+void emit_moment(const EventSink& emit, const Moment& moment, std::optional<double> work_per_launch,
+                 const v1::Validation& validation, const char* stage, double fraction) {
+  v1::WorkerEvent event;
+  *event.mutable_timeline_point() =
+      moment.to_point(validation.launches().wrong() == 0 ? work_per_launch : std::nullopt);
+  emit(event);
+  emit_findings(emit, validation);
+  event.mutable_progress()->set_stage(stage);
+  event.mutable_progress()->set_fraction(fraction);
+  emit(event);
 }
 
 void Timeline::add(const Moment& moment) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "benchd/v1/result.pb.h"
+#include "kernels/harness/measure/case_run.h"
 #include "kernels/harness/sensors/monitor.h"
 
 namespace benchd::harness {
@@ -19,6 +20,11 @@ struct Moment {
   // `work_per_launch` is in the headline's unit.
   [[nodiscard]] v1::TimelinePoint to_point(std::optional<double> work_per_launch) const;
 };
+
+// These let the daemon keep what was found, should the case be cut short.
+void emit_findings(const EventSink& emit, const v1::Validation& validation);
+void emit_moment(const EventSink& emit, const Moment& moment, std::optional<double> work_per_launch,
+                 const v1::Validation& validation, const char* stage, double fraction);
 
 // Keeps any number of moments in bounded memory, by merging those within each of 1,000 equal
 // parts of the duration.

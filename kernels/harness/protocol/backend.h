@@ -28,6 +28,8 @@ class Backend {
   [[nodiscard]] virtual std::vector<v1::Parameter> parameters() const { return {}; }
   // Works out those of them that depend on the device, without opening it.
   virtual void resolve(const v1::WorkerDevice& /*device*/, Parameters& /*params*/) const {}
+  // Only for `run`, before anything touches a driver.
+  virtual void attend_to(const v1::WorkerDevice& /*device*/) const {}
 };
 
 // The spellings by which the daemon knows that two back ends see the same device.

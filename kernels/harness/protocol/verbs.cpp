@@ -81,10 +81,12 @@ v1::WorkerRequest read_request() {
 }
 
 int serve_verb(int argc, char** argv, const Verbs& verbs) {
-  const std::map<std::string_view, const Verbs::Serve*> by_name{
-      {"describe", &verbs.describe}, {"plan", &verbs.plan}, {"run", &verbs.run}};
+  const std::map<std::string_view, const Verbs::Serve*> by_name{{"describe", &verbs.describe},
+                                                                {"plan", &verbs.plan},
+                                                                {"run", &verbs.run},
+                                                                {"counters", &verbs.counters}};
   const auto verb = by_name.find(argc == 2 ? argv[1] : "");
-  if (verb == by_name.end()) {
+  if (verb == by_name.end() || !*verb->second) {
     std::cerr << "usage: " << argv[0] << " describe|plan|run\n"
               << "benchd starts this program; submit work with benchctl.\n";
     return 2;

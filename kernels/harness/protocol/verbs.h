@@ -13,6 +13,8 @@ struct Verbs {
   Serve describe;
   Serve plan;
   Serve run;
+  // Optional.
+  Serve counters;
 };
 
 // Serves the verb on the command line, and returns the exit status.

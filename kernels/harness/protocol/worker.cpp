@@ -34,6 +34,14 @@ InputFiles map_inputs(const v1::WorkerRequest& request) {
   return inputs;
 }
 
+// It opens no device, and so disturbs nobody who is using one.
+void add_counters(v1::WorkerDevice& device) {
+  // Those of the host's memory are the same from any of its CPUs.
+  if (const auto counters = Circumstances::of(device, {.logical_cpus = {0}}).read_health()) {
+    *device.mutable_counters() = *counters;
+  }
+}
+
 void serve_describe(const Backend& backend, const Workloads& workloads, const EventSink& emit) {
   v1::WorkerEvent event;
   v1::WorkerDescription& description = *event.mutable_description();
@@ -43,6 +51,7 @@ void serve_describe(const Backend& backend, const Workloads& workloads, const Ev
   try {
     for (v1::WorkerDevice& device : backend.find_devices()) {
       device.mutable_backend()->set_name(backend.name());
+      add_counters(device);
       *description.add_devices() = std::move(device);
     }
   } catch (const std::exception& error) {
@@ -51,6 +60,13 @@ void serve_describe(const Backend& backend, const Workloads& workloads, const Ev
   for (const auto& workload : workloads) {
     *description.add_workloads() = describe_on(backend, *workload);
   }
+  emit(event);
+}
+
+void serve_counters(const EventSink& emit) {
+  v1::WorkerEvent event;
+  *event.mutable_description()->mutable_devices() = read_request().devices();
+  std::ranges::for_each(*event.mutable_description()->mutable_devices(), add_counters);
   emit(event);
 }
 
@@ -103,6 +119,7 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
   const v1::WorkerRequest request = read_request();
   Workload& workload = find_workload(workloads, request.workload());
   const InputFiles inputs = map_inputs(request);
+  backend.attend_to(request.device());
   const Host host = inspect_host();
   const v1::Workload description = workload.describe();
   Circumstances circumstances = Circumstances::of(request.device(), host);
@@ -120,6 +137,7 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
     event.set_started(index);
     emit(event);
 
+    circumstances.count_before(params);
     auto environment = host_environment(host);
     v1::Result result;
     std::optional<CaseRun> run;
@@ -141,6 +159,7 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
       record_failure(error, result);
     }
     circumstances.report(run ? run->watched_work_per_s() : std::nullopt, result);
+    circumstances.count_after(index + 1 == request.cases_size(), result);
     // Under load, a GPU's clock is lower than its driver says.
     if (result.work().has_clock_hz() && result.has_telemetry()) {
       result.mutable_telemetry()->set_clock_hz(result.work().clock_hz());
@@ -162,9 +181,11 @@ int run_worker(int argc, char** argv, const Backend& backend, const Workloads& w
   const auto bound = [&](decltype(&serve_run) serve) {
     return [&, serve](const EventSink& emit) { serve(backend, workloads, emit); };
   };
-  return serve_verb(
-      argc, argv,
-      {.describe = bound(serve_describe), .plan = bound(serve_plan), .run = bound(serve_run)});
+  return serve_verb(argc, argv,
+                    {.describe = bound(serve_describe),
+                     .plan = bound(serve_plan),
+                     .run = bound(serve_run),
+                     .counters = serve_counters});
 }
 
 }  // namespace benchd::harness

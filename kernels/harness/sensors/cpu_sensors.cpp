@@ -117,6 +117,15 @@ class CpuSensors final : public Sensors {
     return now;
   }
 
+  void read_health(v1::HealthCounters& counters) override {
+    if (const auto count = total_of(memory_controllers_, "ce_count")) {
+      counters.set_corrected_dram_errors(*count);
+    }
+    if (const auto count = total_of(memory_controllers_, "ue_count")) {
+      counters.set_uncorrected_dram_errors(*count);
+    }
+  }
+
   Settings settings() override {
     Settings now{.clock_limit_hz = number_in(cpu_ / "cpufreq/scaling_max_freq", 1e3),
                  .lifetime_uncorrected_errors = total_of(memory_controllers_, "ue_count")};

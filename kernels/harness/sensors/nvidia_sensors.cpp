@@ -1,11 +1,16 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "benchd/v1/device.pb.h"
+#include "kernels/harness/sensors/nvidia_counters.h"
 #include "kernels/harness/sensors/nvml.h"
 #include "kernels/harness/sensors/sensors.h"
+#include "kernels/harness/sensors/system_files.h"
 
 namespace benchd::sensors {
 namespace {
@@ -39,15 +44,30 @@ class NvidiaSensors final : public Sensors {
  public:
   // `part` is the MIG slice, or the GPU again.
   NvidiaSensors(std::shared_ptr<const Nvml> nvml, Nvml::Handle gpu, Nvml::Handle part,
-                std::filesystem::path pci_folder)
-      : nvml_(std::move(nvml)), gpu_(gpu), part_(part), pci_folder_(std::move(pci_folder)) {}
+                const std::string& pci_address, const Roots& roots)
+      : nvml_(std::move(nvml)),
+        gpu_(gpu),
+        part_(part),
+        pci_folder_(roots.sys / "bus/pci/devices" / pci_address),
+        xids_(*nvml_, gpu, pci_address, roots.kernel_log) {}
+
+  void watch_events() override { xids_.watch_events(); }
+
+  void read_health(v1::HealthCounters& counters) override {
+    read_nvml_counters(*nvml_, gpu_, counters);
+    read_pcie_errors(pci_folder_, counters);
+    xids_.read(counters);
+  }
 
   Gauges gauges() override {
-    const auto bits =
-        nvml_->query<std::uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons", gpu_);
+    // Here and for the temperature, older drivers have only the deprecated call.
+    auto bits = nvml_->query<std::uint64_t>("nvmlDeviceGetCurrentClocksEventReasons", gpu_);
+    if (!bits) {
+      bits = nvml_->query<std::uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons", gpu_);
+    }
     return {.clock_hz = read(1e6, "nvmlDeviceGetClockInfo", nvml::multiprocessor_clock),
             .memory_clock_hz = read(1e6, "nvmlDeviceGetClockInfo", nvml::memory_clock),
-            .temperature_c = read(1, "nvmlDeviceGetTemperature", nvml::die_temperature),
+            .temperature_c = temperature_c(),
             .power_w = power_w(),
             .throttle_reasons = reasons_in(bits.value_or(0))};
   }
@@ -69,7 +89,7 @@ class NvidiaSensors final : public Sensors {
         .clock_limit_hz = clock_limit_hz_,
         .memory_clock_limit_hz = memory_clock_limit_hz_,
         .application_clock_hz =
-            read(1e6, "nvmlDeviceGetApplicationsClock", nvml::multiprocessor_clock),
+            read(1e6, "nvmlDeviceGetClock", nvml::multiprocessor_clock, nvml::application_clock),
         .lifetime_uncorrected_errors = errors(nvml::uncorrected_errors, nvml::over_lifetime),
         .link = link()};
     if (std::string version = nvml_->text("nvmlDeviceGetVbiosVersion", gpu_); !version.empty()) {
@@ -111,11 +131,17 @@ class NvidiaSensors final : public Sensors {
     return nvml_->query<std::uint64_t>("nvmlDeviceGetTotalEccErrors", gpu_, kind, period);
   }
 
+  [[nodiscard]] std::optional<double> temperature_c() const {
+    if (nvml::Temperature die; nvml_->call("nvmlDeviceGetTemperatureV", gpu_, &die)) {
+      return die.degrees;
+    }
+    return read(1, "nvmlDeviceGetTemperature", nvml::die_temperature);
+  }
+
   // The plain query, which is all that older drivers have, is a mean over the last second.
   [[nodiscard]] std::optional<double> power_w() const {
-    nvml::Field field{.id = nvml::instant_power_field};
-    if (nvml_->call("nvmlDeviceGetFieldValues", gpu_, 1, &field) && field.status == 0) {
-      return 1e-3 * field.value;
+    if (const auto milliwatts = nvml_->field(gpu_, nvml::instant_power_field)) {
+      return in_units(milliwatts, 1e-3);
     }
     return read(1e-3, "nvmlDeviceGetPowerUsage");
   }
@@ -149,6 +175,7 @@ class NvidiaSensors final : public Sensors {
   Nvml::Handle gpu_;
   Nvml::Handle part_;
   std::filesystem::path pci_folder_;
+  XidCount xids_;
   // These take milliseconds to read, and are the board's own.
   std::optional<double> clock_limit_hz_ =
       read(1e6, "nvmlDeviceGetMaxClockInfo", nvml::multiprocessor_clock);
@@ -156,21 +183,62 @@ class NvidiaSensors final : public Sensors {
       read(1e6, "nvmlDeviceGetMaxClockInfo", nvml::memory_clock);
 };
 
+// An NVIDIA GPU of which NVML tells nothing.
+class MuteGpu final : public Sensors {
+ public:
+  explicit MuteGpu(int status) : status_(status) {}
+
+  void read_health(v1::HealthCounters& counters) override {
+    counters.set_lost(status_ == nvml::gpu_is_lost);
+    counters.set_unreadable_reason(reason());
+  }
+  Settings settings() override { return {.texts = {{"sensors", "unreadable: " + reason()}}}; }
+
+ private:
+  [[nodiscard]] std::string reason() const {
+    if (status_ == nvml::gpu_is_lost) {
+      return "the driver has lost the GPU";
+    }
+    return status_ == nvml::no_such_function ? "libnvidia-ml.so.1 is not installed"
+                                             : fmt::format("NVML gives error {}", status_);
+  }
+
+  int status_;
+};
+
+std::optional<Nvml::Handle> find_slice(const Nvml& nvml, Nvml::Handle gpu,
+                                       const std::string& uuid) {
+  const unsigned count = nvml.query<unsigned>("nvmlDeviceGetMaxMigDeviceCount", gpu).value_or(0);
+  for (unsigned index = 0; index < count; ++index) {
+    const auto slice = nvml.query<Nvml::Handle>("nvmlDeviceGetMigDeviceHandleByIndex", gpu, index);
+    if (slice && nvml.text("nvmlDeviceGetUUID", *slice) == uuid) {
+      return slice;
+    }
+  }
+  return nvml.query<Nvml::Handle>("nvmlDeviceGetHandleByUUID", uuid.c_str());
+}
+
 }  // namespace
 
 std::unique_ptr<Sensors> nvidia_sensors(std::shared_ptr<const Nvml> nvml, const GpuIdentity& gpu,
                                         const Roots& roots) {
-  const auto find = [&](const std::string& uuid) {
-    return nvml->query<Nvml::Handle>("nvmlDeviceGetHandleByUUID", uuid.c_str());
-  };
   const bool is_slice = !gpu.parent_uuid.empty();
-  const auto whole = find("GPU-" + (is_slice ? gpu.parent_uuid : gpu.uuid));
-  const auto part = is_slice ? find("MIG-" + gpu.uuid) : whole;
-  if (!whole || !part) {
-    return nullptr;
+  const std::string uuid = "GPU-" + (is_slice ? gpu.parent_uuid : gpu.uuid);
+  // By address first: the look-up by UUID fails for every GPU once one has fallen off the bus.
+  Nvml::Handle whole = nullptr;
+  const int status =
+      nvml->status_of("nvmlDeviceGetHandleByPciBusId_v2", gpu.pci_address.c_str(), &whole);
+  if (status != 0 && !nvml->call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &whole)) {
+    const bool is_nvidias =
+        status == nvml::gpu_is_lost ||
+        first_line_of(roots.sys / "bus/pci/devices" / gpu.pci_address / "vendor") == "0x10de";
+    return is_nvidias ? std::make_unique<MuteGpu>(status) : nullptr;
   }
-  return std::make_unique<NvidiaSensors>(std::move(nvml), *whole, *part,
-                                         roots.sys / "bus/pci/devices" / gpu.pci_address);
+  const auto part = is_slice ? find_slice(*nvml, whole, "MIG-" + gpu.uuid) : whole;
+  if (!part) {
+    return std::make_unique<MuteGpu>(nvml::not_found);
+  }
+  return std::make_unique<NvidiaSensors>(std::move(nvml), whole, *part, gpu.pci_address, roots);
 }
 
 }  // namespace benchd::sensors

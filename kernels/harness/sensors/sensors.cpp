@@ -1,6 +1,7 @@
 #include "kernels/harness/sensors/sensors.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/util/time_util.h>
 
 #include <utility>
 
@@ -16,15 +17,34 @@ class HwmonGpu final : public Sensors {
       : pci_folder_(std::move(pci_folder)), hwmon_(std::move(hwmon)) {}
 
   Gauges gauges() override {
-    const auto instant_w = number_in(hwmon_ / "power1_input", 1e-6);
+    // An MI300 has no thermometer at the edge, which is the first, only that of its hottest spot.
     return {.clock_hz = number_in(hwmon_ / "freq1_input"),
             .memory_clock_hz = number_in(hwmon_ / "freq2_input"),
-            .temperature_c = number_in(hwmon_ / "temp1_input", 1e-3),
-            .power_w = instant_w ? instant_w : number_in(hwmon_ / "power1_average", 1e-6)};
+            .temperature_c = either("temp1_input", "temp2_input", 1e-3),
+            .power_w = either("power1_input", "power1_average", 1e-6)};
+  }
+  void read_health(v1::HealthCounters& counters) override {
+    const auto read = [&](auto setter, const char* block, const char* kind) {
+      if (const auto count = count_in(pci_folder_ / "ras" / block, kind)) {
+        (counters.*setter)(*count);
+      }
+    };
+    read(&v1::HealthCounters::set_corrected_dram_errors, "umc_err_count", "ce:");
+    read(&v1::HealthCounters::set_uncorrected_dram_errors, "umc_err_count", "ue:");
+    read(&v1::HealthCounters::set_corrected_sram_errors, "gfx_err_count", "ce:");
+    read(&v1::HealthCounters::set_uncorrected_sram_errors, "gfx_err_count", "ue:");
+    if (const auto replays = number_in(pci_folder_ / "pcie_replay_count")) {
+      counters.set_pcie_replays(static_cast<std::uint64_t>(*replays));
+    }
+    if (const auto degrees = number_in(hwmon_ / "temp3_input", 1e-3)) {
+      counters.set_memory_temperature_c(*degrees);
+    }
+    read_pcie_errors(pci_folder_, counters);
   }
   Counters counters() override { return {.energy_j = number_in(hwmon_ / "energy1_input", 1e-6)}; }
   Settings settings() override {
-    return {.power_limit_w = number_in(hwmon_ / "power1_cap", 1e-6),
+    // AMD's name for it, and Intel's.
+    return {.power_limit_w = either("power1_cap", "power1_max", 1e-6),
             .link = read_pcie_link(pci_folder_)};
   }
   std::optional<double> utilisation() override {
@@ -32,6 +52,12 @@ class HwmonGpu final : public Sensors {
   }
 
  private:
+  [[nodiscard]] std::optional<double> either(const char* file, const char* other,
+                                             double unit) const {
+    const auto first = number_in(hwmon_ / file, unit);
+    return first ? first : number_in(hwmon_ / other, unit);
+  }
+
   std::filesystem::path pci_folder_;
   std::filesystem::path hwmon_;
 };
@@ -47,6 +73,16 @@ std::unique_ptr<Sensors> hwmon_gpu_sensors(const GpuIdentity& gpu, const Roots& 
 std::unique_ptr<Sensors> gpu_sensors(const GpuIdentity& gpu, const Roots& roots) {
   auto found = nvidia_sensors(std::make_shared<const Nvml>(), gpu, roots);
   return found ? std::move(found) : hwmon_gpu_sensors(gpu, roots);
+}
+
+std::optional<v1::HealthCounters> health_of(Sensors& sensors) {
+  v1::HealthCounters counters;
+  sensors.read_health(counters);
+  if (counters.ByteSizeLong() == 0) {
+    return std::nullopt;
+  }
+  *counters.mutable_read_at() = google::protobuf::util::TimeUtil::GetCurrentTime();
+  return counters;
 }
 
 std::map<std::string, std::string> environment_of(const Settings& settings) {

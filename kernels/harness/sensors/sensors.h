@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 
+#include "benchd/v1/device.pb.h"
 #include "kernels/harness/sensors/pcie.h"
 
 // What a device says about itself while it works. Whatever cannot be read is absent.
@@ -69,6 +70,10 @@ class Sensors {
   virtual Gauges gauges() { return {}; }
   virtual Counters counters() { return {}; }
   virtual Settings settings() { return {}; }
+  // Sets those that it can read.
+  virtual void read_health(v1::HealthCounters& /*counters*/) {}
+  // From now on `read_health` has the faults too that a driver tells only to those who listen.
+  virtual void watch_events() {}
   // Those that can compute on the device, this one included once it has opened it.
   virtual std::optional<unsigned> processes() { return std::nullopt; }
   // Of the last second or less, from 0 to 1, whoever caused it.
@@ -81,6 +86,7 @@ class Sensors {
 struct Roots {
   std::filesystem::path sys = "/sys";
   std::filesystem::path proc = "/proc";
+  std::filesystem::path kernel_log = "/dev/kmsg";
 };
 
 struct GpuIdentity {
@@ -92,7 +98,7 @@ struct GpuIdentity {
 
 class Nvml;
 
-// Null if NVML does not know that GPU.
+// Null unless it is NVIDIA's. If NVML does not answer, its settings and its counters say why.
 std::unique_ptr<Sensors> nvidia_sensors(std::shared_ptr<const Nvml> nvml, const GpuIdentity& gpu,
                                         const Roots& roots);
 // For AMD's and Intel's GPUs, whose drivers publish their sensors in sysfs.
@@ -101,6 +107,9 @@ std::unique_ptr<Sensors> hwmon_gpu_sensors(const GpuIdentity& gpu, const Roots& 
 std::unique_ptr<Sensors> gpu_sensors(const GpuIdentity& gpu, const Roots& roots);
 // `cpu` is a logical CPU that every case uses. Temperature and power are of all packages.
 std::unique_ptr<Sensors> cpu_sensors(unsigned cpu, const Roots& roots);
+
+// With the time. Nothing if none can be read.
+std::optional<v1::HealthCounters> health_of(Sensors& sensors);
 
 // The settings under their names in a result's environment.
 std::map<std::string, std::string> environment_of(const Settings& settings);

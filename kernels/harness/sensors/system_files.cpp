@@ -19,6 +19,16 @@ std::optional<double> number_in(const std::filesystem::path& file, double unit) 
   return number ? std::optional(*number * unit) : std::nullopt;
 }
 
+std::optional<std::uint64_t> count_in(const std::filesystem::path& file, std::string_view word) {
+  std::ifstream stream(file);
+  for (std::string found; stream >> found;) {
+    if (std::uint64_t count = 0; found == word && stream >> count) {
+      return count;
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder,
                                               std::string_view prefix) {
   std::vector<std::filesystem::path> entries;

@@ -1,8 +1,10 @@
 #include "kernels/backends/opencl/backend.h"
 #include "kernels/harness/protocol/worker.h"
 #include "kernels/workloads/bem/workload.h"
+#include "kernels/workloads/burn/workload.h"
 #include "kernels/workloads/cache/workload.h"
 #include "kernels/workloads/gemm/workload.h"
+#include "kernels/workloads/memtest/workload.h"
 #include "kernels/workloads/mixbench/workload.h"
 #include "kernels/workloads/nbody/workload.h"
 #include "kernels/workloads/spmv/workload.h"
@@ -16,6 +18,8 @@ int main(int argc, char** argv) {
                                  transfer::make_workload(transfer::opencl_variants()),
                                  cache::make_workload(cache::opencl_variants()),
                                  bem::make_opencl_workload(bem::opencl_variants()),
+                                 burn::make_workload(burn::opencl_variants()),
+                                 memtest::make_workload(memtest::opencl_variants()),
                                  nbody::make_workload(nbody::opencl_variants()),
                                  spmv::make_workload(spmv::opencl_variants()),
                                  spmv::make_bicgstab_workload(spmv::opencl_variants()),

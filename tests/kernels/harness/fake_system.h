@@ -22,7 +22,7 @@ class FakeSystem : public testing::Test {
   }
 
   std::filesystem::path root = testing::TempDir() + "benchd-system-" + std::to_string(getpid());
-  sensors::Roots roots{.sys = root / "sys", .proc = root / "proc"};
+  sensors::Roots roots{.sys = root / "sys", .proc = root / "proc", .kernel_log = root / "kmsg"};
 };
 
 }  // namespace benchd::test

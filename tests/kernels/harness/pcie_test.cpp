@@ -38,6 +38,21 @@ TEST_F(Pcie, ALinkIsDegradedWhenBothOfItsEndsCouldDoMore) {
   EXPECT_TRUE(link().is_degraded());
 }
 
+TEST_F(Pcie, AnAmdCardsLinkIsTheOneAboveItsOwnSwitches) {
+  const std::filesystem::path gpu = card / "0000:3c:00.0/0000:3d:00.0";
+  std::filesystem::create_directories(gpu);
+  for (const std::filesystem::path& inside : {card, gpu.parent_path(), gpu}) {
+    std::ofstream(inside / "vendor") << "0x1002\n";
+    write(inside / "max", "16.0 GT/s PCIe", 16);
+    write(inside / "current", "16.0 GT/s PCIe", inside == card ? 4 : 16);
+  }
+  std::ofstream(port / "vendor") << "0x1022\n";
+  write(port / "max", "8.0 GT/s PCIe", 16);
+  const PcieLink slot = read_pcie_link(gpu).value_or(PcieLink{});
+  EXPECT_EQ(slot.current.width, 4);
+  EXPECT_EQ(slot.possible, (PcieMode{3, 16}));
+}
+
 TEST_F(Pcie, AnIntegratedDeviceHasNoLink) {
   EXPECT_FALSE(read_pcie_link(card));
   write(card / "max", "Unknown", 255);

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
+#include <google/protobuf/text_format.h>
 
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <string_view>
@@ -27,6 +29,10 @@ struct FakeGpu {
   // 7 is MPS's server.
   std::atomic<std::uint32_t> pid_bits = 1U << 1;
   std::atomic<std::uint32_t> mps_pid_bits = 0;
+  // The functions that its driver lacks.
+  std::set<std::string> lacks;
+  bool has_lost_neighbour = false;
+  std::vector<unsigned> new_xids;
 };
 std::unique_ptr<FakeGpu> fake_gpu;
 
@@ -54,10 +60,72 @@ void* address_of(Lambda function) {
 void* find_in_fake_nvml(const char* name) {
   static const std::map<std::string_view, void*> functions{
       {"nvmlDeviceGetHandleByUUID", address_of([](const char* uuid, void** handle) {
+         if (fake_gpu->has_lost_neighbour) {
+           return nvml::gpu_is_lost;
+         }
          const bool whole = std::string_view(uuid) == "GPU-abc";
          *handle = whole ? static_cast<void*>(&fake_gpu->energy_mj) : &fake_gpu->reasons;
          return whole || std::string_view(uuid) == "MIG-def" ? 0 : 6;
        })},
+      {"nvmlDeviceGetHandleByPciBusId_v2", address_of([](const char* address, void** handle) {
+         *handle = &fake_gpu->energy_mj;
+         if (!fake_gpu->has_lost_neighbour) {
+           return nvml::not_found;
+         }
+         return std::string_view(address) == "0000:3b:00.0" ? 0 : nvml::gpu_is_lost;
+       })},
+      // Three GPUs, whose handles are their UUIDs.
+      {"nvmlDeviceGetCount_v2", address_of([](unsigned* count) { return answer(count, 3); })},
+      {"nvmlDeviceGetHandleByIndex_v2", address_of([](unsigned index, const void** handle) {
+         *handle = std::array{"GPU-a", "GPU-divided", "GPU-c"}.at(index);
+         return 0;
+       })},
+      {"nvmlDeviceGetUUID", address_of([](const char* handle, char* text, unsigned size) {
+         std::strncpy(text, handle, size);
+         return 0;
+       })},
+      {"nvmlDeviceGetMigMode", address_of([](const char* handle, unsigned* mode, unsigned*) {
+         return answer(mode, std::string_view(handle) == "GPU-divided" ? 1 : 0);
+       })},
+      {"nvmlDeviceGetMemoryErrorCounter",
+       address_of([](void*, int kind, int, int place, std::uint64_t* count) {
+         return place == nvml::in_sram
+                    ? 3
+                    : answer(count, kind == 0 ? 5 : fake_gpu->uncorrected.load());
+       })},
+      {"nvmlDeviceGetRemappedRows", address_of([](void*, unsigned* corrected, unsigned* uncorrected,
+                                                  unsigned* pending, unsigned*) {
+         *corrected = *uncorrected = *pending = 1;
+         return 0;
+       })},
+      {"nvmlDeviceGetNvLinkState",
+       address_of([](void*, unsigned link, int* state) { return answer(state, link % 2); })},
+      {"nvmlDeviceGetFieldValues", address_of([](void*, int, nvml::Field* field) {
+         const std::map<unsigned, std::uint64_t> known{{82, 70}, {91, 4}, {163, 2}, {230, 1}};
+         if (known.contains(field->id)) {
+           // Of a narrow type, with rubbish beside it.
+           *field = {.type = 1, .status = 0, .value = known.at(field->id) | 0xdead'0000'0000};
+         }
+         return 0;
+       })},
+      {"nvmlEventSetCreate", address_of([](void** set) {
+         *set = &fake_gpu;
+         return 0;
+       })},
+      {"nvmlDeviceRegisterEvents", address_of([](void*, std::uint64_t, void*) { return 0; })},
+      {"nvmlEventSetWait_v2", address_of([](void*, nvml::Event* event, unsigned) {
+         if (fake_gpu->new_xids.empty()) {
+           return 10;
+         }
+         event->xid = fake_gpu->new_xids.back();
+         fake_gpu->new_xids.pop_back();
+         return 0;
+       })},
+      {"nvmlDeviceGetTemperatureV", address_of([](void*, nvml::Temperature* die) {
+         return die->version == (sizeof(*die) | 1U << 24U) ? answer(&die->degrees, 61) : 25;
+       })},
+      {"nvmlDeviceGetCurrentClocksEventReasons",
+       address_of([](void*, std::uint64_t* bits) { return answer(bits, fake_gpu->reasons); })},
       {"nvmlDeviceGetClockInfo", address_of([](void*, int clock, unsigned* mhz) {
          return answer(mhz, clock == nvml::memory_clock ? 2600 : 1700);
        })},
@@ -94,7 +162,17 @@ void* find_in_fake_nvml(const char* name) {
          return answer(&rates->gpu_percent, fake_gpu->busy_percent);
        })}};
   const auto found = functions.find(name);
-  return found == functions.end() ? nullptr : found->second;
+  return found == functions.end() || fake_gpu->lacks.contains(name) ? nullptr : found->second;
+}
+
+std::string counters_of(Sensors& sensors) {
+  v1::HealthCounters counters;
+  sensors.read_health(counters);
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  std::string text;
+  printer.PrintToString(counters, &text);
+  return text.substr(0, text.size() - 1);
 }
 
 class WatchedDevice : public test::FakeSystem {
@@ -291,7 +369,84 @@ TEST_F(WatchedDevice, AnotherMakersGpuIsReadThroughHwmon) {
   EXPECT_DOUBLE_EQ(result.telemetry().power_w(), 210);
 }
 
+TEST_F(WatchedDevice, AnMi300AndAnIntelGpuNameTheirSensorsOtherwise) {
+  const std::string card = "sys/bus/pci/devices/0000:03:00.0/";
+  put(card + "hwmon/hwmon4/temp2_input", "66000");
+  put(card + "hwmon/hwmon4/power1_max", "190000000");
+  put(card + "ras/umc_err_count", "ue: 1\nce: 7");
+  const auto sensors = [&] { return hwmon_gpu_sensors({.pci_address = "0000:03:00.0"}, roots); };
+  const v1::Telemetry seen = watch(sensors(), 2).telemetry();
+  EXPECT_DOUBLE_EQ(seen.temperature_c(), 66);
+  EXPECT_DOUBLE_EQ(seen.power_limit_w(), 190);
+  EXPECT_EQ(counters_of(*sensors()), "corrected_dram_errors: 7 uncorrected_dram_errors: 1");
+}
+
+TEST_F(WatchedDevice, TheDeprecatedCallsAreNeededOnlyByOldDrivers) {
+  fake_gpu->reasons = 0x4;
+  for (const std::set<std::string>& lacking :
+       {std::set<std::string>{"nvmlDeviceGetTemperature",
+                              "nvmlDeviceGetCurrentClocksThrottleReasons"},
+        {"nvmlDeviceGetTemperatureV", "nvmlDeviceGetCurrentClocksEventReasons", "none"}}) {
+    fake_gpu->lacks = lacking;
+    const Gauges gauges = nvidia()->gauges();
+    EXPECT_EQ(gauges.temperature_c, 61);
+    EXPECT_THAT(gauges.throttle_reasons, ElementsAre("power_cap"));
+  }
+}
+
+TEST_F(WatchedDevice, AGpuOffTheBusSaysSoAndLeavesTheOthersTheirSensors) {
+  fake_gpu->has_lost_neighbour = true;
+  EXPECT_EQ(nvidia()->gauges().temperature_c, 61);
+  auto lost = nvidia_sensors(std::make_shared<const Nvml>(find_in_fake_nvml),
+                             {.uuid = "xyz", .pci_address = "0000:5e:00.0"}, roots);
+  EXPECT_EQ(counters_of(*lost), R"(lost: true unreadable_reason: "the driver has lost the GPU")");
+  EXPECT_THAT(watch(std::move(lost), 1).environment().at("sensors"),
+              testing::StartsWith("unreadable"));
+}
+
+TEST_F(WatchedDevice, WholeGpusAreListedOnlyIfMigMayHideThem) {
+  const Nvml nvml(find_in_fake_nvml);
+  EXPECT_THAT(nvml.gpus_beside_mig(), ElementsAre("GPU-a", "GPU-c"));
+  fake_gpu->lacks = {"nvmlDeviceGetMigMode"};
+  EXPECT_THAT(nvml.gpus_beside_mig(), IsEmpty());
+}
+
+TEST_F(WatchedDevice, AnNvidiaGpusCountersAreAbsentWhereTheyCannotBeRead) {
+  put("sys/bus/pci/devices/0000:3b:00.0/aer_dev_correctable", "RxErr 4\nBadTLP 5\nTOTAL_ERR_COR 9");
+  EXPECT_EQ(counters_of(*nvidia()),
+            "corrected_dram_errors: 5 uncorrected_dram_errors: 0 remapped_rows: 2 "
+            "row_remapping_pending: true row_remapping_failed: false pcie_corrected_errors: 9 "
+            "nvlinks: 4 nvlinks_up: 2 nvlink_errors: 8 memory_temperature_c: 70 "
+            R"(recovery_action: "a reset")");
+}
+
+TEST_F(WatchedDevice, ACaseHasCountersFromBeforeAndAfterWithOnlyTheGpusOwnXids) {
+  put("kmsg",
+      "4,1,2,-;NVRM: Xid (PCI:0000:3b:00): 31, pid=1, MMU Fault\n"
+      "4,2,3,-;NVRM: Xid (PCI:0000:5e:00): 79, GPU has fallen off the bus.\n"
+      "4,3,4,-;NVRM: Xid (PCI:0000:3b:00): 119, Timeout\nNVRM: Xid (PCI:0000:3b:00");
+  harness::Circumstances circumstances(nvidia(), {.wall_s = [this] { return now_s.load(); }});
+  circumstances.count_before({});
+  fake_gpu->new_xids = {48, 13, 48};
+  fake_gpu->uncorrected = 2;
+  v1::Result result;
+  result.set_status(v1::RESULT_STATUS_OK);
+  circumstances.count_after(false, result);
+  EXPECT_FALSE(result.has_telemetry()) << "it was short, and others follow";
+  circumstances.count_after(true, result);
+  const v1::HealthCounters& after = result.telemetry().counters_after();
+  EXPECT_EQ(result.telemetry().counters_before().xids_size(), 1);
+  EXPECT_EQ(after.uncorrected_dram_errors(), 2);
+  EXPECT_TRUE(after.xids_watched());
+  EXPECT_THAT(after.xids(), testing::UnorderedElementsAre(Pair(48, 2), Pair(119, 1)));
+}
+
 TEST_F(WatchedDevice, WhatCannotBeReadIsAbsent) {
+  EXPECT_FALSE(health_of(*cpu_sensors(0, roots)));
+  put("sys/devices/system/edac/mc/mc0/ce_count", "3");
+  put("sys/devices/system/edac/mc/mc1/ce_count", "4");
+  EXPECT_EQ(counters_of(*cpu_sensors(0, roots)), "corrected_dram_errors: 7");
+  std::filesystem::remove_all(root);
   EXPECT_EQ(watch(cpu_sensors(0, roots), 2).telemetry().ShortDebugString(), "window_s: 2");
   EXPECT_EQ(watch(hwmon_gpu_sensors({}, roots), 2).telemetry().ShortDebugString(), "window_s: 2");
 }

@@ -63,6 +63,10 @@ class Checks : public Conformance {
     for (const WorkerTarget& sound : find_targets(GetParam())) {
       const WorkerTarget target = is_spoilt ? sound.spoilt() : sound;
       for (const std::string& workload : target.workloads()) {
+        // They check their own launches, and have their faults in hardware_test.cpp.
+        if (workload == "burn" || workload == "memtest") {
+          continue;
+        }
         const std::vector<CaseRequest> requests = small_requests(workload, additions);
         for (CaseOutcome& outcome : target.run(workload, target.variants(workload), requests)) {
           outcome.result.set_workload(workload);
