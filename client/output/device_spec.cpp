@@ -4,6 +4,7 @@
 
 #include "client/output/labels.h"
 #include "client/output/table.h"
+#include "client/output/telemetry.h"
 #include "common/text/units.h"
 
 namespace benchd::client {
@@ -70,6 +71,12 @@ void print_specification(const v1::Device& device, Console& console) {
                                 backend.runtime_version()}));
   }
   console.print({{device.name(), Style::bold}});
+  add("serial", spec.serial_number());
+  std::vector<std::string> counters;
+  for (const auto& [name, value] : describe_counters(device.counters())) {
+    counters.push_back(fmt::format("{}: {}", name, value));
+  }
+  add("counters", listed(counters));
   table.print(console);
 }
 

@@ -110,7 +110,9 @@ std::vector<std::string> describe_launches(const v1::Validation& validation) {
   for (const v1::WrongValue& value : validation.wrong_values()) {
     lines.push_back(list_present(
         {value.has_index() ? fmt::format("{}[{}]", value.output(), value.index()) : value.output(),
-         value.has_found_bits() ? fmt::format("{} bits {:#x} for {:#x}", value.precision(),
+         value.has_core() ? fmt::format("on core {}", value.core()) : "",
+         value.has_found_bits() ? fmt::format("{}{}bits {:#x} for {:#x}", value.precision(),
+                                              value.precision().empty() ? "" : " ",
                                               value.found_bits(), value.expected_bits())
                                 : "",
          value.has_address() ? fmt::format("at {:#x}", value.address()) : "",
@@ -119,6 +121,41 @@ std::vector<std::string> describe_launches(const v1::Validation& validation) {
   if (validation.has_wrong_value_count()) {
     lines.push_back(count_of(validation.wrong_value_count(), "wrong value") + " in all");
   }
+  return lines;
+}
+
+std::vector<std::pair<std::string, std::string>> describe_counters(
+    const v1::HealthCounters& counters) {
+  const v1::HealthCounters& c = counters;
+  std::vector<std::pair<std::string, std::string>> lines;
+  const auto add = [&](const char* name, bool is_known, const auto& value) {
+    if (is_known) {
+      lines.emplace_back(name, fmt::to_string(value));
+    }
+  };
+  const auto yes_if = [](bool is_so) { return is_so ? "yes" : "no"; };
+  std::vector<std::string> xids;
+  for (const auto& [xid, count] :
+       std::map<std::uint32_t, std::uint32_t>(c.xids().begin(), c.xids().end())) {
+    xids.push_back(fmt::format("{} ({})", xid, count_of(count, "time")));
+  }
+  add("unreadable", !c.unreadable_reason().empty(), c.unreadable_reason());
+  add("corrected in SRAM", c.has_corrected_sram_errors(), c.corrected_sram_errors());
+  add("uncorrected in SRAM", c.has_uncorrected_sram_errors(), c.uncorrected_sram_errors());
+  add("corrected in DRAM", c.has_corrected_dram_errors(), c.corrected_dram_errors());
+  add("uncorrected in DRAM", c.has_uncorrected_dram_errors(), c.uncorrected_dram_errors());
+  add("remapped rows", c.has_remapped_rows(), c.remapped_rows());
+  add("remapping pending", c.has_row_remapping_pending(), yes_if(c.row_remapping_pending()));
+  add("remapping failed", c.has_row_remapping_failed(), yes_if(c.row_remapping_failed()));
+  add("Xids", c.xids_watched() || !xids.empty(), xids.empty() ? "none" : list_present(xids));
+  add("driver asks for", !c.recovery_action().empty(), c.recovery_action());
+  add("PCIe replays", c.has_pcie_replays(), c.pcie_replays());
+  add("corrected on PCIe", c.has_pcie_corrected_errors(), c.pcie_corrected_errors());
+  add("uncorrected on PCIe", c.has_pcie_uncorrected_errors(), c.pcie_uncorrected_errors());
+  add("NVLinks up", c.has_nvlinks(), fmt::format("{} of {}", c.nvlinks_up(), c.nvlinks()));
+  add("NVLink errors", c.has_nvlink_errors(), c.nvlink_errors());
+  add("memory temperature", c.has_memory_temperature_c(),
+      fmt::format("{:.0f} °C", c.memory_temperature_c()));
   return lines;
 }
 

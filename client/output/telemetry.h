@@ -23,4 +23,8 @@ std::string describe_moment(const v1::TimelinePoint& point, const std::string& r
 // A line for each quantity, with its course drawn small.
 std::vector<std::string> describe_timeline(const v1::Result& result);
 
+// Names and values, of those that could be read.
+std::vector<std::pair<std::string, std::string>> describe_counters(
+    const v1::HealthCounters& counters);
+
 }  // namespace benchd::client

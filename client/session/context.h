@@ -11,6 +11,7 @@
 #include "client/connection/transient_daemon.h"
 #include "client/output/catalogue.h"
 #include "client/output/printer.h"
+#include "common/text/words.h"
 
 namespace benchd::client {
 
@@ -24,9 +25,6 @@ enum class ExitStatus : std::uint8_t {
 };
 
 std::vector<Flag> global_flags();
-
-// Quoted where a shell would need it.
-std::string shell_word(const std::string& text);
 
 // What every command works with. The daemon is not contacted until a command asks for it.
 class Context {

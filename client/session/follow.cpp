@@ -148,6 +148,7 @@ void explain_flags(Context& context, const Report& report) {
               "the time is less certain than --target-error; a longer --max-time may help"},
       Meaning{"light_load",
               "checking took over half of the soak; a larger problem would load the device more"},
+      Meaning{"partial", "some of the memory or of the cores could not be had, and was not tested"},
       Meaning{"few_samples", "--max-time allowed fewer than ten samples"},
       Meaning{"throttled", "the device was held back by heat, a fault or a CPU quota"},
       Meaning{"not_converged",

@@ -90,11 +90,8 @@ v1::JobSpec read_spec(const Arguments& arguments) {
 }
 
 std::string read_request_id(const Arguments& arguments) {
-  if (const auto id = arguments.text("request-id"); id && !id->empty()) {
-    return *id;
-  }
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+  const std::string id = arguments.text("request-id").value_or("");
+  return id.empty() ? new_request_id() : id;
 }
 
 // `own` is read with the yielding flags that stand, and `arguments` with the parameters as well.
@@ -123,33 +120,6 @@ v1::SubmitJobsRequest read_request(const v1::Workload& workload,
     }
   }
   return request;
-}
-
-// Turns the path in each file parameter into the hash that uploading the file gave.
-void upload_inputs(const std::vector<v1::JobSpec*>& specs, Context& context) {
-  std::vector<std::pair<v1::JobSpec*, std::string*>> uses;
-  std::map<std::string, InputFile> files;
-  for (v1::JobSpec* spec : specs) {
-    const v1::Workload& workload = context.catalogue().find(spec->workload());
-    for (auto& [name, given] : *spec->mutable_params()) {
-      if (find_parameter(workload, name).type() != v1::PARAMETER_TYPE_FILE) {
-        continue;
-      }
-      const std::uint64_t limit_bytes = context.client().node().limits().upload_bytes();
-      for (std::string& path : *given.mutable_values()) {
-        files.try_emplace(path, path, limit_bytes);
-        uses.emplace_back(spec, &path);
-      }
-    }
-  }
-  std::map<std::string, std::string> hashes;
-  for (auto& [path, file] : files) {
-    hashes[path] = file.upload(context.client());
-  }
-  for (const auto& [spec, value] : uses) {
-    (*spec->mutable_input_names())[hashes.at(*value)] = files.at(*value).name();
-    *value = hashes.at(*value);
-  }
 }
 
 // What may be set for a whole suite: its workloads' parameters that leave the problems as they are.
@@ -243,6 +213,37 @@ std::optional<Submission> read_workload_submission(Context& context, const Comma
 }
 
 }  // namespace
+
+std::string new_request_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+void upload_inputs(const std::vector<v1::JobSpec*>& specs, Context& context) {
+  std::vector<std::pair<v1::JobSpec*, std::string*>> uses;
+  std::map<std::string, InputFile> files;
+  for (v1::JobSpec* spec : specs) {
+    const v1::Workload& workload = context.catalogue().find(spec->workload());
+    for (auto& [name, given] : *spec->mutable_params()) {
+      if (find_parameter(workload, name).type() != v1::PARAMETER_TYPE_FILE) {
+        continue;
+      }
+      const std::uint64_t limit_bytes = context.client().node().limits().upload_bytes();
+      for (std::string& path : *given.mutable_values()) {
+        files.try_emplace(path, path, limit_bytes);
+        uses.emplace_back(spec, &path);
+      }
+    }
+  }
+  std::map<std::string, std::string> hashes;
+  for (auto& [path, file] : files) {
+    hashes[path] = file.upload(context.client());
+  }
+  for (const auto& [spec, value] : uses) {
+    (*spec->mutable_input_names())[hashes.at(*value)] = files.at(*value).name();
+    *value = hashes.at(*value);
+  }
+}
 
 std::vector<Flag> submission_flags() {
   return {

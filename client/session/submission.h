@@ -11,6 +11,10 @@ namespace benchd::client {
 // The flags that say what to run, for a Command that learns more from the daemon.
 std::vector<Flag> submission_flags();
 
+std::string new_request_id();
+// Turns the path in each file parameter into the hash that uploading the file gave.
+void upload_inputs(const std::vector<v1::JobSpec*>& specs, Context& context);
+
 struct Submission {
   // With a request id, and with its input files uploaded.
   v1::SubmitJobsRequest request;

@@ -1,4 +1,5 @@
 # benchctl reads the suite that it submits, and the daemon those that it holds to be official.
 benchd_layer(benchd_suites benchd_model)
-benchd_embed(benchd_suites quick.toml standard.toml)
-install(FILES quick.toml standard.toml DESTINATION share/benchd/suites)
+set(suites quick.toml standard.toml accept-quick.toml accept-standard.toml accept-long.toml)
+benchd_embed(benchd_suites ${suites})
+install(FILES ${suites} DESTINATION share/benchd/suites)

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "common/error.h"
@@ -20,12 +21,28 @@ namespace {
 
 constexpr std::size_t max_suite_file_bytes = std::size_t{1} << 20;
 
-constexpr std::string_view quick_suite =
+const std::map<std::string_view, std::string_view> built_in_suites{
+    {
+        "quick",
 #include "embedded/common/suites/quick.toml.inc"
-    ;
-constexpr std::string_view standard_suite =
+    },
+    {
+        "standard",
 #include "embedded/common/suites/standard.toml.inc"
-    ;
+    },
+    {
+        "accept-quick",
+#include "embedded/common/suites/accept-quick.toml.inc"
+    },
+    {
+        "accept-standard",
+#include "embedded/common/suites/accept-standard.toml.inc"
+    },
+    {
+        "accept-long",
+#include "embedded/common/suites/accept-long.toml.inc"
+    },
+};
 
 using Names = google::protobuf::RepeatedPtrField<std::string>;
 
@@ -191,7 +208,7 @@ std::string suite_file_text(const std::string& path) {
 
 }  // namespace
 
-bool is_built_in_suite(const std::string& name) { return name == "quick" || name == "standard"; }
+bool is_built_in_suite(const std::string& name) { return built_in_suites.contains(name); }
 
 v1::Suite read_suite(const std::string& name_or_path, std::span<const v1::Workload> workloads) {
   // The daemon leaves out the workloads of a built-in suite that it lacks.
@@ -203,7 +220,7 @@ v1::Suite read_suite(const std::string& name_or_path, std::span<const v1::Worklo
 v1::Suite read_suite_leniently(const std::string& name_or_path,
                                std::span<const v1::Workload> workloads) {
   const std::string text = is_built_in_suite(name_or_path)
-                               ? std::string(name_or_path == "quick" ? quick_suite : standard_suite)
+                               ? std::string(built_in_suites.at(name_or_path))
                                : suite_file_text(name_or_path);
   return read_entries(Section(text, name_or_path), workloads, true);
 }

@@ -54,6 +54,21 @@ std::string valid_utf8(std::string_view bytes) {
   return boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size());
 }
 
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-./:").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) {
+    return text;
+  }
+  std::string quoted = "'";
+  for (const char letter : text) {
+    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+  }
+  return quoted + "'";
+}
+
 std::string suggest(std::string_view unknown, const std::vector<std::string>& known) {
   constexpr std::size_t longest_name = 64;
   const std::string typed = boost::to_lower_copy(std::string(unknown.substr(0, longest_name)));

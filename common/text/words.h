@@ -18,6 +18,9 @@ std::string join_pairs(const google::protobuf::Map<std::string, std::string>& pa
 // Protobuf refuses a whole message over one bad byte in a string. This puts U+FFFD in its place.
 std::string valid_utf8(std::string_view bytes);
 
+// Quoted where a shell would need it.
+std::string shell_word(const std::string& text);
+
 // The end of a message about an unknown name: "did you mean 'nbody'?" when one of the known names
 // is close, else "choose from: a, b, c".
 std::string suggest(std::string_view unknown, const std::vector<std::string>& known);

@@ -18,6 +18,7 @@
 #include "server/access/tls_identity.h"
 #include "server/base/config.h"
 #include "server/base/text.h"
+#include "server/unattended/settings.h"
 
 namespace benchd::server {
 namespace {
@@ -166,6 +167,12 @@ SettingReaders setting_readers(Config& config, const std::filesystem::path& base
       {"probe_timeout", [&config](S value) { config.probe_timeout = value.duration(); }},
       {"missing_device_timeout",
        [&config](S value) { config.missing_device_timeout = value.duration(); }},
+      {"counter_interval", [&config](S value) { config.counter_interval = value.duration(); }},
+      {"schedule",
+       [&config, base](S value) { config.schedules = read_schedules(value.section, base); }},
+      {"notify",
+       [&config, base](S value) { config.recipients = read_recipients(value.section, base); }},
+      {"notify_max_age", [&config](S value) { config.notify_max_age = value.duration(); }},
       {"confine_workers", [&config](S value) { config.confine_workers = value.flag(); }},
       {"retention.samples", [&config](S value) { config.retention.samples = value.age(); }},
       {"retention.results", [&config](S value) { config.retention.results = value.age(); }},

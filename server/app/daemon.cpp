@@ -13,6 +13,7 @@
 #include "server/api/service/engine.h"
 #include "server/app/systemd.h"
 #include "server/app/upkeep.h"
+#include "server/unattended/unattended.h"
 #include "storage/admin/identity.h"
 
 namespace benchd::server {
@@ -44,11 +45,13 @@ void allow_more_descriptors() {
 // Returns what an admin still has to see to, if anything.
 std::string reload_settings(Engine& engine, http::Site& site,
                             const std::function<Config()>& read_settings,
-                            std::optional<Janitor>& janitor) {
+                            std::optional<Janitor>& janitor,
+                            const std::function<void(const Config&)>& start_unattended) {
   try {
     const Config wanted = read_settings();
     const auto pending =
         call_on(engine.loop, [&] { return adopt_settings(engine.config, wanted); });
+    start_unattended(wanted);
     janitor.emplace(engine.storage, engine.node, wanted.retention);
     if (engine.listeners.renew_tls_identity()) {
       site.show_renewed_certificate();
@@ -97,12 +100,18 @@ void run_daemon(const std::function<Config()>& read_settings) {
   site.start();
   engine.start();
   grpc.start();
+  std::optional<Unattended> unattended;
+  const auto start_unattended = [&](const Config& settings) {
+    unattended.emplace(service, engine.storage.memos, settings);
+  };
+  start_unattended(config);
   std::optional<Janitor> janitor(std::in_place, engine.storage, engine.node, config.retention);
   Systemd systemd(engine);
 
   for (int received = 0; ::sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     Systemd::reloading();
-    const std::string remark = reload_settings(engine, site, read_settings, janitor);
+    const std::string remark =
+        reload_settings(engine, site, read_settings, janitor, start_unattended);
     // Its outcome wakes the streams to hubs, which then notice a renewed certificate.
     engine.probe_again();
     systemd.reloaded(remark);
@@ -111,6 +120,9 @@ void run_daemon(const std::function<Config()>& read_settings) {
   spdlog::info("stopping");
   engine.storage.directory.announce_release();
   grpc.stop_listening();
+  if (unattended) {
+    unattended->stop();
+  }
   engine.stop();
 }
 

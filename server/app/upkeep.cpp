@@ -68,10 +68,17 @@ std::vector<std::string> adopt_settings(Config& running, const Config& wanted) {
   running.missing_device_timeout = wanted.missing_device_timeout;
   running.limits.artifact_bytes = wanted.limits.artifact_bytes;
   running.retention = wanted.retention;
-  const std::set<std::string> adopted{"default_timeout",       "missing_device_timeout",
-                                      "limits.artifact_bytes", "retention.samples",
-                                      "retention.results",     "retention.inputs",
-                                      "retention.artifacts",   "retention.unused_inputs"};
+  const std::set<std::string> adopted{"default_timeout",
+                                      "missing_device_timeout",
+                                      "limits.artifact_bytes",
+                                      "retention.samples",
+                                      "retention.results",
+                                      "retention.inputs",
+                                      "retention.artifacts",
+                                      "retention.unused_inputs",
+                                      "schedule",
+                                      "notify",
+                                      "notify_max_age"};
 
   std::vector<std::pair<std::string, std::string>> differences;
   std::ranges::set_symmetric_difference(running.file_values, wanted.file_values,

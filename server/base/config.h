@@ -64,6 +64,30 @@ struct TlsSettings {
   }
 };
 
+// A suite that the daemon submits by itself.
+struct Schedule {
+  // A built-in name, or a file.
+  std::string suite;
+  // In local time: minutes after midnight, and days after Sunday. No days: every day.
+  std::vector<int> minutes;
+  std::vector<int> days;
+  std::vector<std::string> nodes;
+  std::map<std::string, std::string> labels;
+  std::vector<std::string> devices;
+  std::uint32_t repeat = 1;
+  Duration start_within = std::chrono::hours(1);
+  bool confirms = true;
+  // Tells it from the others, from one start of the daemon to the next.
+  std::string identity;
+};
+
+// Who is told when verdicts change: a URL or a command.
+struct Recipient {
+  std::string webhook;
+  std::filesystem::path ca_file;
+  std::vector<std::string> command;
+};
+
 // Whatever is empty gets its default from `complete`.
 struct Config {
   std::filesystem::path state_dir;
@@ -89,6 +113,11 @@ struct Config {
   Duration node_silence_limit = std::chrono::minutes(2);
   Duration probe_timeout = std::chrono::seconds(60);
   Duration missing_device_timeout = std::chrono::minutes(10);
+  Duration counter_interval = std::chrono::minutes(5);
+  std::vector<Schedule> schedules;
+  std::vector<Recipient> recipients;
+  // To them, a device with no suite run this recent is missing.
+  std::optional<Duration> notify_max_age;
   Limits limits;
   Retention retention;
   bool confine_workers = true;

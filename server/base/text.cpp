@@ -1,14 +1,23 @@
 #include "server/base/text.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
+#include <span>
 
 namespace benchd::server {
 
 std::string excerpt(std::string_view bytes, std::size_t max_bytes) {
   return valid_utf8(bytes.substr(0, max_bytes)) + (bytes.size() > max_bytes ? "..." : "");
+}
+
+std::string some_of(const std::vector<std::string>& names) {
+  const std::size_t shown = std::min<std::size_t>(names.size(), 5);
+  return fmt::format(
+      "{}{}", fmt::join(std::span(names).first(shown), ", "),
+      shown == names.size() ? "" : fmt::format(" and {} more", names.size() - shown));
 }
 
 std::string_view bearer_secret(std::string_view authorization) {

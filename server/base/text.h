@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/text/words.h"
 
@@ -10,6 +11,9 @@ namespace benchd::server {
 
 // Valid UTF-8 from the first `max_bytes`, with "..." if there was more.
 std::string excerpt(std::string_view bytes, std::size_t max_bytes);
+
+// The first five, and how many more.
+std::string some_of(const std::vector<std::string>& names);
 
 // The token in "Bearer TOKEN". Empty if the header has another form.
 std::string_view bearer_secret(std::string_view authorization);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "storage/admin/memo_store.h"
 #include "storage/admin/token_store.h"
 #include "storage/db/database.h"
 #include "storage/files/file_store.h"
@@ -42,6 +43,7 @@ struct Storage {
   SeriesStore series{database};
   TokenStore tokens{database};
   HoldStore holds{database};
+  MemoStore memos{database};
   ImportStore imports{database};
   FileStore inputs{directory.path() / "inputs"};
   FileStore artifacts{directory.path() / "artifacts"};

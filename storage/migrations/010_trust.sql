@@ -133,6 +133,9 @@ CREATE TABLE baselines (
 INSERT INTO baselines SELECT *, 0 FROM former_baselines;
 DROP TABLE former_baselines;
 
+-- When each schedule last ran, the verdicts that have been told, and what is yet to be delivered.
+CREATE TABLE memos (name TEXT PRIMARY KEY, text TEXT NOT NULL);
+
 -- Jobs that are official on this hub, though not on the nodes that ran them.
 CREATE TABLE vouched_jobs (id TEXT PRIMARY KEY) WITHOUT ROWID;
 

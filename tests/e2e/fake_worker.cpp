@@ -15,6 +15,7 @@
 #include "benchd/v1/worker.pb.h"
 #include "common/model/json.h"
 #include "common/model/worker_protocol.h"
+#include "common/os/process.h"
 
 namespace benchd::e2e {
 namespace {
@@ -75,11 +76,40 @@ void emit(const Fill& fill) {
   emit_text(to_json_line(event));
 }
 
+// FAKE_HARDWARE names a folder. It is then the default of `dir`, DEVICE.counters there holds a
+// device's counters as JSON, and the workload is offered as memtest and burn too.
+void add_counters(v1::WorkerDescription& offer) {
+  for (v1::WorkerDevice& device : *offer.mutable_devices()) {
+    if (std::ifstream file(environment_text("FAKE_HARDWARE") + "/" + device.locator() +
+                           ".counters");
+        file) {
+      parse_json(std::string(std::istreambuf_iterator<char>(file), {}), *device.mutable_counters());
+    }
+  }
+}
+
+void add_hardware(const std::string& folder, v1::WorkerDescription& offer) {
+  v1::Workload& fake = *offer.mutable_workloads(0);
+  fake.mutable_parameters()->rbegin()->add_default_values(folder);
+  for (const char* name : {"memtest", "burn"}) {
+    v1::Workload& copy = *offer.add_workloads() = fake;
+    copy.set_name(name);
+    v1::Parameter& bytes = *copy.add_parameters();
+    bytes.set_name("bytes");
+    bytes.set_type(v1::PARAMETER_TYPE_SIZE);
+    bytes.set_role(v1::PARAMETER_ROLE_PROBLEM);
+  }
+  add_counters(offer);
+}
+
 v1::WorkerDescription described() {
   v1::WorkerEvent event;
   parse_json(description, event);
   if (std::getenv("FAKE_WITHOUT_GPUS") != nullptr) {
     event.mutable_description()->mutable_devices()->DeleteSubrange(1, 2);
+  }
+  if (const std::string folder = environment_text("FAKE_HARDWARE"); !folder.empty()) {
+    add_hardware(folder, *event.mutable_description());
   }
   return event.description();
 }
@@ -291,6 +321,13 @@ void serve(std::string_view verb) {
   }
   v1::WorkerRequest request;
   parse_json(std::string(std::istreambuf_iterator<char>(std::cin), {}), request);
+  if (verb == "counters") {
+    emit([&](v1::WorkerEvent& event) {
+      *event.mutable_description()->mutable_devices() = request.devices();
+      add_counters(*event.mutable_description());
+    });
+    return;
+  }
   if (verb == "plan") {
     plan(request);
     return;

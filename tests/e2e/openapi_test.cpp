@@ -97,7 +97,7 @@ TEST_F(OpenApi, DescribesEveryRealReplyAndError) {
   run_suite("a");
   submit({"--act", "invalid,crash,succeed", "--tag", "k=v"});
   const auto all = operations();
-  EXPECT_THAT(all, SizeIs(17));
+  EXPECT_THAT(all, SizeIs(18));
   for (const auto& [path, operation] : all) {
     const std::string target = path + (path.ends_with("compare") ? "?workload=fake" : "") +
                                (path.ends_with("history") ? "?by=k" : "");

@@ -1,1 +1,1 @@
-benchd_layer(benchd_check_commands benchd_session)
+benchd_layer(benchd_check_commands benchd_session benchd_verdicts)

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <random>
 #include <set>
 
 #include "client/output/labels.h"
@@ -12,15 +10,10 @@
 #include "client/session/interrupt.h"
 #include "common/error.h"
 #include "common/text/units.h"
+#include "common/verdicts/repetition.h"
 
 namespace benchd::client {
 namespace {
-
-// Ten runs in all, after which no change is left a suspect.
-constexpr std::array confirming_rounds{3U, 3U, 4U};
-
-// The most that a daemon accepts.
-constexpr double longest_timeout_s = 365.0 * 24 * 3600;
 
 // Empty where the job is not known, as for an imported result.
 v1::JobSpec spec_behind(const v1::Result& result, Client& client) {
@@ -40,43 +33,6 @@ double soak_seconds_of(const v1::Job& job) {
     return 0;
   }
   return job.spec().repeat() * parse_seconds(duration->second.values(0)).value_or(0);
-}
-
-// What gives further runs of this result's series, under the conditions of its `original` job.
-v1::SubmitJobsRequest repetition_of(const v1::Result& result, const v1::JobSpec& original,
-                                    std::uint32_t runs, const std::string& local_node_id) {
-  v1::SubmitJobsRequest request;
-  std::random_device random;
-  request.set_request_id(fmt::format("confirm-{:08x}{:08x}{:08x}", random(), random(), random()));
-  if (result.node_id() != local_node_id) {
-    request.add_nodes(result.node_id());
-  }
-  v1::JobSpec& spec = *request.mutable_spec();
-  spec.set_workload(result.workload());
-  for (const auto& [name, value] : result.params()) {
-    (*spec.mutable_params())[name].add_values(value);
-  }
-  spec.add_devices(result.device().id());
-  spec.add_backends(result.backend());
-  spec.add_variants(result.variant());
-  if (!result.platform().empty()) {
-    spec.add_platforms(result.platform());
-  }
-  spec.set_repeat(runs);
-  spec.set_exclusive(original.exclusive());
-  spec.set_wait_idle(original.wait_idle() || std::ranges::count(result.flags(), "contended") > 0);
-  if (original.has_timeout_s()) {
-    const double growth =
-        std::max(1.0, static_cast<double>(runs) / std::max(original.repeat(), 1U));
-    spec.set_timeout_s(std::min(growth * original.timeout_s(), longest_timeout_s));
-  }
-  *spec.mutable_tags() = result.tags();
-  spec.set_suite(result.suite());
-  spec.set_suite_entry(result.suite_entry());
-  if (result.has_minimum()) {
-    (*spec.mutable_minimums())[result.device().model()] = result.minimum();
-  }
-  return request;
 }
 
 class Confirmation {
@@ -111,6 +67,9 @@ class Confirmation {
     std::string refusal;
     try {
       const v1::Result result = client.get_result(series.result_id());
+      if (!is_worth_repeating(result)) {
+        return;
+      }
       const v1::SubmitJobsResponse reply = client.submit_jobs(
           repetition_of(result, spec_behind(result, client), runs, local_node_id_));
       jobs.insert(jobs.end(), reply.jobs().begin(), reply.jobs().end());

@@ -13,11 +13,10 @@
 #include "client/output/text.h"
 #include "common/text/units.h"
 #include "common/text/words.h"
+#include "common/verdicts/findings.h"
 
 namespace benchd::client {
 namespace {
-
-using EnvironmentChanges = google::protobuf::RepeatedPtrField<v1::EnvironmentChange>;
 
 std::string verdict_word(v1::Verdict verdict) { return last_word(v1::Verdict_Name(verdict)); }
 
@@ -38,34 +37,6 @@ std::string change_in_percent(const Judged& judged) {
   return judged.has_change() ? fmt::format("{:+.1f}%", 100 * judged.change()) : "";
 }
 
-std::string list_changes(const EnvironmentChanges& changes) {
-  std::vector<std::string> parts;
-  for (const v1::EnvironmentChange& change : changes) {
-    parts.push_back(fmt::format("{} {} → {}", change.name(), change.before(), change.after()));
-  }
-  return fmt::to_string(fmt::join(parts, ", "));
-}
-
-std::string list_peer_differences(const EnvironmentChanges& differences) {
-  std::vector<std::string> parts;
-  for (const v1::EnvironmentChange& one : differences) {
-    parts.push_back(fmt::format("{} {} (others: {})", one.name(), one.after(), one.before()));
-  }
-  return fmt::to_string(fmt::join(parts, ", "));
-}
-
-template <typename Judged>
-std::string explained_reason(const Judged& judged) {
-  std::string text = judged.reason();
-  if (!judged.environment_changes().empty()) {
-    text += "; changed then: " + list_changes(judged.environment_changes());
-  }
-  if (!judged.peer_differences().empty()) {
-    text += "; it has " + list_peer_differences(judged.peer_differences());
-  }
-  return text;
-}
-
 std::string series_title(const v1::SeriesVerdict& series) {
   std::string title =
       fmt::format("{} {}/{}", series.problem().workload(), series.backend(), series.variant());
@@ -75,16 +46,6 @@ std::string series_title(const v1::SeriesVerdict& series) {
     }
   }
   return title;
-}
-
-// The id and the address are long, and needed only to find a device that has a fault.
-std::string device_finding(const v1::DeviceVerdict& device) {
-  std::string text = explained_reason(device);
-  if (device.verdict() != v1::VERDICT_OK) {
-    const std::string& address = device.pci_address();
-    text += fmt::format(" [{}{}]", device.device().id(), address.empty() ? "" : ", PCI " + address);
-  }
-  return text;
 }
 
 void print_series_verdicts(const v1::DeviceVerdict& device, Console& console) {
@@ -179,14 +140,14 @@ void print_verdicts(const v1::CheckHealthResponse& response, bool verbose, Conso
                {"CHANGE", Table::Layout::right, 2},
                {"SINCE"},
                {"FINDING", Table::Layout::wrapped}});
-  for (const v1::DeviceVerdict& device : response.devices()) {
-    table.add_row({{device.node()},
-                   {device.device().name()},
-                   {device.device().model()},
-                   verdict_label(device),
-                   {change_in_percent(device)},
-                   {local_time(device.began_at())},
-                   {device_finding(device)}});
+  for (const FindingRow& row : finding_rows(response, /*in_groups=*/!verbose)) {
+    table.add_row({{row.node},
+                   {row.device},
+                   {row.model},
+                   verdict_label(*row.first),
+                   {change_in_percent(*row.first)},
+                   {local_time(row.first->began_at())},
+                   {row.finding}});
   }
   table.print(console);
   if (verbose) {

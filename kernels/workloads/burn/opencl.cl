@@ -55,7 +55,9 @@ kernel void burn(global const NUMBER* operands, uint repetitions, uint zero, glo
         }
       }
 #pragma unroll
-      for (int i = 0; i < 4; ++i) squares += squares_of(sums[i], repetition);
+      for (int i = 0; i < 4; ++i) {
+        squares += squares_of(sums[i], repetition);
+      }
     }
   }
   const ulong4 four = squares.lo.lo + squares.lo.hi + squares.hi.lo + squares.hi.hi;
@@ -63,7 +65,9 @@ kernel void burn(global const NUMBER* operands, uint repetitions, uint zero, glo
   barrier(CLK_LOCAL_MEM_FENCE);
   if (get_local_id(0) == 0) {
     ulong total = 0;
-    for (int i = 0; i < GROUP; ++i) total += totals[i];
+    for (int i = 0; i < GROUP; ++i) {
+      total += totals[i];
+    }
     // OpenCL does not tell which core this is.
     marks[first_mark + get_group_id(0)] = (ulong2)(total, ULONG_MAX);
   }

@@ -1,1 +1,1 @@
-benchd_layer(benchd_health benchd_devices)
+benchd_layer(benchd_health benchd_devices benchd_verdicts)

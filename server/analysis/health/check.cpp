@@ -13,10 +13,13 @@
 
 #include "common/error.h"
 #include "common/text/units.h"
+#include "server/analysis/health/causes.h"
+#include "server/analysis/health/counter_faults.h"
 #include "server/analysis/health/device_verdict.h"
 #include "server/analysis/health/evidence.h"
 #include "server/analysis/health/judgement.h"
 #include "server/analysis/health/roster.h"
+#include "server/base/text.h"
 
 namespace benchd::server {
 namespace {
@@ -232,12 +235,51 @@ v1::DeviceVerdict judge_in_fleet(const DeviceSeries& series, const storage::Stor
   return device;
 }
 
-// The first few, and how many more.
-std::string some_of(const std::vector<std::string>& names) {
-  const std::size_t shown = std::min<std::size_t>(names.size(), 5);
-  return fmt::format(
-      "{}{}", fmt::join(std::span(names).first(shown), ", "),
-      shown == names.size() ? "" : fmt::format(" and {} more", names.size() - shown));
+// They are the device's present state, so nobody can accept them.
+void judge_counters(const Roster::Entry* entry, v1::DeviceVerdict& device) {
+  if (entry == nullptr || entry->gone != nullptr) {
+    return;
+  }
+  const auto faults = counter_faults(*entry->device, entry->device->counters());
+  if (faults.empty()) {
+    return;
+  }
+  std::vector<std::string> findings(faults.size());
+  std::ranges::transform(faults, findings.begin(), &CounterFault::finding);
+  device.set_reason(fmt::format("{}: {}{}", fmt::join(findings, ", "), faults.front().remedy,
+                                device.needs_attention() ? "; also " + device.reason() : ""));
+  if (!device.needs_attention()) {
+    device.clear_change();
+    device.clear_began_at();
+    device.clear_environment_changes();
+    device.clear_peer_differences();
+  }
+  device.set_verdict(v1::VERDICT_FAULTY);
+  device.set_needs_attention(true);
+  device.set_pci_address(entry->device->pci_address());
+}
+
+// Also for devices on which no suite has run.
+void add_counter_verdicts(const Roster& roster, const v1::CheckScope& scope,
+                          v1::CheckHealthResponse& response) {
+  if (!scope.workload().empty() || !scope.series_key().empty()) {
+    return;
+  }
+  std::set<std::string> judged;
+  for (v1::DeviceVerdict& device : *response.mutable_devices()) {
+    judged.insert(device.device().id());
+    judge_counters(roster.find(device.device().id()), device);
+  }
+  for (const auto& [id, entry] : roster.entries()) {
+    v1::DeviceVerdict device;
+    if (!judged.contains(id) && scope_covers(scope, entry)) {
+      judge_counters(&entry, device);
+    }
+    if (device.needs_attention()) {
+      name_as_listed(entry, device);
+      *response.add_devices() = std::move(device);
+    }
+  }
 }
 
 // A device without runs in the scope is expected to have some if others of its model do. The CPUs
@@ -360,8 +402,10 @@ v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const Fleet
                                  : "no suite run matches"));
   }
   add_devices_without_runs(roster, fleet, request, response);
+  add_counter_verdicts(roster, request.scope(), response);
   note_stale_nodes(fleet, request.scope(), response);
   sort_gravest_first(*response.mutable_devices());
+  group_by_cause(response);
   return response;
 }
 
@@ -372,6 +416,7 @@ Findings find_for_comparisons(const storage::Storage& storage, const FleetView& 
   Findings findings;
   for (const DeviceSeries& series : series_in_scope(storage, survey, {})) {
     v1::DeviceVerdict device = judge_in_fleet(series, storage, roster, fleet, {});
+    judge_counters(roster.find(device.device().id()), device);
     device.clear_series();
     findings.devices.emplace(identities.on_its_machine(series.front()->series), device);
     for (const WatchedSeries* watched : series) {

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "common/text/units.h"
+#include "common/verdicts/acceptance.h"
 #include "server/analysis/health/judgement.h"
 
 namespace benchd::server {
@@ -236,6 +237,14 @@ v1::DeviceVerdict judge_device(std::span<const WatchedSeries* const> series, boo
     std::erase_if(all, [](const Judgement& judgement) {
       return judgement.watched->is_superseded && !judgement.needs_attention;
     });
+  }
+  // Nobody waits for a third run of an acceptance test.
+  const auto is_one_off = [&](const Judgement& judgement) {
+    return judgement.lacks_runs &&
+           is_acceptance_suite(results.at(judgement.watched->newest.seq).suite());
+  };
+  if (!std::ranges::all_of(all, is_one_off)) {
+    std::erase_if(all, is_one_off);
   }
   std::ranges::stable_sort(all, std::greater{}, [](const Judgement& judgement) {
     return std::pair(gravity_of(judgement), std::abs(judgement.change.value_or(0)));

@@ -280,7 +280,8 @@ Judgement judge_quiet(const WatchedSeries& watched) {
   if (count < fewest_runs_to_judge && !is_accepted && !meets_minimum) {
     return {.verdict = v1::VERDICT_INCONCLUSIVE,
             .reason = fmt::format("only {}, and judging takes {}", runs_in_words(count),
-                                  fewest_runs_to_judge)};
+                                  fewest_runs_to_judge),
+            .lacks_runs = true};
   }
   if (is_accepted) {
     const std::string& note = watched.baseline.note;

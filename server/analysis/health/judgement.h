@@ -22,6 +22,8 @@ struct Judgement {
   const storage::Run* before = nullptr;
   const storage::Run* after = nullptr;
   bool is_against_peers = false;
+  // It is inconclusive only for that.
+  bool lacks_runs = false;
 };
 
 Judgement judge_series(const WatchedSeries& watched, const storage::ResultStore& results);

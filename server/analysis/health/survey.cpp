@@ -335,6 +335,24 @@ struct ModelSeries {
   std::vector<PeerSeries> peers;
 };
 
+// One that stayed as it was while its peers moved, as after an update of theirs, is no outlier:
+// the finding is theirs.
+bool was_left_behind(const WatchedSeries& watched, const std::vector<WatchedSeries*>& all) {
+  constexpr double unexplained_difference = 0.05;
+  if (watched.course.shift.certainty != Certainty::none) {
+    return false;
+  }
+  std::vector<double> shifts;
+  for (const WatchedSeries* peer : all) {
+    if (peer != &watched && peer->task == watched.task) {
+      const Shift& shift = peer->course.shift;
+      shifts.push_back(shift.certainty == Certainty::confirmed ? shift.change : 0);
+    }
+  }
+  const double moved = shifts.empty() ? 0 : median_level(shifts);
+  return moved != 0 && std::abs(watched.standing.difference + moved) < unexplained_difference;
+}
+
 void judge_model(ModelSeries& model, std::size_t series_count, std::size_t device_count) {
   std::vector<Levels> levels;
   levels.reserve(model.members.size());
@@ -366,6 +384,9 @@ void judge_model(ModelSeries& model, std::size_t series_count, std::size_t devic
         (nearest == nullptr ||
          std::abs(watched.standing.difference) < std::abs(nearest->standing.difference))) {
       nearest = &watched;
+    }
+    if (watched.standing.certainty != Certainty::none && was_left_behind(watched, model.members)) {
+      watched.standing.certainty = Certainty::none;
     }
   }
   for (WatchedSeries* watched : model.members) {

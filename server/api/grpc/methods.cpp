@@ -148,6 +148,7 @@ GrpcServices make_grpc_services(const Calls& calls, Service& service, http::Site
   table.unary<v1::GetJobRequest>(&Service::get_job);
   table.unary<v1::ListJobsRequest>(&Service::list_jobs);
   table.unary<v1::CheckHealthRequest>(&Service::check_health);
+  table.unary<v1::GetAcceptanceRequest>(&Service::get_acceptance);
   table.unary<v1::AcceptBaselineRequest>(&Service::accept_baseline);
   table.unary<v1::UndoAcceptanceRequest>(&Service::undo_acceptance);
   table.unary<v1::GetResultRequest>(&Service::get_result);

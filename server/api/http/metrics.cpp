@@ -63,6 +63,21 @@ constexpr Metric device_attention{"benchd_device_needs_attention",
 constexpr Metric device_last_run{"benchd_device_last_run_timestamp_seconds",
                                  "When a suite last ran on the device."};
 
+constexpr Metric counters_read{"benchd_device_counters_timestamp_seconds",
+                               "When its health counters were last read."};
+constexpr Metric ecc_errors{"benchd_device_ecc_errors_total",
+                            "Errors in its memory, since its reset or the node's boot."};
+constexpr Metric remapped_rows{"benchd_device_remapped_rows", "Rows of memory taken out of use."};
+constexpr Metric remapping{"benchd_device_row_remapping",
+                           "1 if the remapping of a row is in that state, else 0."};
+constexpr Metric xids{"benchd_device_xids_total", "The GPU's own Xids, by their number."};
+constexpr Metric xids_watched{"benchd_device_xids_watched", "1 if an Xid would have been seen."};
+constexpr Metric pcie_errors{"benchd_device_pcie_errors_total", "Replays and errors on its link."};
+constexpr Metric nvlinks{"benchd_device_nvlinks", "Its NVLinks in that state."};
+constexpr Metric nvlink_errors{"benchd_device_nvlink_errors_total",
+                               "Replays, recoveries and CRC errors on all its NVLinks."};
+constexpr Metric memory_heat{"benchd_device_memory_temperature_celsius", "Of its memory."};
+
 constexpr Metric series_rate{"benchd_series_rate",
                              "The headline value of the series' latest suite run, in its unit."};
 constexpr Metric series_verdict{"benchd_series_verdict", "1, with the verdict on the series."};
@@ -95,6 +110,46 @@ Labels verdict_label(v1::Verdict verdict) {
   return {{"verdict", last_word(v1::Verdict_Name(verdict))}};
 }
 
+// What could not be read has no sample.
+void add_counter_metrics(Exposition& exposition, const Labels& device,
+                         const v1::HealthCounters& c) {
+  const auto add = [&](const Metric& metric, const Labels& more, bool is_known, auto value) {
+    if (is_known) {
+      exposition.add(metric, extended(device, more), static_cast<double>(value));
+    }
+  };
+  const auto ecc = [](const char* memory, const char* kind) {
+    return Labels{{"memory", memory}, {"kind", kind}};
+  };
+  add(metric::counters_read, {}, c.has_read_at(), c.read_at().seconds());
+  add(metric::ecc_errors, ecc("sram", "corrected"), c.has_corrected_sram_errors(),
+      c.corrected_sram_errors());
+  add(metric::ecc_errors, ecc("sram", "uncorrected"), c.has_uncorrected_sram_errors(),
+      c.uncorrected_sram_errors());
+  add(metric::ecc_errors, ecc("dram", "corrected"), c.has_corrected_dram_errors(),
+      c.corrected_dram_errors());
+  add(metric::ecc_errors, ecc("dram", "uncorrected"), c.has_uncorrected_dram_errors(),
+      c.uncorrected_dram_errors());
+  add(metric::remapped_rows, {}, c.has_remapped_rows(), c.remapped_rows());
+  add(metric::remapping, {{"state", "pending"}}, c.has_row_remapping_pending(),
+      c.row_remapping_pending());
+  add(metric::remapping, {{"state", "failed"}}, c.has_row_remapping_failed(),
+      c.row_remapping_failed());
+  add(metric::xids_watched, {}, c.has_read_at(), c.xids_watched());
+  for (const auto& [xid, count] : c.xids()) {
+    add(metric::xids, {{"xid", std::to_string(xid)}}, true, count);
+  }
+  add(metric::pcie_errors, {{"kind", "replay"}}, c.has_pcie_replays(), c.pcie_replays());
+  add(metric::pcie_errors, {{"kind", "corrected"}}, c.has_pcie_corrected_errors(),
+      c.pcie_corrected_errors());
+  add(metric::pcie_errors, {{"kind", "uncorrected"}}, c.has_pcie_uncorrected_errors(),
+      c.pcie_uncorrected_errors());
+  add(metric::nvlinks, {{"state", "up"}}, c.has_nvlinks(), c.nvlinks_up());
+  add(metric::nvlinks, {{"state", "down"}}, c.has_nvlinks(), c.nvlinks() - c.nvlinks_up());
+  add(metric::nvlink_errors, {}, c.has_nvlink_errors(), c.nvlink_errors());
+  add(metric::memory_heat, {}, c.has_memory_temperature_c(), c.memory_temperature_c());
+}
+
 // Only of a node that is online, for these would otherwise be stale.
 void add_live_metrics(Exposition& exposition, const v1::FleetNode& node) {
   exposition.add(metric::jobs_queued, {{"node", node.name()}}, node.queued_jobs());
@@ -104,6 +159,7 @@ void add_live_metrics(Exposition& exposition, const v1::FleetNode& node) {
     exposition.add(metric::device_up, labels,
                    one_if(device.state() != v1::DEVICE_STATE_UNAVAILABLE));
     exposition.add(metric::device_busy, labels, one_if(device.state() == v1::DEVICE_STATE_BUSY));
+    add_counter_metrics(exposition, labels, device.counters());
   }
   for (const v1::MissingDevice& missing : node.missing_devices()) {
     exposition.add(metric::device_up, device_labels(node.name(), missing.device()), 0);

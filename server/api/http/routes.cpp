@@ -98,6 +98,16 @@ std::vector<Route> fleet_routes() {
           [](const Call& call, const auto& input) {
             return call.service.list_workloads(on_all_nodes(input));
           }),
+      unary<v1::GetAcceptanceRequest>(
+          {.path = "/api/v1/acceptance",
+           .summary = "Each node's newest acceptance test, check by check",
+           .parameters = node_parameters() +
+                         Parameters{{"request_id", "request_id", "That of this submission instead"},
+                                    {"with_results", "with_results",
+                                     "Adds the results, with their timelines and counters"}}},
+          [](const Call& call, const auto& input) {
+            return call.service.get_acceptance(on_all_nodes(input));
+          }),
       unary<v1::GetRooflineRequest>(
           {.path = "/api/v1/roofline",
            .summary = "Each device's measured ceilings, with results as points",

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "server/analysis/health/check.h"
+#include "server/analysis/health/counter_faults.h"
 #include "server/api/service/engine.h"
 #include "server/api/service/service.h"
 #include "server/base/clock.h"
@@ -43,6 +44,9 @@ std::string roster_version(const v1::ListNodesResponse& nodes) {
                            node.missing_devices_size());
     for (const v1::Device& device : node.devices()) {
       version += device.id() + (device.state() == v1::DEVICE_STATE_UNAVAILABLE ? "!" : " ");
+      for (const CounterFault& fault : counter_faults(device, device.counters())) {
+        version += fault.finding;
+      }
     }
   }
   return version;
@@ -72,8 +76,12 @@ v1::UndoAcceptanceResponse Service::undo_acceptance(const Caller& caller,
   return response;
 }
 
+std::string Service::verdicts_version() const {
+  return engine_.storage.baselines.version() + roster_version(list_nodes({}));
+}
+
 std::shared_ptr<const Findings> Service::findings() const {
-  const std::string version = engine_.storage.baselines.version() + roster_version(list_nodes({}));
+  const std::string version = verdicts_version();
   const std::scoped_lock turn(survey_mutex());
   if (version != findings_version_) {
     findings_ = std::make_shared<const Findings>(

@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "common/version.h"
+#include "server/base/clock.h"
 #include "server/node/devices/probe.h"
 #include "storage/admin/backup.h"
 
@@ -59,7 +60,8 @@ Engine::Engine(Config settings, const std::filesystem::path& supervisor,
       node(describe_node(config, storage.database.node_id())),
       workers{supervisor, storage.inputs, prepare_sandbox(config), config.workload_dirs},
       activity(loop, config.idle_exit, std::move(on_idle), [this] { give_memory_back(storage); }),
-      dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }}, activity) {
+      dispatcher({loop, config, storage, feed, workers, [this] { probe_again(); }, counters},
+                 activity) {
   storage.fleet.note_name(node.id(), node.name());
   prepare_for_retention(storage, config.retention);
 }
@@ -80,6 +82,7 @@ void Engine::start() {
   probe_thread_ = std::thread([this] {
     prober_.run([this] { return probe(); }, [this] { feed.publish_queue_moved(); }, stop_token());
   });
+  counter_thread_ = std::thread([this] { keep_counters_fresh(); });
 }
 
 void Engine::stop() {
@@ -91,7 +94,22 @@ void Engine::stop() {
   call_on(loop, [&] { dispatcher.stop([stopped] { stopped->set_value(); }); });
   stopped->get_future().wait();
   probe_thread_.join();
+  counter_thread_.join();
   feed.close();
+}
+
+// A job's own worker reads them meanwhile, and another process could disturb its timing.
+void Engine::keep_counters_fresh() {
+  while (sleep_unless_stopped(config.counter_interval, stop_token())) {
+    try {
+      if (call_on(loop, [&] { return dispatcher.running_ids().empty(); })) {
+        counters.refresh(*catalog(), workers, config.probe_timeout, stop_token());
+        feed.publish_queue_moved();
+      }
+    } catch (const std::exception& error) {
+      spdlog::warn("the counters were not read: {}", error.what());
+    }
+  }
 }
 
 std::shared_ptr<const Catalog> Engine::probe() {
@@ -103,6 +121,9 @@ std::shared_ptr<const Catalog> Engine::probe() {
   auto probed = std::make_shared<const Catalog>(node, std::move(found));
   for (const NodeDevice& device : probed->devices()) {
     spdlog::info("{}: {}", device.device.name(), device.device.model());
+    if (device.device.has_counters()) {
+      counters.note(device.device.id(), device.device.counters());
+    }
   }
   for (const v1::UnavailableBackend& backend : probed->unavailable_backends()) {
     spdlog::info("{} is unavailable: {}", backend.name(), backend.reason());

@@ -44,17 +44,20 @@ struct Engine {
   Fleet fleet{storage, node};
   const WorkerHost workers;
   EventFeed feed;
+  CounterBoard counters;
   EventLoop loop;
   Activity activity;
   Dispatcher dispatcher;
 
  private:
   std::shared_ptr<const Catalog> probe();
+  void keep_counters_fresh();
 
   std::stop_source stop_source_;
   Prober prober_;
   DeviceWatch device_watch_{loop, files_behind_devices(config), [this] { probe_again(); }};
   std::thread probe_thread_;
+  std::thread counter_thread_;
   std::thread loop_thread_;
 };
 

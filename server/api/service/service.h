@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "benchd/v1/acceptance.pb.h"
 #include "benchd/v1/access.pb.h"
 #include "benchd/v1/admin.pb.h"
 #include "benchd/v1/check.pb.h"
@@ -80,6 +81,10 @@ class Service {
   [[nodiscard]] std::int64_t count_jobs(v1::JobState state) const;
 
   [[nodiscard]] v1::CheckHealthResponse check_health(const v1::CheckHealthRequest& request) const;
+  // Differs after any change that verdicts rest on, but for the passing of time.
+  [[nodiscard]] std::string verdicts_version() const;
+  [[nodiscard]] v1::GetAcceptanceResponse get_acceptance(
+      const v1::GetAcceptanceRequest& request) const;
   v1::AcceptBaselineResponse accept_baseline(const Caller& caller,
                                              const v1::AcceptBaselineRequest& request);
   v1::UndoAcceptanceResponse undo_acceptance(const Caller& caller,

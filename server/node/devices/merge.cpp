@@ -89,6 +89,9 @@ NodeDevice to_node_device(const v1::Node& node, const Sighting& sighting) {
   device.set_node(node.name());
   device.set_node_id(node.id());
   *device.mutable_spec() = merged.spec();
+  if (merged.has_counters()) {
+    *device.mutable_counters() = merged.counters();
+  }
   device.set_pci_address(merged.pci_address());
   device.set_parent_id(storage::fleet_wide_id(merged.parent_uuid(), merged.model(), node.id()));
   for (const Access& access : sighting.accesses) {

@@ -48,6 +48,12 @@ void check_spec(const v1::JobSpec& spec) {
     fail(ErrorKind::invalid_input, "the time-out must be above 0 and at most {}",
          format_duration(longest_duration));
   }
+  const std::chrono::duration<double> start_within(spec.start_within_s());
+  const bool start_in_range = start_within.count() > 0 && start_within <= longest_duration;
+  if (spec.has_start_within_s() && !start_in_range) {
+    fail(ErrorKind::invalid_input, "start_within_s must be above 0 and at most {}",
+         format_duration(longest_duration));
+  }
   check_suite_fields(spec);
 }
 

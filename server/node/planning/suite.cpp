@@ -218,7 +218,10 @@ Plan plan_suite(const PlanningContext& context, const v1::SubmitJobsRequest& req
          fmt::join(whole.notes, "; "));
   }
   // A job on the CPU has the node to itself, so between the GPUs' jobs it would hold them all up.
-  std::ranges::stable_sort(whole.jobs, std::less(), &DevicePlan::device);
+  // So would an exclusive one.
+  std::ranges::stable_sort(whole.jobs, std::less(), [&](const DevicePlan& job) {
+    return std::pair(specs[job.entry].exclusive(), job.device);
+  });
   return whole;
 }
 

@@ -1,1 +1,1 @@
-benchd_layer(benchd_queue benchd_planning)
+benchd_layer(benchd_queue benchd_planning benchd_doctor benchd_verdicts)

@@ -6,6 +6,7 @@
 
 #include "benchd/v1/admin.pb.h"
 #include "common/error.h"
+#include "server/base/clock.h"
 
 namespace benchd::server {
 namespace {
@@ -139,6 +140,7 @@ std::optional<std::string> Dispatcher::output(const std::string& id) const {
 
 v1::Device Dispatcher::describe(const NodeDevice& device) const {
   v1::Device described = device.device;
+  context_.counters.add_to(described);
   const bool busy = std::ranges::any_of(running_, [&](const auto& entry) {
     return entry.second->device().lock_name == device.lock_name;
   });
@@ -162,9 +164,30 @@ void Dispatcher::enqueue(const v1::Job& job) {
                                job.device().model())));
     return;
   }
+  if (job.spec().has_start_within_s() && !set_deadline(job)) {
+    return;
+  }
   scheduler_.add(job.id(), {.device = device->lock_name,
                             .whole_node = job.spec().exclusive() || device == catalog_->cpu(),
                             .priority = job.spec().priority()});
+}
+
+bool Dispatcher::set_deadline(const v1::Job& job) {
+  const auto give_up = [this, job] {
+    remove_stranded(job.id());
+    retire(end_job(
+        job, v1::JOB_STATE_CANCELLED,
+        "it could not start within " + format_duration(to_duration(job.spec().start_within_s()))));
+  };
+  const std::chrono::microseconds waited(google::protobuf::util::TimeUtil::DurationToMicroseconds(
+      timestamp_now() - job.submitted_at()));
+  const Duration left = to_duration(job.spec().start_within_s()) - waited;
+  if (left <= Duration::zero()) {
+    give_up();
+    return false;
+  }
+  deadlines_.try_emplace(job.id(), context_.loop).first->second.set(left, give_up);
+  return true;
 }
 
 void Dispatcher::strand(const v1::Job& job) {
@@ -300,6 +323,7 @@ void Dispatcher::start(const std::string& id) {
                            }});
   run->start();
   scheduler_.start(id);
+  deadlines_.erase(id);
   running_.emplace(id, run);
   context_.feed.publish_queue_moved();
   spdlog::info("job {:.8}: running", id);
@@ -322,6 +346,7 @@ void Dispatcher::on_end(JobEnd end, bool stuck) {
 void Dispatcher::retire(JobEnd end) {
   scheduler_.remove(end.job.id());
   locks_.erase(end.job.id());
+  deadlines_.erase(end.job.id());
   unstored_ends_.push_back(std::move(end));
   dispatch_soon();
 }

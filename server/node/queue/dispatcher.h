@@ -61,6 +61,8 @@ class Dispatcher {
   };
 
   void enqueue(const v1::Job& job);
+  // False if it has passed already, and the job is cancelled.
+  bool set_deadline(const v1::Job& job);
   void strand(const v1::Job& job);
   // Back into the queue, where they fail if the device is still missing.
   void release_stranded(const std::string& device_id);
@@ -83,6 +85,7 @@ class Dispatcher {
   // These are by job id. A job has locks from when it is first in line, taken or not.
   std::map<std::string, HostLocks> locks_;
   std::map<std::string, std::shared_ptr<JobRun>> running_;
+  std::map<std::string, Alarm> deadlines_;
   // The reason, by lock name.
   std::map<std::string, std::string> stuck_devices_;
   // By device id.

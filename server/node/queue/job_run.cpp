@@ -220,6 +220,9 @@ void JobRun::on_event(const v1::WorkerEvent& event) {
       return;
     case v1::WorkerEvent::kResult: {
       v1::Result result = accept_result(event.result());
+      if (result.telemetry().has_counters_after()) {
+        context_.counters.note(job_.device().id(), result.telemetry().counters_after());
+      }
       artifacts_.commit(result);
       soak_.complete(result);
       record(std::move(result));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "server/base/text.h"
-#include "server/node/devices/catalog.h"
+#include "server/node/devices/counters.h"
 #include "server/node/queue/artifacts.h"
 #include "server/node/queue/event_feed.h"
 #include "server/node/queue/soak_so_far.h"
@@ -25,6 +25,7 @@ struct RunContext {
   WorkerHost workers;
   // Called when a device may be gone.
   std::function<void()> probe_again;
+  CounterBoard& counters;
 };
 
 inline constexpr const char* daemon_died = "the daemon died while it ran";

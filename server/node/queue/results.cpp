@@ -1,6 +1,6 @@
 #include "server/node/queue/results.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
@@ -9,8 +9,10 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "common/doctor/doctor.h"
 #include "common/model/worker_protocol.h"
 #include "common/os/cgroup.h"
+#include "common/verdicts/acceptance.h"
 #include "common/version.h"
 #include "server/base/config.h"
 #include "server/base/text.h"
@@ -102,10 +104,14 @@ void accept_measurements(const v1::Result& reported, v1::Result& result) {
 
 // Whatever the status: errors and heat may be why a case went wrong.
 void accept_telemetry(const v1::Result& reported, v1::Result& result) {
-  if (is_time(reported.telemetry().window_s())) {
+  if (is_time(reported.telemetry().window_s()) || reported.telemetry().has_counters_after()) {
     v1::Telemetry& telemetry = *result.mutable_telemetry();
     telemetry = reported.telemetry();
     clear_non_finite(telemetry);
+    if (telemetry.has_counters_after()) {
+      clear_non_finite(*telemetry.mutable_counters_before());
+      clear_non_finite(*telemetry.mutable_counters_after());
+    }
     telemetry.clear_throttle_reasons();
     for (const std::string& reason : reported.telemetry().throttle_reasons()) {
       if (telemetry.throttle_reasons_size() < max_throttle_reasons) {
@@ -282,6 +288,10 @@ void identify_result(const v1::Job& job, const std::string& backend, const v1::C
   }
   place_in_suite(job, result);
   add_circumstances(route, result);
+  if (is_acceptance_suite(result.suite())) {
+    (*result.mutable_details())["gpus_on_bus"] =
+        fmt::to_string(fmt::join(doctor::gpus_on_bus(doctor::this_host()), ","));
+  }
   if (route != nullptr) {
     add_headline(*route->workload, result);
     result.set_platform(route->access.view->backend().platform());

@@ -116,6 +116,45 @@ TEST_F(Verdicts, ContentionExcusesNeitherAWrongResultNorEccErrors) {
   }
 }
 
+TEST_F(Verdicts, AnUpdateOfMostGpusIsOneFindingAndTheRestAreNoOutliers) {
+  for (int gpu = 0; gpu < 4; ++gpu) {
+    run(gpu, 6, 100);
+  }
+  for (const double rate : {120, 80}) {
+    for (int gpu = 0; gpu < 3; ++gpu) {
+      run(gpu, 4, rate, fmt::format("environment {{ key: 'driver_version' value: '{}' }}", rate));
+    }
+    const v1::CheckHealthResponse response = check();
+    ASSERT_EQ(response.groups_size(), 1) << rate;
+    EXPECT_THAT(response.groups(0).devices(), testing::ElementsAre(0, 1, 2));
+    EXPECT_EQ(response.groups(0).environment_changes(0).name(), "driver_version");
+    EXPECT_EQ(response.devices(3).verdict(), v1::VERDICT_OK) << response.devices(3).reason();
+  }
+}
+
+TEST_F(Verdicts, CountersMakeAGpuFaultyWithOrWithoutRuns) {
+  run(0, 5, 100);
+  for (const int gpu : {0, 1}) {
+    v1::HealthCounters& counters = *node().mutable_devices(gpu)->mutable_counters();
+    counters = message<v1::HealthCounters>("corrected_dram_errors: 9 xids { key: 94 value: 1 }");
+    EXPECT_FALSE(gravest().needs_attention());
+    (*counters.mutable_xids())[79] = 1;
+    EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+    EXPECT_EQ(gravest().device().name(), fmt::format("gpu:{}", gpu));
+    EXPECT_THAT(gravest().reason(), testing::HasSubstr("fell off the bus): reseat"));
+    EXPECT_FALSE(gravest("scope { device: 'gpu:2' }").needs_attention());
+    counters.Clear();
+  }
+}
+
+TEST_F(Verdicts, AnAcceptanceTestLeavesNoDeviceInconclusive) {
+  run(0, 3, 100);
+  run(0, 1, 100, "workload: 'burn' suite: 'accept-quick'");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  run(0, 1, 100, "workload: 'burn' suite: 'accept-quick' status: RESULT_STATUS_INVALID");
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+}
+
 TEST_F(Verdicts, RunsStoredOutOfOrderAreJudgedByTheirTime) {
   arrival = storage::Arrival::any_order;
   run(0, 10, 80, "variant_revision: 2 environment { key: 'driver_version' value: '560' }");

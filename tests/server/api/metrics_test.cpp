@@ -42,6 +42,17 @@ TEST(Metrics, AnUnreachableNodeHasNoStaleFiguresAndAVanishedDeviceIsDown) {
               testing::Not(testing::ContainsRegex("queued.node=\"b\"|device_id=\"y\"|node=\"d\"")));
 }
 
+TEST(Metrics, ACounterThatCannotBeReadHasNoSample) {
+  Exposition exposition;
+  add_fleet_metrics(exposition, message<v1::ListNodesResponse>(R"(
+      nodes { state: NODE_STATE_ONLINE
+              devices { counters { uncorrected_dram_errors: 0 xids { key: 48 value: 2 } } } })"));
+  EXPECT_THAT(exposition.text(),
+              testing::AllOf(testing::HasSubstr(R"(memory="dram",kind="uncorrected"} 0)"),
+                             testing::HasSubstr(R"(xid="48"} 2)"),
+                             testing::Not(testing::ContainsRegex("sram|pcie|nvlink"))));
+}
+
 TEST(Metrics, VerdictsAreKeptOnlyWhenTheyWereCostly) {
   using namespace std::chrono_literals;
   CostlyText::Time now;

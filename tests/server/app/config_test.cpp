@@ -1,6 +1,8 @@
 #include "server/base/config.h"
 
 #include "server/app/config_file.h"
+#include "server/unattended/delivery.h"
+#include "server/unattended/settings.h"
 #include "tests/storage/fixtures.h"
 
 namespace benchd::server {
@@ -50,6 +52,39 @@ TEST_F(ConfigTest, MistakesNameTheirLine) {
   EXPECT_THAT(refusal("idle_exit = '0s'"), HasSubstr("line 1: idle_exit cannot be '0s'"));
   EXPECT_THAT(refusal("\nlisten = '0.0.0.0'"), HasSubstr("line 2: cannot listen"));
   EXPECT_THAT(refusal("\nlisten = ["), HasSubstr("line 2"));
+}
+
+TEST_F(ConfigTest, AScheduleIsDueAtItsLastTimeOnOneOfItsDays) {
+  const Schedule schedule =
+      read("[[schedule]]\nsuite = 'quick'\nat = ['03:00', '22:30']\ndays = ['mon', 'sat']")
+          .schedules.at(0);
+  // The 2nd of March 2026 was a Monday.
+  const auto march = [](int day, int hour, int minute) {
+    std::tm time{.tm_min = minute,
+                 .tm_hour = hour,
+                 .tm_mday = day,
+                 .tm_mon = 2,
+                 .tm_year = 126,
+                 .tm_isdst = -1};
+    return std::mktime(&time);
+  };
+  EXPECT_EQ(last_due(schedule, march(2, 3, 0)), march(2, 3, 0));
+  EXPECT_EQ(last_due(schedule, march(2, 2, 59)), march(0, 22, 30));
+  EXPECT_EQ(last_due(schedule, march(6, 12, 0)), march(2, 22, 30));
+}
+
+TEST_F(ConfigTest, MistakesInSchedulesAndRecipientsNameTheirLine) {
+  const std::string quick = "[[schedule]]\nsuite = 'quick'\n";
+  for (const std::string& text :
+       {quick + "at = '25:00'", quick + "at = '3:00pm'", quick + "days = 'monday'\nat = '3:00'",
+        quick + "node = 'all'", std::string("[[schedule]]\nat = '3:00'\nsuite = 'absent.toml'"),
+        std::string("[[notify]]\n\nwebhook = 'ftp://a/b'"),
+        std::string("[[notify]]\n\nwebhook = \"http://a/b\\r\\nX: y\""),
+        std::string("\n\n[[notify]]\nwebhook = 'http://a'\ncommand = 'b'")}) {
+    EXPECT_THAT(refusal(text), HasSubstr("line 3")) << text;
+  }
+  EXPECT_THAT(refusal("[schedule]\nsuite = 'quick'"), HasSubstr("double brackets"));
+  EXPECT_EQ(split_url("https://[::1]?a=b").value_or(Url{}).server.port, 443);
 }
 
 TEST_F(ConfigTest, TheSocketFollowsAStateDirectoryThatWasGiven) {

@@ -1,0 +1,1 @@
+benchd_layer(benchd_accept_commands benchd_session benchd_verdicts)

@@ -1,0 +1,2 @@
+# What benchctl and an unattended daemon both do with verdicts.
+benchd_layer(benchd_verdicts benchd_model)

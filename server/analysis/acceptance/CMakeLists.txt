@@ -1,0 +1,1 @@
+benchd_layer(benchd_acceptance benchd_health)

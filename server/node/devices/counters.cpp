@@ -1,0 +1,66 @@
+#include "server/node/devices/counters.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/model/worker_protocol.h"
+#include "server/node/workers/worker_process.h"
+
+namespace benchd::server {
+
+void CounterBoard::note(const std::string& device_id, v1::HealthCounters counters) {
+  if (!std::isfinite(counters.memory_temperature_c())) {
+    counters.clear_memory_temperature_c();
+  }
+  const std::scoped_lock lock(mutex_);
+  v1::HealthCounters& known = by_device_[device_id];
+  for (const auto& [xid, count] : known.xids()) {
+    std::uint32_t& now = (*counters.mutable_xids())[xid];
+    now = std::max(now, count);
+  }
+  known = std::move(counters);
+}
+
+void CounterBoard::add_to(v1::Device& device) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = by_device_.find(device.id()); found != by_device_.end()) {
+    *device.mutable_counters() = found->second;
+  }
+}
+
+void CounterBoard::refresh(const Catalog& catalog, const WorkerHost& host, Duration silence_limit,
+                           const std::stop_token& stop) {
+  std::map<const Worker*, std::vector<const NodeDevice*>> by_worker;
+  for (const NodeDevice& device : catalog.devices()) {
+    // What had no counters when it was probed is not worth a process.
+    if (device.device.has_counters()) {
+      by_worker[device.accesses.front().worker].push_back(&device);
+    }
+  }
+  for (const auto& [worker, devices] : by_worker) {
+    v1::WorkerRequest request;
+    request.set_protocol_version(worker_protocol::version);
+    for (const NodeDevice* device : devices) {
+      *request.add_devices() = *device->accesses.front().view;
+      request.mutable_devices()->rbegin()->clear_counters();
+    }
+    try {
+      const WorkerCommand command{.program = worker->program,
+                                  .verb = "counters",
+                                  .request = request,
+                                  .silence_limit = silence_limit};
+      const v1::WorkerDescription read = ask_worker(host, command, 1, stop).at(0).description();
+      for (int i = 0; i < std::min<int>(read.devices_size(), request.devices_size()); ++i) {
+        if (read.devices(i).has_counters()) {
+          note(devices[i]->device.id(), read.devices(i).counters());
+        }
+      }
+    } catch (const std::exception& error) {
+      spdlog::warn("{} read no counters: {}", worker->program.filename().native(), error.what());
+    }
+  }
+}
+
+}  // namespace benchd::server

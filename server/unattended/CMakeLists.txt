@@ -1,0 +1,1 @@
+benchd_layer(benchd_unattended benchd_calls OpenSSL::SSL)
