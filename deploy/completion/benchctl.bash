@@ -22,7 +22,7 @@ _benchctl() {
   fi
 
   if [[ $previous == --format ]]; then
-    words='table json csv'
+    words=$(sed -nE '/^  --format FORMAT/{s/--format FORMAT|,| or|\(.*//g;p;}' <<<"$help")
   elif [[ $current == -* ]]; then
     words=$(sed -nE 's/^  (--[A-Za-z0-9_.-]+).*/\1/p' <<<"$help")
   elif [[ $previous == --* ]] && grep -qE -e "^  ${previous//[^A-Za-z0-9_-]/.} [^ ]" <<<"$help"; then

@@ -18,7 +18,7 @@ if [[ ${help%%$'\n'*} == *WORKLOAD* ]]; then
 fi
 
 if [[ $words[CURRENT-1] == --format ]]; then
-  compadd table json csv
+  compadd $(sed -nE '/^  --format FORMAT/{s/--format FORMAT|,| or|\(.*//g;p;}' <<<$help)
 elif [[ $PREFIX == -* ]]; then
   offers=(${(f)"$(sed -nE 's/^  (--[A-Za-z0-9_.-]+)( [^ ]+)* +/\1:/p' <<<$help)"})
   _describe flag offers

@@ -193,6 +193,19 @@ TEST_F(CommandLine, CompletionFindsTheCommandsOfEveryGroup) {
                              HasSubstr(" slurm "), Not(HasSubstr("--"))));
 }
 
+TEST_F(CommandLine, CompletionOffersTheFormatsOfTheCommand) {
+  const std::string script =
+      R"(source "$0"; COMP_WORDS=("$1" "$2" --format ""); COMP_CWORD=3; _benchctl; echo "${COMPREPLY[@]}")";
+  const std::string completion = BENCHD_DEPLOY_DIR "/completion/benchctl.bash";
+  const auto offers = [&](const std::string& command, const std::string& formats) {
+    const Launch launch{
+        .words = {"bash", "-c", script, completion, installed("bin/benchctl"), command}};
+    return eventually([&] { return Process(launch).wait().out == formats + "\n"; });
+  };
+  EXPECT_TRUE(offers("jobs", "table json csv"));
+  EXPECT_TRUE(offers("check", "table json csv junit slurm"));
+}
+
 TEST_F(CommandLine, LimitZeroListsEveryPage) {
   ASSERT_TRUE(exited(daemon.benchctl(fake({"--repeat", "520"})), 0));
   EXPECT_TRUE(exited(daemon.benchctl({"results"}), 0, "--limit 0"));

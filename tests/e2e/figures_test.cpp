@@ -1,5 +1,6 @@
 // `plot`, tables for documents, ranges, and inputs by their names.
 
+#include <algorithm>
 #include <boost/property_tree/ptree.hpp>
 #include <boost/property_tree/xml_parser.hpp>
 
@@ -54,6 +55,20 @@ TEST_F(Figures, ChoicesAreBarsWithIntervalsAndTheirNamesStayText) {
   EXPECT_TRUE(texts().contains("</text><a>&") && texts().contains("<&>"));
   EXPECT_THAT(read_file(scratch / "figure.svg"),
               AllOf(HasSubstr("url(#shade0)"), HasSubstr("\"interval\"")));
+}
+
+TEST_F(Figures, VersionsKeepTheirOrderAndUntaggedRunsMakeNoSeries) {
+  submit({"--tag", "v=1.9", "--tag", "dt=2.5"});
+  submit({"--tag", "v=1.10", "--tag", "dt=1.5"});
+  submit({"--tag", "other=1"});
+  ASSERT_TRUE(exited(plot({"--x", "v"}), 0));
+  EXPECT_LT(texts().at("1.9"), texts().at("1.10"));
+  ASSERT_TRUE(exited(plot({"--x", "dt"}), 0));
+  EXPECT_LT(texts().at("1.5"), texts().at("2.5"));
+  const Outcome drawn = plot({"--x", "size", "--series", "v", "--format", "csv"});
+  EXPECT_TRUE(exited(drawn, 0, "Left out the results that have no v"));
+  EXPECT_EQ(std::ranges::count(drawn.out, '\n'), 3);
+  EXPECT_TRUE(exited(plot({"--x", "v", "--series", "other"}), 2, "no result has all of"));
 }
 
 TEST_F(Figures, MistakesAreNamedAndLeaveNoFile) {

@@ -40,7 +40,7 @@ TEST_F(Gating, OnlyASignificantLossOfThatSizeFails) {
   build("a", 1);
   build("little", 1.04);
   build("much", 1.25);
-  build("once", 2, {});
+  build("once", 1.08, {});
   EXPECT_TRUE(exited(gate("a", "little"), 0));
   EXPECT_TRUE(exited(gate("much", "a"), 0));
   const Outcome failed = gate("a", "much");
@@ -51,6 +51,32 @@ TEST_F(Gating, OnlyASignificantLossOfThatSizeFails) {
   EXPECT_TRUE(
       exited(daemon.benchctl({"compare", "fake", "--fail-on-slower", "5%"}), 2, "two sides"));
   EXPECT_TRUE(exited(daemon.benchctl({"compare", "a=b", "a=c", "--fail-on-slower", "5"}), 2, "5%"));
+}
+
+TEST_F(Gating, SingleRunsShowALargeLoss) {
+  build("a", 1, {});
+  build("b", 1.01, {});
+  build("c", 1.09, {});
+  build("d", 1.56, {});
+  build("e", 1, {});
+  EXPECT_TRUE(exited(gate("a", "b"), 0));
+  EXPECT_TRUE(exited(gate("b", "c"), 2, "--repeat 5"));
+  EXPECT_TRUE(exited(gate("c", "d"), 4));
+  EXPECT_TRUE(exited(gate("d", "e"), 0));
+  EXPECT_THAT(
+      daemon.benchctl({"history", "--by", "commit"}).out,
+      testing::ContainsRegex("-1.0%\n[^\n]*cannot judge\n[^\n]*slower[^\n]*\n[^\n]*faster"));
+  spoiler = R"(, "timing": {"ci95_low_s": 0.001, "ci95_high_s": 0.002})";
+  build("unsteady", 1.43, {});
+  EXPECT_TRUE(exited(gate("e", "unsteady"), 2, "--repeat 5"));
+}
+
+TEST_F(Gating, OneWildRunHidesNoLoss) {
+  build("a", 1, {"--repeat", "5"});
+  build("b", 5, {});
+  write_file(scratch / "gpu0.slowdown", "1.43");
+  submit({"--tag", "commit=b", "--repeat", "2"});
+  EXPECT_TRUE(exited(gate("a", "b"), 4));
 }
 
 TEST_F(Gating, ABusyRunnerIsStillJudged) {
@@ -174,6 +200,20 @@ TEST_F(CiPage, ItsJobWithNoServerFailsForASlowerOrAWrongBuild) {
   build(".", 100, "wrong");
   EXPECT_TRUE(exited(run_job(0, no_server), 4, "1 invalid"));
   EXPECT_FALSE(exists(home / "state")) << "a standing daemon was started";
+}
+
+TEST_F(CiPage, SlurmGivesItsNodesTheDefinition) {
+  build(".", 100);
+  std::filesystem::permissions(write_file(home / "sbatch", "#!/bin/sh\necho 7\n"),
+                               std::filesystem::perms::owner_all);
+  const std::string script =
+      R"(PATH=$1:$PATH; cd "$2"; "$0" slurm kern.toml --cells 8 --output job --detach)";
+  const Outcome queued =
+      Process({.words = {"bash", "-c", script, installed("bin/benchctl"), home.path(), work.path()},
+               .environment = {{"BENCHD_SERVER", ""}, {"BENCHD_LOCK_DIR", home / "locks"}}})
+          .wait();
+  ASSERT_TRUE(exited(queued, 0));
+  EXPECT_THAT(read_file(work / "job/job.sh"), HasSubstr(" run kern.toml --cells 8 "));
 }
 
 TEST_F(CiPage, ItsJobWithAHubKeepsTheHistory) {

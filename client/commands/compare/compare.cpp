@@ -66,8 +66,7 @@ ExitStatus status_of_gate(const v1::Gate& gate, Context& context) {
   if (gate.passed_count() > 0) {
     return ExitStatus::success;
   }
-  context.note("A gate needs several runs of a case on each side: measure with --repeat 5",
-               Style::bad);
+  context.note("The gate could judge no case, so it does not pass", Style::bad);
   return ExitStatus::bad_usage;
 }
 

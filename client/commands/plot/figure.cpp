@@ -45,6 +45,18 @@ Facts fields_of(const v1::Result& result) {
           {"regime", last_word(v1::Regime_Name(result.regime()))}};
 }
 
+// Whether they would lie in another order as versions than as numbers, as 1.9 and 1.10 do.
+bool may_be_versions(std::vector<std::string> numbers) {
+  std::ranges::sort(numbers, {}, [](const auto& text) { return parse_number(text).value_or(0); });
+  const auto falls = [](const std::string& a, const std::string& b) {
+    const std::size_t point = a.find('.');
+    return point != std::string::npos && !a.starts_with('-') &&
+           b.starts_with(a.substr(0, point + 1)) &&
+           parse_number(a.substr(point + 1)) > parse_number(b.substr(point + 1));
+  };
+  return std::ranges::adjacent_find(numbers, falls) != numbers.end();
+}
+
 class FigureMaker {
  public:
   FigureMaker(Context& context, const v1::ResultFilter& filter, std::string across,
@@ -176,9 +188,16 @@ class FigureMaker {
              suggest(name, known));
       }
     }
-    if (std::erase_if(sources_,
-                      [&](const Source& source) { return !source.facts.contains(across_); }) > 0) {
-      context_.note(fmt::format("Left out the results that have no {:.80}", across_));
+    for (const std::string& name : wanted) {
+      // No filter finds only what lacks a tag, so such a point would be of the tagged runs too.
+      const auto lacks = [&](const Source& source) { return !source.facts.contains(name); };
+      if ((name == across_ || !parameters_.contains(name)) && std::erase_if(sources_, lacks) > 0) {
+        context_.note(fmt::format("Left out the results that have no {:.80}", name));
+      }
+    }
+    if (sources_.empty()) {
+      fail(ErrorKind::not_found, "no result has all of {:.200}",
+           fmt::to_string(fmt::join(wanted, ", ")));
     }
   }
 
@@ -197,9 +216,10 @@ class FigureMaker {
         values.push_back(source.fact(across_));
       }
     }
-    if (values.size() > 1 && std::ranges::all_of(values, [](const auto& text) {
-          return parse_number(text).has_value();
-        })) {
+    if (values.size() > 1 &&
+        std::ranges::all_of(values,
+                            [](const auto& text) { return parse_number(text).has_value(); }) &&
+        (parameters_.contains(across_) || !may_be_versions(values))) {
       const auto number = [](const std::string& text) { return parse_number(text).value_or(0); };
       std::ranges::sort(values, {}, number);
       std::ranges::transform(values, std::back_inserter(figure.positions), number);

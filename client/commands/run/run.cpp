@@ -143,56 +143,15 @@ ExitStatus measure_once(Context& context, const Submission& submission,
   }
 }
 
-// The file that stands in place of a workload's name. Empty if there is none, or it is a suite's.
-std::filesystem::path named_definition(const Arguments& arguments) {
-  // Until the workload is known, so is no --suite, and its value passes for an operand.
-  const bool has_suite = std::ranges::any_of(arguments.words(), [](const std::string& word) {
-    return word == "--suite" || word.starts_with("--suite=");
-  });
-  if (has_suite || arguments.operands().empty() ||
-      !arguments.operands().front().ends_with(".toml")) {
-    return {};
-  }
-  const std::string& path = arguments.operands().front();
-  std::ifstream file(path);
-  if (!file) {
-    fail(ErrorKind::invalid_input, "cannot read {:.200}: {}", path, std::strerror(errno));
-  }
-  for (std::string line; std::getline(file, line);) {
-    std::erase(line, ' ');
-    if (line.starts_with("[[entry]]") || line.starts_with("entry=")) {
-      return {};
-    }
-  }
-  return path;
-}
-
-// The same command line, with the name of the workload in place of its file.
-Arguments naming_workload(Context& context, const Arguments& arguments,
-                          const std::filesystem::path& definition) {
-  const std::string name = definition.stem();
-  const auto& variants = context.catalogue().find(name).variants();
-  if (variants.size() != 1 || variants[0].name() != "command") {
-    fail(ErrorKind::invalid_input,
-         "rename {:.200}: a workload's name is up to 64 lower-case letters, digits, '-', '_' and "
-         "'.', "
-         "and is not that of a built-in one",
-         definition.string());
-  }
-  std::vector<std::string> words = arguments.words();
-  *std::ranges::find(words, definition.native()) = name;
-  return Arguments(words, global_flags()).with_flags(run_command().flags);
-}
-
 ExitStatus run_run(Context& context, const Arguments& first_reading) {
   const std::optional<Server> hub = read_push_target(context, first_reading);
   const std::filesystem::path definition = named_definition(first_reading);
   context.use_transient_daemon({.node_name = first_reading.text("node-name").value_or(""),
                                 .worker_dirs = first_reading.values("worker-dir"),
                                 .definition = definition});
+  const Command command = run_command();
   const auto submission = read_submission(
-      context, run_command(),
-      definition.empty() ? first_reading : naming_workload(context, first_reading, definition));
+      context, command, naming_workload(context, command, first_reading, definition));
   if (!submission) {
     return ExitStatus::success;
   }
@@ -218,6 +177,47 @@ ExitStatus run_run(Context& context, const Arguments& first_reading) {
 }
 
 }  // namespace
+
+std::filesystem::path named_definition(const Arguments& arguments) {
+  // Until the workload is known, so is no --suite, and its value passes for an operand.
+  const bool has_suite = std::ranges::any_of(arguments.words(), [](const std::string& word) {
+    return word == "--suite" || word.starts_with("--suite=");
+  });
+  if (has_suite || arguments.operands().empty() ||
+      !arguments.operands().front().ends_with(".toml")) {
+    return {};
+  }
+  const std::string& path = arguments.operands().front();
+  std::ifstream file(path);
+  if (!file) {
+    fail(ErrorKind::invalid_input, "cannot read {:.200}: {}", path, std::strerror(errno));
+  }
+  for (std::string line; std::getline(file, line);) {
+    std::erase(line, ' ');
+    if (line.starts_with("[[entry]]") || line.starts_with("entry=")) {
+      return {};
+    }
+  }
+  return path;
+}
+
+Arguments naming_workload(Context& context, const Command& command, const Arguments& arguments,
+                          const std::filesystem::path& definition) {
+  if (definition.empty()) {
+    return arguments;
+  }
+  const std::string name = definition.stem();
+  const auto& variants = context.catalogue().find(name).variants();
+  if (variants.size() != 1 || variants[0].name() != "command") {
+    fail(ErrorKind::invalid_input,
+         "rename {:.200}: a workload's name is up to 64 lower-case letters, digits, '-', '_' and "
+         "'.', and is not that of a built-in one",
+         definition.string());
+  }
+  std::vector<std::string> words = arguments.words();
+  *std::ranges::find(words, definition.native()) = name;
+  return Arguments(words, global_flags()).with_flags(command.flags);
+}
 
 std::vector<Flag> run_flags() {
   std::vector<Flag> flags = submission_flags();

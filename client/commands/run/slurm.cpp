@@ -34,7 +34,8 @@ void check_variants_exist(const v1::JobSpec& spec, const Catalogue& catalogue) {
 }
 
 // The same command line for `run`. One request id for all nodes ties their results together.
-std::vector<std::string> run_on_each_node(const Submission& submission, const std::string& folder) {
+std::vector<std::string> run_on_each_node(std::vector<std::string> words,
+                                          const Submission& submission, const std::string& folder) {
   const Arguments& arguments = submission.arguments;
   if (!submission.request.nodes().empty() || !submission.request.node_labels().empty()) {
     fail(ErrorKind::invalid_input, "Slurm chooses the nodes: name them after '--', with -w");
@@ -44,7 +45,6 @@ std::vector<std::string> run_on_each_node(const Submission& submission, const st
       fail(ErrorKind::invalid_input, "the nodes cannot read standard input; name a file they see");
     }
   }
-  std::vector<std::string> words = arguments.words();
   *std::ranges::find(words, "slurm") = "run";
   std::erase_if(words, [](const std::string& word) {
     return word == "--detach" || word.starts_with("--detach=");
@@ -189,9 +189,11 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
 
   // What can be checked without the nodes is, before the job has waited for them.
   read_push_target(context, own);
-  const TransientDaemon::Options daemon{.worker_dirs = own.values("worker-dir")};
+  const TransientDaemon::Options daemon{.worker_dirs = own.values("worker-dir"),
+                                        .definition = named_definition(own)};
   context.use_transient_daemon(daemon);
-  const auto submission = read_submission(context, command, own);
+  const auto submission =
+      read_submission(context, command, naming_workload(context, command, own, daemon.definition));
   if (!submission) {
     return ExitStatus::success;
   }
@@ -199,7 +201,7 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
   const bool detach = submission->arguments.is_on("detach");
   const std::string path = submission->arguments.text("output").value_or(
       fmt::format("benchd-slurm-{:08x}", std::random_device()()));
-  const JobFolder folder(path, run_on_each_node(*submission, path));
+  const JobFolder folder(path, run_on_each_node(own.words(), *submission, path));
   // None runs during the wait.
   context.use_transient_daemon(daemon);
 
@@ -236,7 +238,7 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
 Command slurm_command() {
   Command command{.name = "slurm",
                   .summary = "Do 'run' on each node of a new Slurm job, and compare the nodes",
-                  .operands = {"WORKLOAD|--suite NAME", 1, 1},
+                  .operands = {"WORKLOAD|FILE.toml|--suite NAME", 1, 1},
                   .flags = run_flags(),
                   .learns_flags = true,
                   .after_flags = "-- SBATCH_OPTION...",

@@ -57,11 +57,11 @@ std::vector<Stage> stages_of(const std::vector<const storage::History*>& histori
 void judge_step(const RunSample& before, const RunSample& after,
                 const storage::ResultStore& results, v1::HistoryPoint& point) {
   point.set_ratio(std::exp(after.log_speed - before.log_speed));
-  const std::optional<bool> significant = differ_significantly(before, after);
-  if (!significant) {
-    point.set_verdict(v1::VERDICT_INCONCLUSIVE);
-  } else if (!*significant || std::abs(point.ratio() - 1) < least_marked_change) {
+  const std::optional<bool> significant = differ_clearly(before, after);
+  if (std::abs(point.ratio() - 1) < least_marked_change || !significant.value_or(true)) {
     point.set_verdict(v1::VERDICT_OK);
+  } else if (!significant.has_value()) {
+    point.set_verdict(v1::VERDICT_INCONCLUSIVE);
   } else {
     point.set_verdict(point.ratio() > 1 ? v1::VERDICT_FASTER : v1::VERDICT_SLOWER);
     list_changes(results.at(before.newest->seq), results.at(after.newest->seq),
@@ -157,7 +157,8 @@ v1::QueryHistoryResponse trace_histories(const v1::QueryHistoryRequest& request,
                                 : comes_before(a->problem(), b->problem());
                    });
   if (has_single_runs) {
-    response.add_notes("A single run cannot be judged. Submit with --repeat 5.");
+    response.add_notes(
+        "A single run cannot tell a small change from noise. Submit with --repeat 5.");
   }
   return response;
 }

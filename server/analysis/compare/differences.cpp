@@ -116,9 +116,8 @@ v1::Difference describe_pair(const SamplePair& pair, const storage::ResultStore&
   difference.set_ratio(std::exp(pair.log_ratio));
   difference.mutable_before()->set_ratio(std::min(1.0, 1 / difference.ratio()));
   difference.mutable_after()->set_ratio(std::min(1.0, difference.ratio()));
-  if (const auto verdict = differ_significantly(*pair.before, *pair.after);
-      verdict && !may_share_runs(pair)) {
-    difference.set_significant(*verdict);
+  if (pair.significant.has_value() && !may_share_runs(pair)) {
+    difference.set_significant(*pair.significant);
   }
   list_changes(results.at(pair.before->newest->seq), results.at(pair.after->newest->seq),
                *difference.mutable_environment_changes());
@@ -158,14 +157,14 @@ void score_devices(const std::vector<SamplePair>& pairs, CompareReply& reply) {
   reply.score(std::move(scores), /*is_ranking=*/false);
 }
 
-void note_pair_doubts(const std::vector<SamplePair>& pairs, CompareReply& reply) {
-  const auto judged = std::ranges::count_if(pairs, [](const SamplePair& pair) {
-    return pair.before->count > 1 && pair.after->count > 1;
-  });
+void note_pair_doubts(const std::vector<SamplePair>& pairs, bool is_gate, CompareReply& reply) {
+  const auto judged = std::ranges::count_if(
+      pairs, [](const SamplePair& pair) { return pair.significant.has_value(); });
   if (judged < std::ssize(pairs)) {
     reply.note(
-        "With a single run on either side, significance cannot be judged: runs differ more than "
-        "the samples within one. Submit with --repeat 5.");
+        fmt::format("With a single run on either side, {} cannot be judged: runs differ more than "
+                    "the samples within one. Submit with --repeat 5.",
+                    is_gate ? "a small change" : "significance"));
   }
   if (judged >= 20) {
     reply.note(
@@ -206,13 +205,17 @@ v1::CompareResponse find_differences(const v1::CompareRequest& request,
     pairing.crosses_devices = is_one_device(before) && is_one_device(after);
   }
   pair_samples(earlier, later, is_gate, reply, pairing);
+  const auto differ = is_gate ? differ_clearly : differ_significantly;
+  for (SamplePair& pair : pairing.pairs) {
+    pair.significant = differ(*pair.before, *pair.after);
+  }
   if (is_gate) {
     *reply.response().mutable_gate() =
         judge_gate(request.fail_on_slower(), pairing, before, after, reply);
   }
   std::vector<SamplePair>& pairs = pairing.pairs;
   score_devices(pairs, reply);
-  note_pair_doubts(pairs, reply);
+  note_pair_doubts(pairs, is_gate, reply);
 
   std::ranges::stable_sort(pairs, std::greater(),
                            [](const SamplePair& pair) { return std::abs(pair.log_ratio); });

@@ -54,17 +54,19 @@ class GateJudge {
   void add_pair(const SamplePair& pair, double failing_loss) {
     const double change = std::expm1(pair.log_ratio);
     const std::string size = fmt::format("{:+.1f}%", 100 * change);
-    const std::optional<bool> significant = differ_significantly(*pair.before, *pair.after);
+    const bool is_too_slow = -change >= failing_loss - 1e-12;
+    const bool is_significant = pair.significant.value_or(false);
     if (may_share_runs(pair)) {
       add(*pair.after, v1::GATE_OUTCOME_NOT_TESTED, size + ", but some runs are on both sides");
-    } else if (!significant) {
-      add(*pair.after, v1::GATE_OUTCOME_NOT_TESTED, size + ", but a single run cannot be judged");
-    } else if (*significant && -change >= failing_loss - 1e-12) {
+    } else if (is_too_slow && is_significant) {
       add(*pair.after, v1::GATE_OUTCOME_SLOWER,
           fmt::format("{:.1f}% slower{}", -100 * change,
                       pair.after->is_contended ? ", in contended runs" : ""));
+    } else if (is_too_slow && !pair.significant.has_value()) {
+      add(*pair.after, v1::GATE_OUTCOME_NOT_TESTED,
+          size + ", which a single run cannot tell from noise");
     } else {
-      add(*pair.after, v1::GATE_OUTCOME_PASSED, size + (*significant ? "" : ", within noise"));
+      add(*pair.after, v1::GATE_OUTCOME_PASSED, size + (is_significant ? "" : ", within noise"));
     }
   }
 

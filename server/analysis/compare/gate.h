@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "server/analysis/compare/reply.h"
@@ -10,6 +11,7 @@ struct SamplePair {
   const RunSample* before;
   const RunSample* after;
   double log_ratio = after->log_speed - before->log_speed;
+  std::optional<bool> significant;  // nothing if that cannot be told
 };
 
 // The two sides of a comparison, matched up.

@@ -36,6 +36,19 @@ double median_variance(const RunSample& sample) {
          static_cast<double>(sample.count);
 }
 
+// The logarithms of the least and the greatest speed that is usual for it.
+std::pair<double, double> usual_speeds(const RunSample& sample) {
+  const double time_low = sample.newest->time_ci95_low;
+  const double time_high = sample.newest->time_ci95_high;
+  if (sample.count == 1 && time_low > 0 && time_high > 0) {
+    return {sample.log_speed - std::log(time_high), sample.log_speed - std::log(time_low)};
+  }
+  const double low = std::log(sample.low_quartile);
+  const double high = std::log(sample.high_quartile);
+  const bool is_time = sample.series->direction == v1::DIRECTION_LOWER_IS_BETTER;
+  return is_time ? std::pair(-high, -low) : std::pair(low, high);
+}
+
 bool is_rankable(const storage::Run& run) { return std::isnormal(run.value) && run.value > 0; }
 
 // `values` is scratch space.
@@ -120,6 +133,8 @@ void measure_sample(std::vector<double>& values, RunSample& sample) {
   std::ranges::sort(values);
   sample.count = values.size();
   sample.median = std::midpoint(values[(sample.count - 1) / 2], values[sample.count / 2]);
+  sample.low_quartile = values[(sample.count - 1) / 4];
+  sample.high_quartile = values[sample.count - 1 - (sample.count - 1) / 4];
   const double centre = std::log(sample.median);
   sample.log_speed = sample.series->direction == v1::DIRECTION_LOWER_IS_BETTER ? -centre : centre;
   double sum = 0;
@@ -208,6 +223,17 @@ std::optional<bool> differ_significantly(const RunSample& a, const RunSample& b)
                          (of_a * of_a / static_cast<double>(a.count - 1) +
                           of_b * of_b / static_cast<double>(b.count - 1));
   return gap > critical_t(degrees + 1e-9) * std::sqrt(both);
+}
+
+std::optional<bool> differ_clearly(const RunSample& a, const RunSample& b) {
+  // Runs differ more than the samples of one, so intervals that merely do not meet prove nothing.
+  constexpr double margin = 0.1;
+  const auto [a_low, a_high] = usual_speeds(a);
+  const auto [b_low, b_high] = usual_speeds(b);
+  if (std::max(a_low - b_high, b_low - a_high) > std::log1p(margin)) {
+    return true;
+  }
+  return differ_significantly(a, b);
 }
 
 }  // namespace benchd::server

@@ -44,6 +44,9 @@ struct RunSample {
   std::span<const storage::Run> runs;  // its whole history
   std::size_t count = 0;
   double median = 0;
+  // Up to four runs, these are the extremes.
+  double low_quartile = 0;
+  double high_quartile = 0;
   // Of the logarithms of the values. 0 for a single run.
   double deviation = 0;
   // The logarithm of its speed: more is better, whatever the metric's direction.
@@ -80,5 +83,8 @@ bool is_better_sample(const RunSample& a, const RunSample& b);
 double interval_factor(const RunSample& sample);
 // Nothing unless each has two runs.
 std::optional<bool> differ_significantly(const RunSample& a, const RunSample& b);
+// The same, but also true if they lie too far apart for noise. So a large change is not hidden by
+// there being few runs, or by a wild one.
+std::optional<bool> differ_clearly(const RunSample& a, const RunSample& b);
 
 }  // namespace benchd::server

@@ -197,6 +197,14 @@ std::string history_text(Service& service) {
   return exposition.text();
 }
 
+// A new result may wait to be shown, but a deleted one must go at once.
+std::string last_deletion_id(const Service& service) {
+  v1::ListDeletionsRequest request;
+  request.set_page_size(1);
+  const v1::ListDeletionsResponse newest = service.list_deletions(request);
+  return newest.deletions().empty() ? "" : newest.deletions(0).id();
+}
+
 }  // namespace
 
 void Exposition::add(const Metric& metric, const Labels& labels, double value) {
@@ -262,12 +270,13 @@ void add_health_metrics(Exposition& exposition, const v1::CheckHealthResponse& h
   }
 }
 
-std::string CostlyText::get(const std::function<std::string()>& make) {
+std::string CostlyText::get(const std::string& edition, const std::function<std::string()>& make) {
   using namespace std::chrono_literals;
   const std::scoped_lock lock(mutex_);
   const Time start = now_();
-  if (start >= good_until_) {
+  if (start >= good_until_ || edition != edition_) {
     text_ = make();
+    edition_ = edition;
     const Time end = now_();
     const Time::duration cost = end - start;
     good_until_ = cost < 50ms ? end : end + std::min<Time::duration>(200 * cost, 5min);
@@ -279,7 +288,8 @@ std::string Metrics::text(Service& service) {
   Exposition exposition;
   exposition.add(metric::build_info, {{"version", std::string(version())}}, 1);
   add_fleet_metrics(exposition, service.list_nodes({}));
-  return exposition.text() + history_.get([&] { return history_text(service); });
+  return exposition.text() +
+         history_.get(last_deletion_id(service), [&] { return history_text(service); });
 }
 
 }  // namespace benchd::server::http

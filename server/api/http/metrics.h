@@ -58,12 +58,13 @@ class CostlyText {
   explicit CostlyText(std::function<Time()> now = std::chrono::steady_clock::now)
       : now_(std::move(now)) {}
 
-  // From any thread.
-  std::string get(const std::function<std::string()>& make);
+  // From any thread. A text is never kept from one `edition` to another.
+  std::string get(const std::string& edition, const std::function<std::string()>& make);
 
  private:
   std::function<Time()> now_;
   std::mutex mutex_;
+  std::string edition_;
   std::string text_;
   Time good_until_;
 };

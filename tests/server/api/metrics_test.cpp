@@ -57,8 +57,9 @@ TEST(Metrics, VerdictsAreKeptOnlyWhenTheyWereCostly) {
   using namespace std::chrono_literals;
   CostlyText::Time now;
   CostlyText kept([&] { return now; });
+  std::string last_deletion;
   const auto get = [&](const std::string& fresh, std::chrono::milliseconds cost) {
-    return kept.get([&] {
+    return kept.get(last_deletion, [&] {
       now += cost;
       return fresh;
     });
@@ -69,6 +70,9 @@ TEST(Metrics, VerdictsAreKeptOnlyWhenTheyWereCostly) {
   EXPECT_EQ(get("c", 10s), "b");
   now += 1min;
   EXPECT_EQ(get("d", 10s), "d");
+  last_deletion = "1";
+  EXPECT_EQ(get("e", 10s), "e");
+  EXPECT_EQ(get("f", 10s), "e");
 }
 
 }  // namespace
