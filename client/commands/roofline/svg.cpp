@@ -236,7 +236,7 @@ class SvgPanel : public SvgCanvas {
   // close. False if there is none.
   bool place_label(const std::string& text, double x, double y, std::string_view colour,
                    std::initializer_list<double> offsets) {
-    const double width = text_width(text, small_font);
+    const double width = 1.08 * text_width(text, small_font);  // digits are wider than most
     constexpr double half_height = 6;
     for (const double down : offsets) {
       for (const bool leftwards : {false, true}) {
