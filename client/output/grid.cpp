@@ -204,6 +204,7 @@ class Grid {
       const std::size_t cell = cell_of(columns_.place_of[index]);
       if (only_reads(&result)) {
         line[cell] = {(result.flags().empty() ? "" : "~") + headline_rate(result, sweep_.workload)};
+        line[cell + 1] = speedup_label(sweep_.speedups[index]);
         continue;
       }
       line[cell] = result.has_timing() ? marked_time(result) : validation_label(result);

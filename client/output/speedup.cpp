@@ -47,6 +47,11 @@ double speed_ratio(const v1::Result& result, const v1::Result& baseline,
       return result.metrics().at(name) / baseline.metrics().at(name);
     }
   }
+  if (const v1::Headline& own = result.headline();
+      own.direction() == v1::DIRECTION_LOWER_IS_BETTER && own.value() > 0 &&
+      own.metric() == baseline.headline().metric()) {
+    return baseline.headline().value() / own.value();
+  }
   return baseline.timing().median_s() / result.timing().median_s();
 }
 

@@ -90,6 +90,16 @@ TEST_F(Reports, TheBaselineIsTheMostSimilarResultOfTheSameProblem) {
   EXPECT_THAT(speedups_over("cpu/b/plain"), testing::ElementsAre(1, 1, 2, 8, 32, std::nullopt));
 }
 
+TEST_F(Reports, LatenciesAreComparedAsSuchHoweverLongTheirLaunchesWere) {
+  for (const auto& [variant, latency_s] : {std::pair("plain", 8.0), {"quick", 2.0}}) {
+    v1::Result& result = add("cpu", variant, 1);
+    result.clear_metrics();
+    result.mutable_headline()->set_direction(v1::DIRECTION_LOWER_IS_BETTER);
+    result.mutable_headline()->set_value(latency_s);
+  }
+  EXPECT_EQ(speedups_over("plain").at(1), 4);
+}
+
 TEST_F(Reports, AnInvalidResultIsNoBaseline) {
   add("cpu", "plain", 8).set_status(v1::RESULT_STATUS_INVALID);
   add("cpu", "tuned", 2);

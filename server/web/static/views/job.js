@@ -3,6 +3,7 @@
 import { MOST_LINES, linesOf, scalingChart, sweptParameters } from "../charts/scaling.js";
 import { repeatCommand } from "../core/command.js";
 import { count, settings, shortId, varyingNames, word } from "../core/format.js";
+import { groupBy } from "../core/lists.js";
 import { linkTo, linkWith } from "../core/route.js";
 import { chooser, copyable, listCsvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -63,7 +64,9 @@ function scalingCard(results, wanted) {
         over,
         (value) => ({ over: value }),
       ),
-    scalingChart(measured, over),
+    Array.from(groupBy(measured, (result) => result.headline?.unit ?? "").values(), (ofOneUnit) =>
+      scalingChart(ofOneUnit, over),
+    ),
     lineCount > MOST_LINES && note(`The first ${MOST_LINES} of ${lineCount} lines.`),
   );
 }
