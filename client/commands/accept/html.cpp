@@ -75,8 +75,9 @@ std::vector<const v1::Result*> results_on(const v1::NodeAcceptance& node,
   return results;
 }
 
-std::string circumstances_of(const std::vector<const v1::Result*>& results) {
-  std::vector<std::string> parts;
+std::string circumstances_of(const v1::Device& device,
+                             const std::vector<const v1::Result*>& results) {
+  std::vector<std::string> parts{"id " + device.id()};
   for (const char* name :
        {"driver_version", "vbios_version", "microcode", "power_limit_w", "kernel"}) {
     if (!results.empty() && results.front()->environment().contains(name)) {
@@ -93,13 +94,14 @@ std::string inventory_table(const v1::NodeAcceptance& node) {
     rows += html_row(
         "td",
         {device.name(), device.model(),
-         spec.has_serial_number() ? spec.serial_number() : "not readable", device.id(),
-         device.pci_address(), spec.has_compute_units() ? std::to_string(spec.compute_units()) : "",
-         spec.has_memory_bytes() ? format_bytes(static_cast<double>(spec.memory_bytes())) : "",
-         circumstances_of(results_on(node, device))});
+         spec.has_serial_number() ? spec.serial_number() : "not readable", device.pci_address(),
+         spec.has_compute_units() ? std::to_string(spec.compute_units()) : "",
+         spec.has_memory_bytes() ? format_bytes(static_cast<double>(spec.memory_bytes())) : ""});
+    rows += "<tr><td></td>" +
+            element("td", circumstances_of(device, results_on(node, device)), R"( colspan="5")") +
+            "</tr>\n";
   }
-  return html_table(
-      {"Device", "Model", "Serial number", "Id", "PCI", "Cores or SMs", "Memory", "With"}, rows);
+  return html_table({"Device", "Model", "Serial number", "PCI", "Cores or SMs", "Memory"}, rows);
 }
 
 std::string failures_in_html(const v1::NodeAcceptance& node) {

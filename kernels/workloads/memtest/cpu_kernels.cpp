@@ -39,6 +39,14 @@ HWY_INLINE Words shaped_words(Words x) {
   }
 }
 
+HWY_INLINE Words first_terms(const Pattern& pattern) {
+  HWY_ALIGN std::array<std::uint64_t, line_words> terms{};
+  for (std::size_t lane = 0; lane < line_words; ++lane) {
+    terms[lane] = pattern.first + lane * pattern.step;
+  }
+  return hn::Load(Tag(), terms.data());
+}
+
 // From the registers, since reading again might give the right word.
 HWY_NOINLINE void tally_lanes(Words expected, Words found, std::uint64_t index, Tally& tally) {
   HWY_ALIGN std::array<std::uint64_t, line_words> right{};
@@ -61,11 +69,7 @@ HWY_NOINLINE void sweep_words(std::uint64_t* words, const Sweep sweep, Tally& ta
   // Inversions must move through the addresses in order.
   constexpr std::size_t streams = action == Action::invert ? 1 : 4;
   const Pattern pattern = sweep.pattern;
-  HWY_ALIGN std::array<std::uint64_t, line_words> starts{};
-  for (std::size_t lane = 0; lane < line_words; ++lane) {
-    starts[lane] = pattern.first + lane * pattern.step;
-  }
-  const Words start = hn::Load(d, starts.data());
+  const Words start = first_terms(pattern);
   const Words mask = hn::Set(d, pattern.mask);
   const Words stride = hn::Set(d, hn::Lanes(d) * pattern.step);
   const std::size_t stream_words = sweep.words / streams;

@@ -102,7 +102,8 @@ void examine_heat(v1::NodeAcceptance& acceptance, const Candidate& candidate) {
                saw("hardware_slowdown") ? "the board slowed it: check its power cables and supply"
                                         : "its clock may be locked: sudo nvidia-smi -rgc");
   } else {
-    check.pass(finding);
+    const bool was_hot = saw("thermal") || saw("thermal_regulation");
+    check.pass(was_hot ? finding + "; heat held its clock down at times" : finding);
   }
 }
 

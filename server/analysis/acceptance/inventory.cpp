@@ -108,7 +108,7 @@ void examine_bus(v1::NodeAcceptance& acceptance, std::span<const Candidate> all,
   if (seen == 0 && count_gpus(all) > 0) {
     check.leave_untested("the PCI bus shows none, as in some containers");
   } else if (unreached.empty()) {
-    check.pass(seen == 0 ? "there are none" : fmt::format("a driver offers each of the {}", seen));
+    check.pass(seen == 0 ? "there are none" : fmt::format("{}, and none without a driver", seen));
   } else if (has_expected_gpus) {
     check.leave_untested(finding + ", but it has as many GPUs as were expected");
   } else {

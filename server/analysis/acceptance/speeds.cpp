@@ -139,7 +139,7 @@ class Speeds {
     }
     check.hold_to(rate, limit.value, unit, limit.source);
     const std::string finding =
-        fmt::format("{}; at least {} is {}", seen, format_rate(limit.value, unit), limit.source);
+        fmt::format("{}; the limit is {}, {}", seen, format_rate(limit.value, unit), limit.source);
     if (rate >= limit.value) {
       check.pass(finding);
     } else if (const std::string why = disturbance_of(*result); !why.empty()) {
