@@ -7,7 +7,11 @@
 namespace benchd::e2e {
 namespace {
 
-class AcceptCommand : protected FakeHardware, public FakeNode {};
+class AcceptCommand : public testing::Test {
+ protected:
+  FakeHardware hardware;
+  Daemon daemon{{.worker_directory = installed("libexec/benchd/tests/fake-workers")}};
+};
 
 TEST_F(AcceptCommand, ASoundNodePassesAndSaysWhatWasNotTested) {
   EXPECT_TRUE(exited(daemon.benchctl({"accept", "--last"}), 2, "no acceptance test"));
@@ -27,8 +31,8 @@ TEST_F(AcceptCommand, ASoundNodePassesAndSaysWhatWasNotTested) {
 }
 
 TEST_F(AcceptCommand, AWrongResultIsReportedInEveryFormatAndStaysText) {
-  put("gpu1.result", R"({"status": "RESULT_STATUS_INVALID", "error": "SM 7 <script>&"})");
-  const std::string report = scratch / "report.html";
+  hardware.put("gpu1.result", R"({"status": "RESULT_STATUS_INVALID", "error": "SM 7 <script>&"})");
+  const std::string report = hardware / "report.html";
   const Outcome junit = daemon.benchctl({"accept", "--report", report, "--format", "junit"});
   ASSERT_TRUE(exited(junit, 4));
   EXPECT_THAT(junit.out, AllOf(HasSubstr("SM 7 &lt;script&gt;&amp;"), HasSubstr("<skipped")));
@@ -42,14 +46,14 @@ TEST_F(AcceptCommand, AWrongResultIsReportedInEveryFormatAndStaysText) {
 
 TEST_F(AcceptCommand, AGpuThatNoDriverOffersFailsAndSoDoesASuitesMinimum) {
   for (const std::string address : {"0000:01:00.0", "0000:02:00.0", "0000:03:00.0"}) {
-    put("sys/bus/pci/devices/" + address + "/vendor", "0x10de");
-    put("sys/bus/pci/devices/" + address + "/class", "0x030200");
+    hardware.put("sys/bus/pci/devices/" + address + "/vendor", "0x10de");
+    hardware.put("sys/bus/pci/devices/" + address + "/class", "0x030200");
   }
   EXPECT_THAT(daemon.benchctl({"accept"}).out,
               HasSubstr("no driver offers the NVIDIA GPU at 0000:03:00.0"));
   EXPECT_TRUE(exited(daemon.benchctl({"accept", "--expect", "gpus=2"}), 0));
   const std::string suite =
-      write_file(scratch / "lab.toml", "[[entry]]\nworkload = 'fake'\nminimum = { GPU = 2000 }");
+      write_file(hardware / "lab.toml", "[[entry]]\nworkload = 'fake'\nminimum = { GPU = 2000 }");
   const Outcome outcome = daemon.benchctl({"accept", "--expect", "gpus=2", "--suite", suite});
   EXPECT_TRUE(exited(outcome, 4));
   EXPECT_THAT(outcome.out, HasSubstr("failed: gpu:0 lab/fake, gpu:1 lab/fake ("));

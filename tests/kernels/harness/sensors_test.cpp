@@ -57,23 +57,8 @@ void* address_of(Lambda function) {
   return reinterpret_cast<void*>(+function);
 }
 
-void* find_in_fake_nvml(const char* name) {
-  static const std::map<std::string_view, void*> functions{
-      {"nvmlDeviceGetHandleByUUID", address_of([](const char* uuid, void** handle) {
-         if (fake_gpu->has_lost_neighbour) {
-           return nvml::gpu_is_lost;
-         }
-         const bool whole = std::string_view(uuid) == "GPU-abc";
-         *handle = whole ? static_cast<void*>(&fake_gpu->energy_mj) : &fake_gpu->reasons;
-         return whole || std::string_view(uuid) == "MIG-def" ? 0 : 6;
-       })},
-      {"nvmlDeviceGetHandleByPciBusId_v2", address_of([](const char* address, void** handle) {
-         *handle = &fake_gpu->energy_mj;
-         if (!fake_gpu->has_lost_neighbour) {
-           return nvml::not_found;
-         }
-         return std::string_view(address) == "0000:3b:00.0" ? 0 : nvml::gpu_is_lost;
-       })},
+std::map<std::string_view, void*> fake_health_functions() {
+  return {
       // Three GPUs, whose handles are their UUIDs.
       {"nvmlDeviceGetCount_v2", address_of([](unsigned* count) { return answer(count, 3); })},
       {"nvmlDeviceGetHandleByIndex_v2", address_of([](unsigned index, const void** handle) {
@@ -120,6 +105,25 @@ void* find_in_fake_nvml(const char* name) {
          event->xid = fake_gpu->new_xids.back();
          fake_gpu->new_xids.pop_back();
          return 0;
+       })}};
+}
+
+void* find_in_fake_nvml(const char* name) {
+  std::map<std::string_view, void*> functions{
+      {"nvmlDeviceGetHandleByUUID", address_of([](const char* uuid, void** handle) {
+         if (fake_gpu->has_lost_neighbour) {
+           return nvml::gpu_is_lost;
+         }
+         const bool whole = std::string_view(uuid) == "GPU-abc";
+         *handle = whole ? static_cast<void*>(&fake_gpu->energy_mj) : &fake_gpu->reasons;
+         return whole || std::string_view(uuid) == "MIG-def" ? 0 : 6;
+       })},
+      {"nvmlDeviceGetHandleByPciBusId_v2", address_of([](const char* address, void** handle) {
+         *handle = &fake_gpu->energy_mj;
+         if (!fake_gpu->has_lost_neighbour) {
+           return nvml::not_found;
+         }
+         return std::string_view(address) == "0000:3b:00.0" ? 0 : nvml::gpu_is_lost;
        })},
       {"nvmlDeviceGetTemperatureV", address_of([](void*, nvml::Temperature* die) {
          return die->version == (sizeof(*die) | 1U << 24U) ? answer(&die->degrees, 61) : 25;
@@ -161,6 +165,7 @@ void* find_in_fake_nvml(const char* name) {
       {"nvmlDeviceGetUtilizationRates", address_of([](void*, nvml::Utilisation* rates) {
          return answer(&rates->gpu_percent, fake_gpu->busy_percent);
        })}};
+  functions.merge(fake_health_functions());
   const auto found = functions.find(name);
   return found == functions.end() || fake_gpu->lacks.contains(name) ? nullptr : found->second;
 }

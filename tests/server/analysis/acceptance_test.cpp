@@ -51,10 +51,11 @@ class Acceptances : public testing::Test {
   [[nodiscard]] v1::NodeAcceptance judged(const std::string& entry = "",
                                           const std::string& change = "") const {
     v1::NodeAcceptance copy = node;
-    const auto newest_first = std::views::reverse(*copy.mutable_results());
-    if (!entry.empty()) {
-      std::ranges::find(newest_first, entry, &v1::Result::suite_entry)
-          ->MergeFrom(message<v1::Result>(change));
+    for (int i = copy.results_size(); i-- > 0;) {
+      if (copy.results(i).suite_entry() == entry) {
+        copy.mutable_results(i)->MergeFrom(message<v1::Result>(change));
+        break;
+      }
     }
     judge_acceptance(copy, [&](const v1::Result&) { return elsewhere; });
     return copy;
