@@ -2,8 +2,15 @@
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
+# Since it came to need Abseil, only protobuf's own description lists all its libraries.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf REQUIRED)
+endif()
+# Only headers, which conda-forge offers without a description for CMake.
+find_path(BOOST_INCLUDE_DIR boost/beast.hpp REQUIRED)
+add_library(Boost::headers INTERFACE IMPORTED)
+target_include_directories(Boost::headers INTERFACE ${BOOST_INCLUDE_DIR})
 find_package(fmt CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -12,7 +19,7 @@ find_package(SQLiteCpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
-pkg_check_modules(TOML REQUIRED IMPORTED_TARGET tomlplusplus)
+find_package(tomlplusplus CONFIG REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
 if(BENCHD_CUDA)
@@ -20,15 +27,7 @@ if(BENCHD_CUDA)
   check_language(CUDA)
 endif()
 if(BENCHD_CUDA AND CMAKE_CUDA_COMPILER)
-  # The driver compiles the PTX for any later GPU that has no machine code here. CUDA 13 has
-  # dropped the V100.
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-arch OUTPUT_VARIABLE known_gpus)
-  set(oldest_gpu 75-virtual)
-  if(known_gpus MATCHES compute_70)
-    set(oldest_gpu 70)
-    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>)
-  endif()
-  set(CMAKE_CUDA_ARCHITECTURES "${oldest_gpu};90" CACHE STRING "GPU architectures to compile for")
+  include(cmake/CudaArchitectures.cmake)
   # Debian 12's CMake cannot ask nvcc for C++20, so .cu files hold only kernels and their launchers.
   set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)

@@ -32,6 +32,8 @@ target_compile_options(benchd_options INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-pthread -Wall -Wextra -Wshadow -Wno-missing-field-initializers>
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${BENCHD_WERROR}>>:-Werror>
   $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${BENCHD_WERROR}>>:-Werror=all-warnings>)
+# Before glibc 2.34 these were libraries of their own.
+target_link_libraries(benchd_options INTERFACE -pthread ${CMAKE_DL_LIBS})
 # Every shared library that is not needed costs start-up time.
 target_link_options(benchd_options INTERFACE LINKER:--as-needed)
 if(BENCHD_SANITIZE)

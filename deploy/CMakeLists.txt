@@ -1,4 +1,10 @@
-# The units are left to the packages: once one is installed, benchctl starts no per-user daemon.
+# Only the packages put the units where systemd reads them: once one is there, benchctl starts no
+# per-user daemon.
+install(DIRECTORY grafana prometheus systemd DESTINATION share/benchd)
+install(FILES benchd.toml apptainer.def DESTINATION share/benchd)
+install(DIRECTORY ../docs/ DESTINATION share/doc/benchd)
+install(FILES ../LICENSE ../CHANGELOG.md DESTINATION share/doc/benchd)
+
 foreach(program benchctl benchd)
   install(FILES completion/${program}.bash
     DESTINATION share/bash-completion/completions RENAME ${program})

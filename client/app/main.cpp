@@ -4,10 +4,10 @@
 #include <iostream>
 
 #include "client/app/benchctl.h"
-#include "common/remote/peer.h"
+#include "common/remote/set_up.h"
 
 int main(int argc, char** argv) {
-  benchd::remote::silence_handshake_failures();
+  benchd::remote::set_up_grpc();
   using benchd::client::Console;
   std::setlocale(LC_CTYPE, "C.UTF-8");  // for the widths of characters: all output is UTF-8
   Console out(std::cout, STDOUT_FILENO);

@@ -92,7 +92,9 @@ auto streaming(Call call) {
 
 // Protobuf would send such a request with a warning, and the daemon could not read it.
 void require_utf8(const Message& request) {
+#if GOOGLE_PROTOBUF_VERSION < 4022000
   const google::protobuf::LogSilencer quiet;
+#endif
   if (!std::unique_ptr<Message>(request.New())->ParseFromString(request.SerializeAsString())) {
     fail(ErrorKind::invalid_input, "names, tags and values must be UTF-8, and one of them is not");
   }

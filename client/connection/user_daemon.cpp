@@ -1,8 +1,8 @@
 #include "client/connection/user_daemon.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sched.h>
 #include <sys/file.h>
 #include <sys/socket.h>

@@ -1,7 +1,7 @@
 // What the original mixbench prints: a banner, lines of "name: value", and a table under "CSV
 // data".
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "client/formats/writers.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "client/output/device_spec.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/output/labels.h"
 #include "client/output/table.h"

@@ -1,6 +1,6 @@
 #include "client/output/grid.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

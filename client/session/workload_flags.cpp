@@ -1,6 +1,6 @@
 #include "client/session/workload_flags.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

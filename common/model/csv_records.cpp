@@ -1,6 +1,6 @@
 #include "common/model/csv_records.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
 #include "common/text/words.h"

@@ -18,7 +18,11 @@ constexpr std::string_view type_prefix = "type.googleapis.com";
 std::string print_json(const google::protobuf::Message& message, bool indented) {
   google::protobuf::util::JsonPrintOptions options;
   options.add_whitespace = indented;
+#if GOOGLE_PROTOBUF_VERSION >= 5026000
+  options.always_print_fields_with_no_presence = true;
+#else
   options.always_print_primitive_fields = true;
+#endif
   options.preserve_proto_field_names = true;
   std::string json;
   static const std::unique_ptr<google::protobuf::util::TypeResolver> types(

@@ -9,6 +9,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <functional>
 
 #include "common/os/file_descriptor.h"
 
@@ -19,6 +21,35 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
   std::vector<char*> pointers(texts.size() + 1);
   std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
   return pointers;
+}
+
+// posix_spawn learned these two only after glibc 2.28.
+
+void close_in_child(posix_spawn_file_actions_t& actions, int first) {
+  int highest = first;
+  std::error_code unlistable;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", unlistable)) {
+    highest = std::max(highest, std::stoi(entry.path().filename()));
+  }
+  constexpr int opened_meanwhile = 64;
+  for (int descriptor = first; descriptor <= highest + opened_meanwhile; ++descriptor) {
+    ::posix_spawn_file_actions_addclose(&actions, descriptor);
+  }
+}
+
+// Returns an error number, as `start` does.
+int within_directory(const std::string& directory, const std::function<int()>& start) {
+  if (directory.empty()) {
+    return start();
+  }
+  const FileDescriptor here(::open(".", O_PATH | O_CLOEXEC));
+  if (::chdir(directory.c_str()) != 0) {
+    return errno;
+  }
+  const int error = start();
+  // It fails only where no relative path could be used before, either.
+  [[maybe_unused]] const int returned = ::fchdir(here.get());
+  return error;
 }
 
 }  // namespace
@@ -61,15 +92,12 @@ pid_t spawn(Spawn child) {
       ::posix_spawn_file_actions_addopen(&actions, target++, "/dev/null", O_RDONLY, 0);
     }
   }
-  if (!child.directory.empty()) {
-    ::posix_spawn_file_actions_addchdir_np(&actions, child.directory.c_str());
-  }
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   if (child.apart == Spawn::Apart::group) {
     ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   } else if (child.apart == Spawn::Apart::session) {
-    ::posix_spawn_file_actions_addclosefrom_np(&actions, count);
+    close_in_child(actions, count);
     sigset_t signals;
     sigemptyset(&signals);
     ::posix_spawnattr_setsigmask(&attributes, &signals);
@@ -79,9 +107,11 @@ pid_t spawn(Spawn child) {
                                POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   }
   pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, child.words.at(0).c_str(), &actions, &attributes,
-                                   null_terminated(child.words).data(),
-                                   null_terminated(child.environment).data());
+  const int error = within_directory(child.directory, [&] {
+    return ::posix_spawnp(&pid, child.words.at(0).c_str(), &actions, &attributes,
+                          null_terminated(child.words).data(),
+                          null_terminated(child.environment).data());
+  });
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   errno = error;

@@ -32,7 +32,7 @@ struct Spawn {
   // What the child has as its descriptors 0, 1 and so on.
   std::vector<int> descriptors;
   std::vector<std::string> environment = environment_with();
-  // Empty: this process's.
+  // Empty: this process's. Otherwise that is changed for a moment, for all of its threads.
   std::string directory;
   Apart apart = Apart::not_at_all;
 };

@@ -2,7 +2,6 @@
 
 #include <google/protobuf/empty.pb.h>
 #include <grpc/grpc_security_constants.h>
-#include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/create_channel_posix.h>
 #include <grpcpp/generic/generic_stub.h>
@@ -11,7 +10,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <string_view>
 
 #include "benchd/v1/access.pb.h"
@@ -222,20 +220,6 @@ std::optional<google::protobuf::Timestamp> certificate_expiry(const grpc::Client
     }
   }
   return std::nullopt;
-}
-
-void silence_handshake_failures() {
-  if (std::getenv("GRPC_VERBOSITY") != nullptr) {
-    return;
-  }
-  gpr_set_log_function([](gpr_log_func_args* entry) {
-    const std::string_view text = entry->message;
-    // The second comes of every client that dials an address which the certificate does not list.
-    if (!text.starts_with("Handshake failed") &&
-        !text.starts_with("No match found for server name")) {
-      std::fprintf(stderr, "gRPC: %s\n", entry->message);
-    }
-  });
 }
 
 }  // namespace benchd::remote

@@ -94,7 +94,4 @@ v1::Endpoint proven_endpoint(v1::Endpoint endpoint, const std::string& secret,
 // Of the certificate shown in a call that has had a reply. Nothing without TLS.
 std::optional<google::protobuf::Timestamp> certificate_expiry(const grpc::ClientContext& context);
 
-// gRPC prints every failed handshake on standard error, though the call's status says the same.
-void silence_handshake_failures();
-
 }  // namespace benchd::remote

@@ -1,6 +1,6 @@
 #include "common/remote/proof.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>

@@ -1,6 +1,6 @@
 #include "server/app/daemon.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
@@ -8,6 +8,8 @@
 #include <csignal>
 #include <optional>
 
+#include "common/error.h"
+#include "common/remote/set_up.h"
 #include "server/api/grpc/grpc_server.h"
 #include "server/api/http/site.h"
 #include "server/api/service/engine.h"
@@ -36,7 +38,14 @@ sigset_t block_awaited_signals() {
 // A shell's usual 1,024 are too few for a couple of hundred clients that submit at once.
 void allow_more_descriptors() {
   constexpr rlim_t plenty = 65536;
+  // Under this, starting all the workers at once could fail for one or another.
+  constexpr rlim_t least = 256;
   if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    if (limit.rlim_max < least) {
+      fail(ErrorKind::unsupported,
+           "only {} files may be open, and benchd needs {}; raise the limit (ulimit -n)",
+           limit.rlim_max, least);
+    }
     limit.rlim_cur = std::clamp(plenty, limit.rlim_cur, limit.rlim_max);
     ::setrlimit(RLIMIT_NOFILE, &limit);
   }
@@ -84,6 +93,7 @@ void run_daemon(const std::function<Config()>& read_settings) {
   const sigset_t signals = block_awaited_signals();
   const Config config = read_settings();
   start_logging();
+  remote::set_up_grpc();
   allow_more_descriptors();
   become_new_node_if_copied(config);
 

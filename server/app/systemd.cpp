@@ -1,14 +1,19 @@
 #include "server/app/systemd.h"
 
+#include <spdlog/formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/sinks/systemd_sink.h>
 #include <spdlog/spdlog.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 
 #include <algorithm>
+#include <boost/asio/local/datagram_protocol.hpp>
 #include <cstdlib>
+#include <sstream>
 
+#include "common/os/process.h"
+
+// Through systemd's documented protocols, since the release's toolchain has no libsystemd.
 namespace benchd::server {
 namespace {
 
@@ -20,21 +25,60 @@ bool standard_error_is_journal() {
          stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
-bool notify_systemd(const std::string& state) { return ::sd_notify(0, state.c_str()) > 0; }
+// The journal takes each line for an entry, and its priority from a prefix.
+class JournalLines final : public spdlog::formatter {
+ public:
+  void format(const spdlog::details::log_msg& entry, spdlog::memory_buf_t& out) override {
+    // By spdlog's level, from trace to critical.
+    constexpr std::string_view priorities = "776432";
+    std::istringstream lines(std::string(entry.payload.begin(), entry.payload.end()));
+    for (std::string line; std::getline(lines, line);) {
+      fmt::format_to(std::back_inserter(out), "<{}>{}\n", priorities.at(entry.level), line);
+    }
+  }
+  [[nodiscard]] std::unique_ptr<formatter> clone() const override {
+    return std::make_unique<JournalLines>();
+  }
+};
+
+bool notify_systemd(const std::string& state) {
+  std::string path = environment_text("NOTIFY_SOCKET");
+  if (path.empty()) {
+    return false;
+  }
+  if (path.front() == '@') {
+    path.front() = '\0';
+  }
+  const boost::asio::local::datagram_protocol::endpoint manager(path);
+  const FileDescriptor socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  return ::sendto(socket.get(), state.data(), state.size(), MSG_NOSIGNAL, manager.data(),
+                  manager.size()) >= 0;
+}
+
+// 0 if this process has no watchdog.
+std::uint64_t watchdog_limit_us() {
+  const std::string watched = environment_text("WATCHDOG_PID");
+  return watched.empty() || watched == std::to_string(::getpid())
+             ? std::strtoull(environment_text("WATCHDOG_USEC").c_str(), nullptr, 10)
+             : 0;
+}
 
 }  // namespace
 
 void start_logging() {
-  spdlog::set_default_logger(standard_error_is_journal() ? spdlog::systemd_logger_mt("benchd")
-                                                         : spdlog::stderr_logger_mt("benchd"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("benchd"));
+  if (standard_error_is_journal()) {
+    spdlog::set_formatter(std::make_unique<JournalLines>());
+  } else {
+    spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
+  }
 }
 
 Systemd::Systemd(Engine& engine) : engine_(engine), watchdog_(engine.loop) {
   if (!notify_systemd("READY=1")) {
     return;
   }
-  if (std::uint64_t limit_us = 0; ::sd_watchdog_enabled(0, &limit_us) > 0) {
+  if (const std::uint64_t limit_us = watchdog_limit_us(); limit_us > 0) {
     call_on(engine_.loop, [&] { feed_watchdog(std::chrono::microseconds(limit_us / 3)); });
   }
   follower_ = std::jthread([this] { follow_queue(); });

@@ -1,6 +1,6 @@
 #include "server/fleet/fan_out.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <future>

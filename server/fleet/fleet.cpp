@@ -1,6 +1,6 @@
 #include "server/fleet/fleet.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "server/fleet/relayed_watch.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <condition_variable>

@@ -104,7 +104,7 @@ std::string find_non_finite(const google::protobuf::Message& message) {
     for (int i = 0; i < count && field->type() == FieldDescriptor::TYPE_DOUBLE; ++i) {
       if (!std::isfinite(repeated ? reflection.GetRepeatedDouble(message, field, i)
                                   : reflection.GetDouble(message, field))) {
-        return field->name();
+        return std::string(field->name());
       }
     }
     for (int i = 0; i < count && field->type() == FieldDescriptor::TYPE_MESSAGE; ++i) {
@@ -112,7 +112,7 @@ std::string find_non_finite(const google::protobuf::Message& message) {
           find_non_finite(repeated ? reflection.GetRepeatedMessage(message, field, i)
                                    : reflection.GetMessage(message, field));
       if (!inner.empty()) {
-        return field->name() + "." + inner;
+        return std::string(field->name()) + "." + inner;
       }
     }
   }

@@ -1,6 +1,6 @@
 #include "server/import/authority.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>

@@ -37,7 +37,9 @@ std::vector<v1::Result> ResultSpool::take_batch() {
     bytes.resize(size);
     file_.read(bytes.data(), std::ssize(bytes));
     check_file();
-    batch.emplace_back().ParseFromString(bytes);
+    if (!batch.emplace_back().ParseFromString(bytes)) {
+      fail(ErrorKind::internal, "a result was damaged while it waited to be imported");
+    }
   }
   return batch;
 }

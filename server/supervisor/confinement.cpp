@@ -17,9 +17,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Debian 12's headers end at Landlock's second version. These came with the third and the sixth.
+// As in linux/landlock.h. The last two came with its third and its sixth version.
+constexpr int rule_path_beneath = 1;
+constexpr std::uint64_t access_write_file = 1U << 1U;
+constexpr std::uint64_t access_read_file = 1U << 2U;
+constexpr std::uint64_t access_remove_dir = 1U << 4U;
+constexpr std::uint64_t access_remove_file = 1U << 5U;
+constexpr std::uint64_t access_make_reg = 1U << 8U;
+constexpr std::uint64_t access_make_sym = 1U << 12U;
+constexpr std::uint64_t access_refer = 1U << 13U;
 constexpr std::uint64_t access_truncate = 1U << 14U;
 constexpr std::uint64_t scope_signal = 1U << 1U;
+struct [[gnu::packed]] PathBeneath {
+  std::uint64_t allowed_access = 0;
+  std::int32_t parent_fd = 0;
+};
 struct RulesetAttributes {
   std::uint64_t handled_access_fs = 0;
   std::uint64_t handled_access_net = 0;
@@ -31,14 +43,14 @@ class Ruleset {
   Ruleset() {
     const RulesetAttributes attributes{.handled_access_fs = directory_access_,
                                        .scoped = landlock_version() >= 6 ? scope_signal : 0};
-    rules_ = FileDescriptor(static_cast<int>(
-        ::syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0)));
+    rules_ = FileDescriptor(
+        static_cast<int>(::syscall(landlock_create_ruleset, &attributes, sizeof attributes, 0)));
   }
 
   // What cannot be granted merely stays out of reach.
   void grant(int descriptor, std::uint64_t access) const {
-    const landlock_path_beneath_attr rule{.allowed_access = access, .parent_fd = descriptor};
-    ::syscall(SYS_landlock_add_rule, rules_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    const PathBeneath rule{.allowed_access = access, .parent_fd = descriptor};
+    ::syscall(landlock_add_rule, rules_.get(), rule_path_beneath, &rule, 0);
   }
 
   void grant(const fs::path& path) const {
@@ -64,16 +76,15 @@ class Ruleset {
 
   [[nodiscard]] bool enforce() const {
     return rules_ && ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           ::syscall(SYS_landlock_restrict_self, rules_.get(), 0) == 0;
+           ::syscall(landlock_restrict_self, rules_.get(), 0) == 0;
   }
 
  private:
-  std::uint64_t file_access_ = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE |
-                               (landlock_version() >= 3 ? access_truncate : 0);
+  std::uint64_t file_access_ =
+      access_read_file | access_write_file | (landlock_version() >= 3 ? access_truncate : 0);
   // Making directories stays free, so that a driver's new cache can be granted to the next worker.
-  std::uint64_t directory_access_ = file_access_ | LANDLOCK_ACCESS_FS_MAKE_REG |
-                                    LANDLOCK_ACCESS_FS_MAKE_SYM | LANDLOCK_ACCESS_FS_REMOVE_FILE |
-                                    LANDLOCK_ACCESS_FS_REMOVE_DIR | LANDLOCK_ACCESS_FS_REFER;
+  std::uint64_t directory_access_ = file_access_ | access_make_reg | access_make_sym |
+                                    access_remove_file | access_remove_dir | access_refer;
   FileDescriptor rules_;
 };
 
@@ -85,7 +96,7 @@ bool confine(const Confinement& confinement) {
   struct stat status{};
   for (int input = control_descriptor + 1; ::fstat(input, &status) == 0; ++input) {
     if (S_ISREG(status.st_mode)) {
-      rules.grant(input, LANDLOCK_ACCESS_FS_READ_FILE);
+      rules.grant(input, access_read_file);
     }
   }
   rules.grant_all_but("/", confinement.hidden);

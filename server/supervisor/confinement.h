@@ -1,9 +1,8 @@
 #pragma once
 
-#include <linux/landlock.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <vector>
 
@@ -20,9 +19,17 @@ inline constexpr int control_descriptor = 4;
 inline constexpr const char* hide_option = "--hide";
 inline constexpr const char* allow_option = "--allow";
 
+// The release is built with headers from before Landlock. Every architecture has these numbers.
+enum LandlockCall : std::uint16_t {
+  landlock_create_ruleset = 444,
+  landlock_add_rule,
+  landlock_restrict_self
+};
+
 // 0 or less without Landlock.
 inline long landlock_version() {
-  return ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
+  constexpr unsigned ask_for_version = 1;
+  return ::syscall(landlock_create_ruleset, nullptr, 0, ask_for_version);
 }
 
 // The first version forbids every move between directories, which JIT caches rely on.

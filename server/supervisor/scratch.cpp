@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/select.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -57,7 +58,9 @@ Scratch::~Scratch() {
   const pid_t remover = ::fork();
   if (remover == 0) {
     // Neither the daemon nor the next job on the device waits for it.
-    ::closefrom(0);
+    for (int descriptor = 0; descriptor < FD_SETSIZE; ++descriptor) {
+      ::close(descriptor);
+    }
     remove_tree(path_);
     ::_exit(0);
   }

@@ -172,8 +172,9 @@ void unpack_file(v1::BackupPart part, wire::FileInputStream& input, const fs::pa
 void unpack_backup(int descriptor, const fs::path& staging) {
   wire::FileInputStream input(descriptor);
   std::string signature;
-  wire::CodedInputStream(&input).ReadString(&signature, static_cast<int>(backup_signature.size()));
-  if (signature != backup_signature) {
+  if (!wire::CodedInputStream(&input).ReadString(&signature,
+                                                 static_cast<int>(backup_signature.size())) ||
+      signature != backup_signature) {
     refuse_backup("does not begin like one from 'benchctl backup' (is it compressed?)");
   }
   for (const char* store : folder_names) {

@@ -111,7 +111,8 @@ void merge_column(const Row& row, int column, Message& message) {
   google::protobuf::io::CodedInputStream bytes(static_cast<const std::uint8_t*>(blob.getBlob()),
                                                blob.getBytes());
   if (!message.MergeFromCodedStream(&bytes) || !bytes.ConsumedEntireMessage()) {
-    throw SQLite::Exception("it holds a damaged " + message.GetTypeName(), SQLITE_CORRUPT);
+    throw SQLite::Exception("it holds a damaged " + std::string(message.GetTypeName()),
+                            SQLITE_CORRUPT);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "storage/jobs/job_store.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

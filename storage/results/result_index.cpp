@@ -1,6 +1,6 @@
 #include "storage/results/result_index.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

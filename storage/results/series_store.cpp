@@ -1,6 +1,6 @@
 #include "storage/results/series_store.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>

@@ -51,7 +51,8 @@ v1::Result measured_result() {
     fail(ErrorKind::internal, "benchctl failed: {}", reply.err);
   }
   v1::Result result = reply.results.at(0);
-  result.mutable_samples()->mutable_seconds()->Resize(30, result.timing().median_s());
+  const std::vector<double> seconds(30, result.timing().median_s());
+  result.mutable_samples()->mutable_seconds()->Assign(seconds.begin(), seconds.end());
   return result;
 }
 

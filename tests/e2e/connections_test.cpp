@@ -138,7 +138,7 @@ class OtherListener : v1::AccessService::Service, v1::BenchService::Service {
     for (const auto& [key, value] : context.client_metadata()) {
       heard_.append(value.data(), value.size());
     }
-    heard_ += request.SerializeAsString() + request.GetTypeName();
+    heard_ += request.SerializeAsString() + std::string(request.GetTypeName());
     return grpc::Status::OK;
   }
 

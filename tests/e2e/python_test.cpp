@@ -9,14 +9,17 @@ using PythonExample = FakeNode;
 
 TEST_F(PythonExample, SubmitsStreamsAndQueriesWithStubsFromTheInstalledProtos) {
   const std::string python = "/usr/bin/python3";
-  if (!std::filesystem::exists(python) ||
+  // The stubs must be no later than Python's protobuf, so they are the system's too.
+  const std::string protoc = "/usr/bin/protoc";
+  const std::string plugin = "/usr/bin/grpc_python_plugin";
+  if (!std::filesystem::exists(python) || !std::filesystem::exists(plugin) ||
       Process({.words = {python, "-c", "import grpc, google.protobuf"}}).wait().status != 0) {
-    GTEST_SKIP() << "python3-grpcio and python3-protobuf are not installed";
+    GTEST_SKIP() << "python3-grpcio, python3-protobuf or protobuf-compiler-grpc is not installed";
   }
   const std::filesystem::path protos = installed("share/benchd/proto");
   const std::string stubs = scratch.path();
-  Words generate{"protoc", "-I" + protos.string(), "--python_out=" + stubs, "--grpc_out=" + stubs,
-                 "--plugin=protoc-gen-grpc=/usr/bin/grpc_python_plugin"};
+  Words generate{protoc, "-I" + protos.string(), "--python_out=" + stubs, "--grpc_out=" + stubs,
+                 "--plugin=protoc-gen-grpc=" + plugin};
   for (const auto& file : std::filesystem::directory_iterator(protos / "benchd/v1")) {
     generate.push_back(file.path());
   }

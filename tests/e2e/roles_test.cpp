@@ -50,11 +50,11 @@ RawReply raw_call(const remote::Peer& peer, const std::string& path, const std::
 // Debian ships no header for reflection's messages, so they are taken apart by field number.
 Words fields_numbered(int number, const std::string& message) {
   google::protobuf::UnknownFieldSet fields;
-  fields.ParseFromString(message);
+  EXPECT_TRUE(fields.ParseFromString(message));
   Words values;
   for (int i = 0; i < fields.field_count(); ++i) {
     if (fields.field(i).number() == number) {
-      values.push_back(fields.field(i).length_delimited());
+      values.emplace_back(fields.field(i).length_delimited());
     }
   }
   return values;
@@ -64,7 +64,7 @@ Words reflect(const remote::Peer& peer, int question, const std::string& text, i
   google::protobuf::UnknownFieldSet request;
   request.AddLengthDelimited(question, text);
   std::string encoded;
-  request.SerializeToString(&encoded);
+  EXPECT_TRUE(request.SerializeToString(&encoded));
   const RawReply reply =
       raw_call(peer, "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", encoded);
   return fields_numbered(1, fields_numbered(answer, reply.message).at(0));
@@ -83,7 +83,7 @@ std::map<std::string, v1::Role> served_methods(const remote::Peer& peer) {
       continue;
     }
     google::protobuf::FileDescriptorProto file;
-    file.ParseFromString(reflect(peer, file_containing_symbol, name, files).at(0));
+    EXPECT_TRUE(file.ParseFromString(reflect(peer, file_containing_symbol, name, files).at(0)));
     for (const auto& service : file.service()) {
       for (const auto& method : service.method()) {
         methods[fmt::format("/{}.{}/{}", file.package(), service.name(), method.name())] =

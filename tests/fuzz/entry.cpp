@@ -66,7 +66,9 @@ bool is_utf8(std::string_view text) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+#if GOOGLE_PROTOBUF_VERSION < 4022000
   const google::protobuf::LogSilencer quiet;
+#endif
   benchd::fuzz::limit_cpu_seconds(5);
   benchd::fuzz::try_input({reinterpret_cast<const char*>(data), size});
   benchd::fuzz::limit_cpu_seconds(0);

@@ -6,7 +6,6 @@ set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
 debs=$(realpath "$1")
-# The packages are for the release that built them.
 suite=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 base=$here/../../build/container-$suite
 tree=$base-run

@@ -11,6 +11,7 @@
 
 #include "common/error.h"
 #include "storage/files/digest.h"
+#include "tests/common/as_text.h"
 
 namespace benchd {
 

@@ -28,8 +28,12 @@ SlurmAnswer ask_slurm(const char* program, const std::vector<std::string>& argum
   words.insert(words.begin(), program);
   const FileDescriptor out = make_memory_file();
   const FileDescriptor err = make_memory_file();
-  const pid_t pid =
-      spawn({.words = words, .descriptors = {Spawn::null_device, out.get(), err.get()}});
+  // A user's filters hold even for a job that is asked for by its id.
+  std::vector<std::string> environment = environment_with();
+  std::erase_if(environment, [](const std::string& entry) { return entry.starts_with("SQUEUE_"); });
+  const pid_t pid = spawn({.words = words,
+                           .descriptors = {Spawn::null_device, out.get(), err.get()},
+                           .environment = environment});
   if (pid < 0) {
     fail(ErrorKind::unavailable, "cannot run {}: {}; Slurm's commands must be on the PATH", program,
          std::strerror(errno));

@@ -2,9 +2,11 @@ pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 
 benchd_library(benchd_cpu LIBRARIES benchd_harness OpenMP::OpenMP_CXX PkgConfig::HIGHWAY)
 benchd_unity(benchd_cpu)
-# Every target is another copy of each kernel to compile; these add nothing to their neighbours.
+# Each release of Highway adds targets above AVX3 and NEON. They add nothing to our kernels, and
+# would give equal nodes different names for their `isa`. Better targets have lower bits, and Arm's
+# begin at the 15th.
 target_compile_definitions(benchd_cpu
-  PUBLIC "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)"
+  PUBLIC "HWY_DISABLED_TARGETS=((HWY_AVX3-1)|HWY_SSSE3|(HWY_NEON-32768))"
   PRIVATE BENCHD_CPU_RUNTIME="Highway ${HIGHWAY_VERSION}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
 # benchd_highway_sources(FILE...) marks files that Highway includes once for each instruction set.

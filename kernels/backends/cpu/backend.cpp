@@ -1,6 +1,6 @@
 #include "kernels/backends/cpu/backend.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <omp.h>
 
 #include <algorithm>

@@ -13,7 +13,8 @@ std::string name_of_target(std::int64_t target) {
   if (target == HWY_AVX3) {
     return "avx512";
   }
-  if (target == HWY_SCALAR || target == HWY_EMU128) {
+  // From version 1.0.4 on, the least that x86-64 gets is SSE2.
+  if (target == HWY_SCALAR || target == HWY_EMU128 || (HWY_ARCH_X86 && target > HWY_SSE4)) {
     return "baseline";
   }
   return boost::to_lower_copy(std::string(hwy::TargetName(target)));

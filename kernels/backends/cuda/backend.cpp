@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "kernels/backends/cuda/device.h"
+#include "kernels/backends/cuda/eviction.h"
 #include "kernels/backends/cuda/matrix_units.h"
 #include "kernels/backends/cuda/mig.h"
 #include "kernels/harness/sensors/nvml.h"
@@ -64,6 +65,15 @@ std::vector<cudaDeviceProp> properties_by_ordinal() {
 
 std::string uuid_of(const cudaDeviceProp& properties) {
   return harness::format_uuid(std::bit_cast<std::array<std::uint8_t, 16>>(properties.uuid));
+}
+
+int ordinal_of(const v1::WorkerDevice& device) {
+  const std::vector<cudaDeviceProp> properties = properties_by_ordinal();
+  const auto found = std::ranges::find(properties, device.locator(), uuid_of);
+  if (found == properties.end()) {
+    fail(ErrorKind::not_found, "CUDA no longer offers {} ({})", device.model(), device.uuid());
+  }
+  return static_cast<int>(found - properties.begin());
 }
 
 }  // namespace
@@ -147,13 +157,39 @@ std::vector<v1::WorkerDevice> Backend::visible_devices() {
   return devices;
 }
 
-std::unique_ptr<harness::Device> Backend::open(const v1::WorkerDevice& device) const {
-  const std::vector<cudaDeviceProp> properties = properties_by_ordinal();
-  const auto found = std::ranges::find(properties, device.locator(), uuid_of);
-  if (found == properties.end()) {
-    fail(ErrorKind::not_found, "CUDA no longer offers {} ({})", device.model(), device.uuid());
+// A GPU that is only full, taken or broken stays on offer: its jobs then say so.
+std::string Backend::why_unusable(const v1::WorkerDevice& device) const {
+  if (cudaSetDevice(ordinal_of(device)) != cudaSuccess) {
+    return "";
   }
-  return std::make_unique<Device>(static_cast<int>(found - properties.begin()));
+  cudaGetLastError();
+  launch_trial();
+  const cudaError_t status = cudaGetLastError();
+  cudaDeviceReset();
+  const std::string& architecture = device.spec().architecture();
+  switch (status) {
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorInvalidPtx:
+    case cudaErrorJitCompilerNotFound:
+    case cudaErrorJitCompilationDisabled:
+      return fmt::format(
+          "the driver cannot compile this build's PTX ({}); update it to one for CUDA {}, or use "
+          "benchd's packages or a build with machine code for {}",
+          cudaGetErrorString(status), format_cuda_version(CUDART_VERSION), architecture);
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+    case cudaErrorInvalidKernelImage:
+      return fmt::format(
+          "this build has no code for {}; build benchd on this node, and with CUDA 12 for a GPU "
+          "older than sm_75",
+          architecture);
+    default:
+      return "";
+  }
+}
+
+std::unique_ptr<harness::Device> Backend::open(const v1::WorkerDevice& device) const {
+  return std::make_unique<Device>(ordinal_of(device));
 }
 
 }  // namespace benchd::cuda

@@ -16,6 +16,7 @@ class Backend final : public harness::Backend {
   [[nodiscard]] std::vector<v1::WorkerDevice> find_devices() const override;
   [[nodiscard]] std::unique_ptr<harness::Device> open(
       const v1::WorkerDevice& device) const override;
+  [[nodiscard]] std::string why_unusable(const v1::WorkerDevice& device) const override;
 
  private:
   static std::vector<v1::WorkerDevice> visible_devices();

@@ -21,4 +21,6 @@ void launch_eviction(uint4* words, std::size_t count) {
   read_words<<<(count + block_size - 1) / block_size, block_size>>>(words, count);
 }
 
+void launch_trial() { read_words<<<1, 1>>>(nullptr, 0); }
+
 }  // namespace benchd::cuda

@@ -1,9 +1,12 @@
 #include "kernels/backends/opencl/backend.h"
 
+#include <fmt/ranges.h>
+
 #include <boost/algorithm/string/trim.hpp>
 
 #include "common/error.h"
 #include "kernels/backends/opencl/device.h"
+#include "kernels/backends/opencl/drivers.h"
 #include "kernels/harness/protocol/declarations.h"
 #include "kernels/harness/sensors/pcie.h"
 
@@ -116,10 +119,28 @@ std::vector<FoundDevice> enumerate_devices(const std::string& platform_name) {
 
 }  // namespace
 
+std::vector<std::string> Backend::avoid_broken_drivers() const {
+  std::vector<std::string> reasons;
+  for (const BrokenDriver& driver : find_broken_drivers([] { enumerate_devices(""); })) {
+    avoided_ += "/" + driver.file.filename().native();
+    reasons.push_back(fmt::format("the driver of {} {} while loading; mend it, or remove that file",
+                                  driver.file.native(), driver.fate));
+  }
+  avoid_drivers(avoided_);
+  return reasons;
+}
+
 std::vector<v1::WorkerDevice> Backend::find_devices() const {
   std::vector<v1::WorkerDevice> devices;
   for (FoundDevice& found : enumerate_devices("")) {
+    *found.description.mutable_locator() += avoided_;
     devices.push_back(std::move(found.description));
+  }
+  if (const std::vector<std::string> files = driver_files(); devices.empty() && !files.empty()) {
+    fail(ErrorKind::unsupported,
+         "no device is offered by the drivers of {}; they need their device, their libraries and "
+         "a cache folder that they can write",
+         fmt::join(files, ", "));
   }
   if (devices.empty()) {
     fail(ErrorKind::unsupported,
@@ -130,8 +151,9 @@ std::vector<v1::WorkerDevice> Backend::find_devices() const {
 }
 
 std::unique_ptr<harness::Device> Backend::open(const v1::WorkerDevice& device) const {
+  avoided_ = avoid_drivers(device.locator());
   for (const FoundDevice& found : enumerate_devices(device.backend().platform())) {
-    if (found.description.locator() == device.locator() &&
+    if (found.description.locator() + avoided_ == device.locator() &&
         found.description.uuid() == device.uuid()) {
       return std::make_unique<Device>(found.handle);
     }

@@ -1,4 +1,4 @@
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET GLOBAL hwloc)
+find_library(HWLOC_LIBRARY hwloc REQUIRED)
 
-benchd_library(benchd_measure LIBRARIES benchd_io benchd_sensors PkgConfig::HWLOC)
+benchd_library(benchd_measure LIBRARIES benchd_io benchd_sensors ${HWLOC_LIBRARY})
 benchd_unity(benchd_measure)

@@ -24,6 +24,13 @@ class Backend {
   [[nodiscard]] virtual std::vector<v1::WorkerDevice> find_devices() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Device> open(const v1::WorkerDevice& device) const = 0;
 
+  // Both only for `describe`. The first comes before find_devices, and says what it left out.
+  [[nodiscard]] virtual std::vector<std::string> avoid_broken_drivers() const { return {}; }
+  // With the remedy. Empty if this worker's code runs there.
+  [[nodiscard]] virtual std::string why_unusable(const v1::WorkerDevice& /*device*/) const {
+    return "";
+  }
+
   // Execution parameters that it adds to every workload.
   [[nodiscard]] virtual std::vector<v1::Parameter> parameters() const { return {}; }
   // Works out those of them that depend on the device, without opening it.

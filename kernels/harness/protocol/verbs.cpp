@@ -13,6 +13,7 @@
 #include "common/model/json.h"
 #include "common/model/worker_protocol.h"
 #include "common/text/words.h"
+#include "kernels/harness/protocol/surroundings.h"
 
 namespace benchd::harness {
 namespace {
@@ -92,6 +93,7 @@ int serve_verb(int argc, char** argv, const Verbs& verbs) {
     return 2;
   }
   try {
+    prepare_for_drivers(argv);
     (*verb->second)(open_event_stream());
     return 0;
   } catch (const std::exception& error) {

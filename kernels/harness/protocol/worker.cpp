@@ -1,11 +1,14 @@
 #include "kernels/harness/protocol/worker.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <optional>
 
 #include "common/error.h"
 #include "common/model/worker_protocol.h"
+#include "common/text/words.h"
 #include "kernels/harness/measure/circumstances.h"
 #include "kernels/harness/measure/host.h"
 #include "kernels/harness/protocol/planner.h"
@@ -48,15 +51,21 @@ void serve_describe(const Backend& backend, const Workloads& workloads, const Ev
   description.set_protocol_version(worker_protocol::version);
   description.set_backend(backend.name());
   description.set_harness_revision(harness_revision);
+  std::vector<std::string> reasons = backend.avoid_broken_drivers();
   try {
     for (v1::WorkerDevice& device : backend.find_devices()) {
+      if (const std::string why = backend.why_unusable(device); !why.empty()) {
+        reasons.push_back(fmt::format("{} at {}: {}", device.model(), device.pci_address(), why));
+        continue;
+      }
       device.mutable_backend()->set_name(backend.name());
       add_counters(device);
       *description.add_devices() = std::move(device);
     }
   } catch (const std::exception& error) {
-    description.set_unavailable_reason(error.what());
+    reasons.emplace_back(error.what());
   }
+  description.set_unavailable_reason(valid_utf8(fmt::format("{}", fmt::join(reasons, "; "))));
   for (const auto& workload : workloads) {
     *description.add_workloads() = describe_on(backend, *workload);
   }
@@ -143,8 +152,8 @@ void serve_run(const Backend& backend, const Workloads& workloads, const EventSi
     std::optional<CaseRun> run;
     try {
       if (!device) {
-        versions = current_versions(backend, request.device());
         device = backend.open(request.device());
+        versions = current_versions(backend, request.device());
         device->set_description(request.device());
       }
       environment.insert(versions.begin(), versions.end());

@@ -1,8 +1,7 @@
-find_package(OpenCL REQUIRED)
 pkg_check_modules(RE2 REQUIRED re2)
 
 benchd_library(benchd_command LIBRARIES benchd_harness benchd_import)
-target_link_libraries(benchd_command PRIVATE OpenCL::OpenCL ZLIB::ZLIB)
+target_link_libraries(benchd_command PRIVATE benchd_opencl ZLIB::ZLIB)
 # Not its compiler flags, which name a C++ standard.
 target_include_directories(benchd_command SYSTEM PRIVATE ${RE2_INCLUDE_DIRS})
 target_link_libraries(benchd_command PRIVATE ${RE2_LINK_LIBRARIES})

@@ -1,6 +1,6 @@
 #include "kernels/workers/command/measurement.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/error.h"
+#include "kernels/backends/opencl/drivers.h"
 
 namespace benchd::command {
 namespace {
@@ -24,6 +25,7 @@ std::vector<cl_device_id> devices_of_type(cl_platform_id platform, cl_device_typ
 }  // namespace
 
 OpenclPlace find_opencl_place(const v1::WorkerDevice& device) {
+  opencl::avoid_drivers(device.locator());
   cl_uint count = 0;
   clGetPlatformIDs(0, nullptr, &count);
   std::vector<cl_platform_id> platforms(count);

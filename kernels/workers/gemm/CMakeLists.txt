@@ -14,13 +14,13 @@ benchd_gemm_worker(mkl)
 
 benchd_gemm_worker(libxsmm)
 find_path(LIBXSMM_INCLUDE_DIR libxsmm.h)
-find_library(LIBXSMM_LIBRARY xsmm)
+find_library(LIBXSMM_LIBRARY NAMES libxsmm.a xsmm)
 # Stands in for the BLAS that LIBXSMM's other entry points fall back on.
-find_library(LIBXSMM_NO_BLAS_LIBRARY xsmmnoblas)
+find_library(LIBXSMM_NO_BLAS_LIBRARY NAMES libxsmmnoblas.a xsmmnoblas)
 if(LIBXSMM_INCLUDE_DIR AND LIBXSMM_LIBRARY AND LIBXSMM_NO_BLAS_LIBRARY)
   target_compile_definitions(benchd-worker-libxsmm PRIVATE BENCHD_HAS_LIBXSMM)
   target_include_directories(benchd-worker-libxsmm SYSTEM PRIVATE ${LIBXSMM_INCLUDE_DIR})
-  target_link_libraries(benchd-worker-libxsmm PRIVATE ${LIBXSMM_LIBRARY} ${LIBXSMM_NO_BLAS_LIBRARY})
+  target_link_libraries(benchd-worker-libxsmm PRIVATE ${LIBXSMM_LIBRARY} ${LIBXSMM_NO_BLAS_LIBRARY} rt)
 endif()
 
 benchd_gemm_worker(llvm llvm_jit.cpp)

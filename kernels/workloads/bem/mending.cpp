@@ -1,6 +1,6 @@
 #include "kernels/workloads/bem/mending.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

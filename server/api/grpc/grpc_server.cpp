@@ -68,8 +68,9 @@ class Entrance {
             grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
             credentials_)) {}
 
-  void take(FileDescriptor connection) const {
+  void take(int listener, FileDescriptor connection) const {
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
+    parameters.listener_fd = listener;
     parameters.fd = connection.release();
     acceptor_->HandleNewConnection(&parameters);
   }
@@ -118,12 +119,12 @@ void GrpcServer::Parts::listen_on(const std::string& address, Listeners& listene
       builder, needs_tls ? renewable_tls_credentials(listeners) : loopback_credentials(listeners));
   const Entrance& other =
       needs_tls ? tls : entrances.emplace_back(builder, grpc::InsecureServerCredentials());
-  const auto lead_in = [&tls, &other](FileDescriptor connection, char first) {
-    constexpr char tls_handshake = 0x16;
-    (first == tls_handshake ? tls : other).take(std::move(connection));
-  };
   remote::HostAndPort bound = remote::split_address(address).value_or(remote::HostAndPort{});
   for (FileDescriptor& socket : listen_on_tcp(bound)) {
+    const auto lead_in = [&tls, &other, listener = socket.get()](FileDescriptor heard, char first) {
+      constexpr char tls_handshake = 0x16;
+      (first == tls_handshake ? tls : other).take(listener, std::move(heard));
+    };
     ports.emplace_back(loop, std::move(socket)).start([this, lead_in](FileDescriptor connection) {
       if (connections.admit(connection)) {
         await_first_byte(loop, std::move(connection), lead_in);
@@ -137,7 +138,6 @@ void GrpcServer::Parts::listen_on(const std::string& address, Listeners& listene
 GrpcServer::GrpcServer(Service& service, http::Site& site, Listeners& listeners,
                        const Config& config)
     : parts_(std::make_unique<Parts>(service, site, config)) {
-  remote::silence_handshake_failures();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   configure_transport(builder);

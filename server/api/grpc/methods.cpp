@@ -109,7 +109,7 @@ class MethodTable {
   template <typename Request>
   void add(RpcMethod::RpcType type, grpc::internal::MethodHandler* handler) {
     const google::protobuf::MethodDescriptor& method = method_taking(*Request::descriptor());
-    std::unique_ptr<grpc::Service>& set = services_[method.service()->full_name()];
+    std::unique_ptr<grpc::Service>& set = services_[std::string(method.service()->full_name())];
     if (!set) {
       set = std::make_unique<MethodSet>();
     }

@@ -5,6 +5,7 @@
 
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
+#include <grpcpp/version_info.h>
 
 #include <atomic>
 
@@ -15,7 +16,12 @@ namespace {
 
 class RenewableTls final : public grpc::ServerCredentials {
  public:
-  explicit RenewableTls(Listeners& listeners) : listeners_(listeners) {
+  explicit RenewableTls(Listeners& listeners)
+#if GRPC_CPP_VERSION_MINOR >= 64
+      : ServerCredentials(nullptr), listeners_(listeners) {
+#else
+      : listeners_(listeners) {
+#endif
     // The first reading may throw, which it must not do from within gRPC.
     listeners_.tls_identity();
   }

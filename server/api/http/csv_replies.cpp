@@ -1,6 +1,6 @@
 #include "server/api/http/csv_replies.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <limits>

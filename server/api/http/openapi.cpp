@@ -1,6 +1,6 @@
 #include "server/api/http/openapi.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -55,7 +55,7 @@ class Schemas {
     if (type.well_known_type() == Descriptor::WELLKNOWNTYPE_TIMESTAMP) {
       return formatted("string", "date-time");
     }
-    const std::string name = type.full_name().substr(type.file()->package().size() + 1);
+    const std::string name(type.full_name().substr(type.file()->package().size() + 1));
     if (const auto [entry, is_new] = by_name_.emplace(name, ""); is_new) {
       entry->second = of_message(type);
     }
@@ -72,7 +72,7 @@ class Schemas {
       const FieldDescriptor& field = *type.field(i);
       properties.emplace_back(field.name(), of_field(field));
       if (!field.has_presence()) {
-        always_printed.push_back(field.name());
+        always_printed.emplace_back(field.name());
       }
     }
     Members members{{"properties", json_object(properties)}};
@@ -117,7 +117,7 @@ class Schemas {
     std::vector<std::string> names;
     names.reserve(static_cast<std::size_t>(type.value_count()));
     for (int i = 0; i < type.value_count(); ++i) {
-      names.push_back(type.value(i)->name());
+      names.emplace_back(type.value(i)->name());
     }
     return typed("string", {{"enum", json_strings(names)}});
   }

@@ -1,6 +1,6 @@
 #include "server/api/http/parameters.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
@@ -95,7 +95,7 @@ struct GivenValue {
   // By its last word, or as replies spell it.
   [[nodiscard]] int enumerator(const google::protobuf::EnumDescriptor& type) const {
     for (int i = 1; i < type.value_count(); ++i) {
-      const std::string& whole = type.value(i)->name();
+      const std::string whole(type.value(i)->name());
       if (text == whole || text == last_word(whole)) {
         return type.value(i)->number();
       }
@@ -187,7 +187,7 @@ const FieldDescriptor& field_of(const google::protobuf::Descriptor& request,
 std::vector<std::string> enum_words(const google::protobuf::EnumDescriptor& type) {
   std::vector<std::string> words;
   for (int i = 1; i < type.value_count(); ++i) {
-    words.push_back(last_word(type.value(i)->name()));
+    words.push_back(last_word(std::string(type.value(i)->name())));
   }
   return words;
 }

@@ -1,6 +1,6 @@
 #include "server/api/service/engine.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 

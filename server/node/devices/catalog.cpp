@@ -1,6 +1,6 @@
 #include "server/node/devices/catalog.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -42,24 +42,35 @@ void Catalog::list_backends(const v1::Node& node) {
   }
   for (const std::string& backend : backends_) {
     std::vector<std::string> reasons;
+    std::string why_in_part;
     bool available = false;
     for (const Worker& worker : workers_) {
-      if (worker.description.backend() == backend) {
-        available = available || !worker.description.devices().empty();
-        if (std::ranges::count(reasons, unavailable_reason(worker)) == 0) {
-          reasons.push_back(unavailable_reason(worker));
-        }
+      if (worker.description.backend() != backend) {
+        continue;
+      }
+      if (!worker.description.devices().empty()) {
+        available = true;
+        why_in_part += worker.description.unavailable_reason();
+      } else if (std::ranges::count(reasons, unavailable_reason(worker)) == 0) {
+        reasons.push_back(unavailable_reason(worker));
       }
     }
-    if (!available) {
+    const auto add = [&](const std::string& name, const std::string& reason) {
       v1::UnavailableBackend& missing = unavailable_backends_.emplace_back();
-      missing.set_name(backend);
+      missing.set_name(name);
       missing.set_node(node.name());
-      missing.set_reason(reasons.empty() ? fmt::format("benchd-worker-{} is not installed", backend)
-                                         : fmt::format("{}", fmt::join(reasons, "; ")));
+      missing.set_reason(reason);
+    };
+    if (!available) {
+      add(backend, reasons.empty() ? fmt::format("benchd-worker-{} is not installed", backend)
+                                   : fmt::format("{}", fmt::join(reasons, "; ")));
+    } else if (!why_in_part.empty()) {
+      add(part_of_backend(backend), why_in_part);
     }
   }
 }
+
+std::string part_of_backend(const std::string& backend) { return "part of " + backend; }
 
 std::vector<std::string> Catalog::complaints() const {
   std::vector<std::string> all;

@@ -77,6 +77,9 @@ class Catalog {
   std::vector<v1::UnavailableBackend> unavailable_backends_;
 };
 
+// The name under which a back end is listed as unavailable for only some devices or drivers.
+std::string part_of_backend(const std::string& backend);
+
 // Those of cuda, cpu and opencl, the preferred first. Any other back end runs only when it is
 // named, or when none of these has the workload or one of the variants that were.
 std::vector<std::string> default_backends(const Catalog& catalog, const v1::Workload& workload,

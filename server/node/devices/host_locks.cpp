@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/os/file_descriptor.h"
+#include "storage/files/digest.h"
 
 namespace benchd::server {
 namespace {
@@ -48,33 +49,58 @@ bool try_flock(const FileDescriptor& file, int operation) {
   return false;
 }
 
+// Like flock, it belongs to the open file. Where the kernel offers no such lock, nobody holds it.
+bool try_lock_byte(const FileDescriptor& file, off_t byte, short type) {
+  struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+  return ::fcntl(file.get(), F_OFD_SETLK, &range) == 0 || errno != EAGAIN;
+}
+
 }  // namespace
 
-HostLocks::Lock::Lock(const FileDescriptor& directory, const std::string& name, bool is_exclusive)
-    : turn(open_lock_file(directory, name + ".turn")),
-      file(open_lock_file(directory, name + ".lock")),
-      exclusive(is_exclusive) {}
+HostLocks::Latch::Latch(const FileDescriptor& directory, const std::string& name)
+    : file(open_lock_file(directory, name)),
+      twin(std::stoll(storage::sha256(name).substr(0, 15), nullptr, 16)) {}
 
-bool HostLocks::Lock::try_acquire() {
-  if (!held && try_flock(turn, LOCK_EX) && try_flock(file, exclusive ? LOCK_EX : LOCK_SH)) {
+bool HostLocks::Latch::try_take(const FileDescriptor& twins, bool exclusive) const {
+  return try_flock(file, exclusive ? LOCK_EX : LOCK_SH) &&
+         try_lock_byte(twins, twin, exclusive ? F_WRLCK : F_RDLCK);
+}
+
+void HostLocks::Latch::release(const FileDescriptor& twins) const {
+  try_lock_byte(twins, twin, F_UNLCK);
+  ::flock(file.get(), LOCK_UN);
+}
+
+HostLocks::Lock::Lock(const FileDescriptor& directory, const std::string& name, bool is_exclusive)
+    : turn(directory, name + ".turn"), latch(directory, name + ".lock"), exclusive(is_exclusive) {}
+
+bool HostLocks::Lock::try_acquire(const FileDescriptor& twins) {
+  if (!held && turn.try_take(twins, true) && latch.try_take(twins, exclusive)) {
     held = true;
-    ::flock(turn.get(), LOCK_UN);
+    turn.release(twins);
   }
   return held;
 }
 
 HostLocks::HostLocks(const std::filesystem::path& directory, const std::string& device,
-                     bool whole_node)
-    : HostLocks(open_lock_directory(directory), device, whole_node) {}
+                     bool whole_node, const std::filesystem::path& twins)
+    : HostLocks(open_lock_directory(directory), device, whole_node, twins) {}
 
-HostLocks::HostLocks(const FileDescriptor& directory, const std::string& device, bool whole_node)
-    : device_(directory, device, true), node_(directory, "node", whole_node) {}
+HostLocks::HostLocks(const FileDescriptor& directory, const std::string& device, bool whole_node,
+                     const std::filesystem::path& twins)
+    : twins_(::open(twins.c_str(), O_RDWR | O_CLOEXEC)),
+      device_(directory, device, true),
+      node_(directory, "node", whole_node) {}
 
 // Only running jobs hold the node's lock, so this order cannot deadlock.
-bool HostLocks::try_acquire() { return device_.try_acquire() && node_.try_acquire(); }
+bool HostLocks::try_acquire() { return device_.try_acquire(twins_) && node_.try_acquire(twins_); }
 
-std::vector<int> HostLocks::descriptors() const { return {device_.file.get(), node_.file.get()}; }
+std::vector<int> HostLocks::descriptors() const {
+  std::vector all{device_.latch.file.get(), node_.latch.file.get(), twins_.get()};
+  std::erase(all, -1);
+  return all;
+}
 
-void HostLocks::release_node() const { ::flock(node_.file.get(), LOCK_UN); }
+void HostLocks::release_node() const { node_.latch.release(twins_); }
 
 }  // namespace benchd::server

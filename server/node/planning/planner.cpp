@@ -1,6 +1,6 @@
 #include "server/node/planning/planner.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

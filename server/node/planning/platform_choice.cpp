@@ -1,6 +1,6 @@
 #include "server/node/planning/platform_choice.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>

@@ -1,6 +1,6 @@
 #include "server/node/planning/selection.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
@@ -231,7 +231,7 @@ std::vector<std::string> Selection::wanted_variants(const std::vector<Route>& of
 
 std::string Selection::why_no_routes(const NodeDevice& device, const std::string& backend) const {
   for (const v1::UnavailableBackend& missing : catalog_.unavailable_backends()) {
-    if (missing.name() == backend) {
+    if (missing.name() == backend || missing.name() == part_of_backend(backend)) {
       return "the back end is unavailable: " + missing.reason();
     }
   }
@@ -245,6 +245,16 @@ std::string Selection::why_no_routes(const NodeDevice& device, const std::string
                      why_nowhere_else(workload_));
 }
 
+// OpenCL's figures are not those of the back end that the device should have.
+void Selection::tell_of_substitute(const NodeDevice& device, const std::string& chosen) {
+  const bool is_cpu = device.device.kind() == v1::DEVICE_KIND_CPU;
+  const std::string own = is_cpu ? "cpu" : "cuda";
+  if (chosen == "opencl" && (is_cpu || device.uuid == device.device.id()) &&
+      std::ranges::count(device.device.backends(), own, &v1::DeviceBackend::name) == 0) {
+    leave_out({&device, own}, why_no_routes(device, own) + "; OpenCL takes its place", true);
+  }
+}
+
 std::vector<Route> Selection::routes_on(const NodeDevice& device) {
   std::vector<std::string> backends = backends_.all ? catalog_.backends() : backends_.named;
   if (backends.empty()) {
@@ -253,6 +263,7 @@ std::vector<Route> Selection::routes_on(const NodeDevice& device) {
       return {};
     }
     backends.push_back(default_backend(device));
+    tell_of_substitute(device, backends.back());
   }
   std::vector<Route> chosen;
   for (const std::string& backend : backends) {

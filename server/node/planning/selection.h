@@ -61,6 +61,7 @@ class Selection {
   [[nodiscard]] std::vector<std::string> wanted_variants(const std::vector<Route>& offered) const;
   [[nodiscard]] std::string why_no_routes(const NodeDevice& device,
                                           const std::string& backend) const;
+  void tell_of_substitute(const NodeDevice& device, const std::string& chosen);
 
   const Catalog& catalog_;
   const v1::Workload& workload_;

@@ -1,6 +1,6 @@
 #include "server/node/planning/suite.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/message_differencer.h>
 
 #include <algorithm>

@@ -288,8 +288,10 @@ void Dispatcher::start_what_can() {
 bool Dispatcher::take_locks(const std::string& id) {
   const Scheduler::Demand demand = scheduler_.demand(id);
   try {
+    const std::filesystem::path& folder = context_.config.lock_dir;
     const auto [locks, first_try] =
-        locks_.try_emplace(id, context_.config.lock_dir, demand.device, demand.whole_node);
+        locks_.try_emplace(id, folder, demand.device, demand.whole_node,
+                           folder == Config().lock_dir ? twins_of_usual_locks : "");
     if (locks->second.try_acquire()) {
       return true;
     }

@@ -1,7 +1,7 @@
 #include "server/node/workers/spawn.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/socket.h>
 
 #include <algorithm>

@@ -10,6 +10,7 @@
 #include "kernels/harness/measure/circumstances.h"
 #include "kernels/harness/sensors/nvml.h"
 #include "kernels/harness/sensors/pcie.h"
+#include "tests/common/as_text.h"
 #include "tests/kernels/harness/fake_system.h"
 
 namespace benchd::sensors {
@@ -452,8 +453,8 @@ TEST_F(WatchedDevice, WhatCannotBeReadIsAbsent) {
   put("sys/devices/system/edac/mc/mc1/ce_count", "4");
   EXPECT_EQ(counters_of(*cpu_sensors(0, roots)), "corrected_dram_errors: 7");
   std::filesystem::remove_all(root);
-  EXPECT_EQ(watch(cpu_sensors(0, roots), 2).telemetry().ShortDebugString(), "window_s: 2");
-  EXPECT_EQ(watch(hwmon_gpu_sensors({}, roots), 2).telemetry().ShortDebugString(), "window_s: 2");
+  EXPECT_EQ(as_text(watch(cpu_sensors(0, roots), 2).telemetry()), "window_s: 2");
+  EXPECT_EQ(as_text(watch(hwmon_gpu_sensors({}, roots), 2).telemetry()), "window_s: 2");
 }
 
 }  // namespace

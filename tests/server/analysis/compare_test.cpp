@@ -171,7 +171,7 @@ TEST_F(CompareTest, TwoSidesArePairedBySeriesAndSayWhatDiffered) {
   EXPECT_TRUE(reply.differences(0).significant());
   EXPECT_TRUE(reply.differences(1).has_significant() && !reply.differences(1).significant());
   ASSERT_EQ(reply.differences(0).environment_changes_size(), 1);
-  EXPECT_EQ(reply.differences(0).environment_changes(0).ShortDebugString(),
+  EXPECT_EQ(as_text(reply.differences(0).environment_changes(0)),
             R"(name: "driver" before: "1" after: "2")");
   EXPECT_EQ(reply.left_out_size(), 2);
   EXPECT_NEAR(reply.overall(0).ratio(), std::sqrt(0.9 * 1.01), 1e-12);

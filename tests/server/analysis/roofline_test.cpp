@@ -110,7 +110,7 @@ TEST_F(RooflineTest, ASweepGivesCeilingsAndRidgesBesideThePeaks) {
   EXPECT_EQ(found.bytes_per_s(), 100);
   EXPECT_EQ(found.peak_bytes_per_s(), 110);
   ASSERT_EQ(found.ceilings_size(), 2);
-  EXPECT_EQ(found.ceilings(0).ShortDebugString(),
+  EXPECT_EQ(as_text(found.ceilings(0)),
             "precision: \"fp32\" flops_per_s: 1000 ridge_flops_per_byte: 10 peak_flops_per_s: 1100 "
             "unit: COMPUTE_UNIT_VECTOR");
   EXPECT_EQ(found.ceilings(1).ridge_flops_per_byte(), 4);
@@ -238,7 +238,7 @@ TEST_F(RooflineTest, SoaksHaveARooflineOfTheirOwn) {
 
 TEST_F(RooflineTest, AResultIsHeldAgainstTheRoofAboveIt) {
   sweep("fp32", {1, 64});
-  EXPECT_EQ(placed(timed("fp32", 2, 150)).roofline().ShortDebugString(),
+  EXPECT_EQ(as_text(placed(timed("fp32", 2, 150)).roofline()),
             "flops_per_byte: 2 flops_per_s: 150 attainable_flops_per_s: 200 share: 0.75 "
             "bound: BOUND_MEMORY level: MEMORY_LEVEL_MAIN unit: COMPUTE_UNIT_VECTOR");
   const v1::RooflinePlacement dense = placed(timed("fp32", 50, 500)).roofline();
@@ -250,7 +250,7 @@ TEST_F(RooflineTest, MatrixWorkIsHeldAgainstTheMatrixUnits) {
   store(matrix_probe("fp64", 800));
   EXPECT_TRUE(roofline().ceilings().empty());
   sweep("fp64", {1, 64});
-  EXPECT_EQ(roofline().ceilings(0).ShortDebugString(),
+  EXPECT_EQ(as_text(roofline().ceilings(0)),
             "precision: \"fp64\" flops_per_s: 800 ridge_flops_per_byte: 8 peak_flops_per_s: 900 "
             "unit: COMPUTE_UNIT_MATRIX clock_hz: 7");
   EXPECT_EQ(placed(on_matrix_units(timed("fp64", 50, 200))).roofline().share(), 0.25);
@@ -273,7 +273,7 @@ TEST_F(RooflineTest, AWarmCaseIsHeldAgainstTheCacheThatItFits) {
   EXPECT_EQ(roof_of(1001, "warm"), "L2 200");
   EXPECT_EQ(roof_of(64'001, "warm"), "memory 100");
   EXPECT_EQ(roof_of(0, "cold"), "memory 100");
-  EXPECT_EQ(roofline().bandwidths(0).ShortDebugString(),
+  EXPECT_EQ(as_text(roofline().bandwidths(0)),
             "level: MEMORY_LEVEL_L1 bytes_per_s: 800 size_bytes: 1000 claimed_bytes: 2000");
   EXPECT_EQ(roofline().memory_curve_size(), 14);
   sweep_memory(2);

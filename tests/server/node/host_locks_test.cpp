@@ -24,6 +24,23 @@ TEST_F(HostLocksTest, GpusShareTheNodeButNotThemselves) {
   EXPECT_FALSE(claim("cpu", true)->try_acquire());
 }
 
+TEST_F(HostLocksTest, JobsWithATmpOfTheirOwnStillTakeTurns) {
+  const std::filesystem::path twins = directory / "twins";
+  std::ofstream{twins};
+  const auto claim_in = [&](const std::string& tmp, const std::string& device, bool whole_node) {
+    return std::make_unique<HostLocks>(directory / tmp, device, whole_node, twins);
+  };
+  auto held = claim_in("one", "gpu-a", false);
+  ASSERT_TRUE(held->try_acquire());
+  EXPECT_FALSE(claim_in("two", "gpu-a", false)->try_acquire());
+  EXPECT_TRUE(claim_in("two", "gpu-b", false)->try_acquire());
+  const auto waiting = claim_in("two", "cpu", true);
+  EXPECT_FALSE(waiting->try_acquire());
+  EXPECT_FALSE(claim_in("three", "gpu-b", false)->try_acquire());
+  held.reset();
+  EXPECT_TRUE(waiting->try_acquire());
+}
+
 TEST_F(HostLocksTest, WhoeverWaitsIsServedBeforeNewcomers) {
   auto held = claim("gpu-a");
   ASSERT_TRUE(held->try_acquire());

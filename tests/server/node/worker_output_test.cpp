@@ -18,7 +18,7 @@ std::string reader_error(const std::string& bytes) {
 }
 
 std::string accepted(const std::string& reported) {
-  return accept_result(message<v1::Result>(reported)).ShortDebugString();
+  return as_text(accept_result(message<v1::Result>(reported)));
 }
 
 RC_GTEST_PROP(EventReaderTest, EventsDoNotDependOnHowTheBytesArrive,
@@ -66,9 +66,9 @@ TEST(AcceptedTelemetryTest, ItIsFiniteAndBoundedAndHasNoRatesUnlessValid) {
   EXPECT_EQ(result.telemetry().throttle_reasons_size(), 16);
   EXPECT_LT(result.telemetry().throttle_reasons(0).size(), 100);
   result.mutable_telemetry()->clear_throttle_reasons();
-  EXPECT_EQ(result.telemetry().ShortDebugString(), "window_s: 2 temperature_c: 90");
+  EXPECT_EQ(as_text(result.telemetry()), "window_s: 2 temperature_c: 90");
   ASSERT_EQ(result.timeline().points_size(), 1000);
-  EXPECT_EQ(result.timeline().points(0).ShortDebugString(), "time_s: 1 temperature_c: 90");
+  EXPECT_EQ(as_text(result.timeline().points(0)), "time_s: 1 temperature_c: 90");
 }
 
 TEST(BoundedLogTest, ItKeepsBothEndsAsValidText) {
