@@ -51,14 +51,21 @@ std::vector<double> Contest::medians(const std::string& metric,
 
 std::vector<v1::Result> Contest::results(const std::string& variant,
                                          const test::CaseRequest& request) const {
-  const test::WorkerTarget* target = target_for(variant);
+  return results_in_turns({variant}, {request});
+}
+
+std::vector<v1::Result> Contest::results_in_turns(
+    const std::vector<std::string>& variants,
+    const std::vector<test::CaseRequest>& requests) const {
+  const test::WorkerTarget* target = target_for(variants.at(0));
   if (target == nullptr) {
-    fail(ErrorKind::unsupported, "{} has no variant '{}' here", workload_, variant);
+    fail(ErrorKind::unsupported, "{} has no variant '{}' here", workload_, variants.at(0));
   }
   std::vector<v1::Result> all;
-  for (const test::CaseOutcome& outcome : target->run(workload_, {variant}, {request})) {
+  for (const test::CaseOutcome& outcome : target->run(workload_, variants, requests)) {
     if (outcome.result.status() != v1::RESULT_STATUS_OK) {
-      fail(ErrorKind::internal, "{} {}: {}", workload_, variant, outcome.result.error());
+      fail(ErrorKind::internal, "{} {}: {}", workload_, outcome.result.variant(),
+           outcome.result.error());
     }
     all.push_back(outcome.result);
   }

@@ -30,6 +30,10 @@ class Contest {
   // Every case that a request expands to, from one run. Throws if a result is invalid.
   [[nodiscard]] std::vector<v1::Result> results(const std::string& variant,
                                                 const test::CaseRequest& request) const;
+  // The same for each request with each variant, in that order, from one process.
+  [[nodiscard]] std::vector<v1::Result> results_in_turns(
+      const std::vector<std::string>& variants,
+      const std::vector<test::CaseRequest>& requests) const;
   [[nodiscard]] bool offers(const std::string& variant) const;
   [[nodiscard]] const v1::WorkerDevice& device() const { return targets_.front().device(); }
   // A target that is stated for the H100, and so is none on any other device.

@@ -1,9 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "common/error.h"
 #include "kernels/harness/base/phase_timer.h"
+#include "kernels/harness/base/random.h"
+#include "kernels/workloads/gemm/problem.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
@@ -84,12 +88,82 @@ void bench_gemm_on_cpu(const Contest& cpu) {
       .print_ratio("llvm-polly", {"openblas"}, 0.55);
 }
 
+// Some shapes that people ask for, and a seeded sample of each kind, half of it with aligned rows.
+std::vector<gemm::Shape> sample_shapes() {
+  std::vector<gemm::Shape> shapes{{256, 256, 256},    {512, 512, 512},    {1000, 1000, 1000},
+                                  {2047, 2049, 2051}, {4096, 4096, 4096}, {1, 4096, 4096},
+                                  {4096, 1, 4096},    {8192, 8192, 64},   {64, 64, 65536}};
+  struct Range {
+    double least;
+    double most;
+  };
+  constexpr Range thin{1, 33};
+  constexpr Range small{32, 400};
+  constexpr Range middling{400, 3000};
+  constexpr Range large{2000, 8000};
+  constexpr Range huge{2e4, 2e5};
+  struct Kind {
+    Range m, n, k;
+  };
+  harness::Random random(1);
+  for (const Kind& kind : std::initializer_list<Kind>{{small, small, small},
+                                                      {middling, middling, middling},
+                                                      {thin, large, large},
+                                                      {large, thin, large},
+                                                      {large, large, thin},
+                                                      {large, large, small},
+                                                      {small, large, middling},
+                                                      {huge, thin, small},
+                                                      {small, small, huge},
+                                                      {thin, thin, huge}}) {
+    for (const std::size_t multiple : {1, 4, 1, 8}) {
+      const auto draw = [&](Range range) {
+        const double length = range.least * std::pow(range.most / range.least, random.unit());
+        return round_up(static_cast<std::size_t>(length), multiple);
+      };
+      shapes.push_back({draw(kind.m), draw(kind.n), draw(kind.k)});
+    }
+  }
+  return shapes;
+}
+
+void bench_cuda_shapes(const Contest& cuda, const std::string& precision, double mean_target,
+                       double worst_target) {
+  std::vector<test::CaseRequest> requests;
+  for (const auto& [m, n, k] : sample_shapes()) {
+    requests.push_back({{{"precision", precision},
+                         {"m", std::to_string(m)},
+                         {"n", std::to_string(n)},
+                         {"k", std::to_string(k)},
+                         {"max-time", "0.1"}}});
+  }
+  const std::vector<v1::Result> results = cuda.results_in_turns({"tuned", "cublas"}, requests);
+  double logarithms = 0;
+  double worst = std::numeric_limits<double>::infinity();
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const v1::Result& tuned = results.at(2 * i);
+    const double ratio =
+        tuned.metrics().at("flops_per_s") / results.at(2 * i + 1).metrics().at("flops_per_s");
+    print_figure(fmt::format("{}, {} x {} x {}", precision, tuned.params().at("m"),
+                             tuned.params().at("n"), tuned.params().at("k")),
+                 ratio, "x, " + tuned.details().at("path"));
+    logarithms += std::log(ratio);
+    worst = std::min(worst, ratio);
+  }
+  print_at_least(precision + ", tuned over cublas, geometric mean",
+                 std::exp(logarithms / static_cast<double>(requests.size())),
+                 cuda.on_h100(mean_target), "x");
+  print_at_least(precision + ", tuned over cublas, worst", worst, cuda.on_h100(worst_target), "x");
+}
+
 void bench_gemm_on_cuda(const Contest& cuda) {
   GemmRates(cuda, {"fp32", "2000", "", {"naive", "tuned", "cublas"}})
       .print_ratio("tuned", {"cublas"}, cuda.on_h100(1.0));
   GemmRates(cuda, {"fp32", "8192", "", {"tuned", "cublas"}})
       .print_ratio("tuned", {"cublas"}, cuda.on_h100(0.95));
   GemmRates(cuda, {"fp64", "2000", "", {"tuned", "cublas"}})
+      .print_ratio("tuned", {"cublas"}, cuda.on_h100(0.8));
+  GemmRates(cuda, {"fp64", "8192", "", {"tuned", "cublas"}})
       .print_ratio("tuned", {"cublas"}, cuda.on_h100(0.8));
   const auto& offered = cuda.device().backend().precisions();
   for (const char* precision : {"tf32", "fp16", "bf16"}) {
@@ -108,6 +182,16 @@ void bench_gemm_gpu() {
   if (const auto opencl = Contest::open("gemm", test::opencl_gpu)) {
     GemmRates(*opencl, {"fp32", "2000", "", {"tuned", "clblast"}})
         .print_ratio("tuned", {"clblast"}, opencl->on_h100(1.1));
+  }
+}
+
+void bench_gemm_shapes() {
+  const auto cuda = Contest::open("gemm", test::cuda_gpu);
+  if (cuda && cuda->offers("cublas")) {
+    bench_cuda_shapes(*cuda, "fp32", 1.0, 0.8);
+    bench_cuda_shapes(*cuda, "fp64", 0.95, 0.75);
+  } else if (cuda) {
+    print_skipped("all rows", "cuBLAS is not installed");
   }
 }
 

@@ -14,6 +14,7 @@ void bench_gemm_all();
 void bench_gemm_cpu();
 void bench_gemm_gpu();
 void bench_gemm_pocl();
+void bench_gemm_shapes();
 void bench_daemon();
 void bench_dashboard();
 void bench_hub();

@@ -25,6 +25,7 @@ int main(int argc, char** argv) {
       {"gemm-cpu", bench_gemm_cpu},
       {"gemm-gpu", bench_gemm_gpu},
       {"gemm-pocl", bench_gemm_pocl},
+      {"gemm-shapes", bench_gemm_shapes},
       {"daemon", bench_daemon},
       {"dashboard", bench_dashboard},
       {"hub", bench_hub},

@@ -23,6 +23,12 @@ test::CaseRequest nbody_case(const char* precision, const char* count, const cha
   return {{{"precision", precision}, {"n", count}, {"steps", steps}, {"max-time", "0.5"}}};
 }
 
+void time_nbody_step(const Contest& contest, const char* count, std::optional<double> target_us) {
+  const v1::Result result = contest.results("tuned", nbody_case("fp32", count, "1000")).at(0);
+  print_at_most(fmt::format("fp32, N = {}, tuned, a step", count), 1e6 * result.timing().median_s(),
+                target_us, "us");
+}
+
 void bench_nbody_threads(const Contest& contest) {
   const unsigned cores = contest.device().spec().compute_units();
   test::CaseRequest alone = nbody_case("fp32", "16384", "10");
@@ -48,6 +54,9 @@ void bench_nbody() {
     race_nbody(*cuda, nbody_case("fp32", "16384", "100"), 1, cuda->on_h100(2300), {});
     race_nbody(*cuda, nbody_case("fp32", "131072", "20"), 1, cuda->on_h100(2850), {});
     race_nbody(*cuda, nbody_case("fp64", "16384", "100"), 1, cuda->on_h100(950), {});
+    time_nbody_step(*cuda, "128", cuda->on_h100(3));
+    time_nbody_step(*cuda, "512", cuda->on_h100(3));
+    time_nbody_step(*cuda, "2048", cuda->on_h100(5));
   }
   if (const auto opencl = Contest::open("nbody", test::opencl_gpu)) {
     race_nbody(*opencl, nbody_case("fp32", "16384", "100"), 1, opencl->on_h100(1500), {});

@@ -16,6 +16,6 @@ benchd_embed(benchd_gemm_opencl opencl.cl)
 
 if(BENCHD_HAS_CUDA)
   benchd_library(benchd_gemm_cuda
-    SOURCES cuda.cpp cuda_cublas.cpp cuda_kernels.cu
+    SOURCES cuda.cpp cuda_cublas.cpp cuda_kernels.cu cuda_tuned.cpp
     LIBRARIES benchd_gemm benchd_cuda)
 endif()

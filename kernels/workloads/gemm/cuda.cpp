@@ -1,5 +1,6 @@
 #include "kernels/workloads/gemm/cuda_cublas.h"
 #include "kernels/workloads/gemm/cuda_kernels.h"
+#include "kernels/workloads/gemm/cuda_tuned.h"
 
 namespace benchd::gemm {
 namespace {
@@ -44,25 +45,10 @@ Routine naive_on_cuda(const Operands<Real>& operands) {
   return {.launch = [operands] { CudaKernels<Real>::launch_naive(operands); }};
 }
 
-template <typename Real>
-Routine tuned_on_cuda(const cudaDeviceProp& gpu, const Operands<Real>& operands) {
-  const CudaKernel<Real> kernel = CudaKernels<Real>::tuned(
-      operands.shape, {.multiprocessors = static_cast<unsigned>(gpu.multiProcessorCount),
-                       .shared_bytes_per_block = gpu.sharedMemPerBlockOptin});
-  return {.launch = [kernel, operands] { kernel.launch(operands); },
-          .details = {{"path", kernel.name}},
-          .uses_matrix_units = kernel.uses_matrix_units};
-}
-
 Routine bind_cuda_naive(cuda::Device& /*device*/, const Problem& problem,
                         const Matrices& matrices) {
   return problem.is_fp64() ? naive_on_cuda(matrices.as<double>(problem.shape))
                            : naive_on_cuda(matrices.as<float>(problem.shape));
-}
-
-Routine bind_cuda_tuned(cuda::Device& device, const Problem& problem, const Matrices& matrices) {
-  return problem.is_fp64() ? tuned_on_cuda(device.properties(), matrices.as<double>(problem.shape))
-                           : tuned_on_cuda(device.properties(), matrices.as<float>(problem.shape));
 }
 
 }  // namespace
@@ -70,8 +56,11 @@ Routine bind_cuda_tuned(cuda::Device& device, const Problem& problem, const Matr
 Variants cuda_variants() {
   return {
       {{.name = "naive", .description = "A thread for each entry of C"}, on_cuda(bind_cuda_naive)},
-      {{.name = "tuned", .description = "Pipelined tiles; fp64 on the matrix units of sm_90"},
-       on_cuda(bind_cuda_tuned)},
+      {{.name = "tuned",
+        .description = "Tiles and a split of K chosen by trial; fp64 on the matrix units of sm_90",
+        .revision = 2},
+       on_cuda(bind_cuda_tuned),
+       {.scratch_bytes = partial_sums_bytes}},
       {{.name = "cublas",
         .description = "NVIDIA's cuBLAS; also in tf32, fp16 and bf16",
         .unavailable_reason = why_cublas_is_missing()},

@@ -1,5 +1,6 @@
 #include <type_traits>
 
+#include "kernels/workloads/gemm/cuda_direct.cuh"
 #include "kernels/workloads/gemm/cuda_kernels.h"
 #include "kernels/workloads/gemm/cuda_warps.cuh"
 
@@ -22,48 +23,101 @@ __global__ void multiply_naively(const Operands<Real> operands) {
   operands.c[entry] = sum;
 }
 
-template <typename Warp>
-constexpr std::size_t shared_bytes = Warp::stages * Warp::stage_size * sizeof(typename Warp::Real);
-
-template <typename Warp>
-std::size_t tile_count(const Shape& shape) {
-  return divide_up(shape.m, Warp::rows) * divide_up(shape.n, Warp::columns);
+// Whether the driver took the kernels from code for sm_90 or later.
+bool has_sm_90_instructions() {
+  static const bool has = [] {
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, add_parts<float>);
+    return attributes.ptxVersion >= 90;
+  }();
+  return has;
 }
 
-template <typename Warp>
-void launch_tiles(const Operands<typename Warp::Real>& operands) {
-  const auto blocks = static_cast<unsigned>(tile_count<Warp>(operands.shape));
-  constexpr std::size_t bytes = shared_bytes<Warp>;
-  multiply_tiles<Warp><<<blocks, Warp::threads, bytes>>>(operands);
+template <typename Tile, int ThreadRows, int ThreadColumns, int LanesAcross,
+          LayoutOfA Layout = LayoutOfA::rows>
+CudaAlternatives<float> vector_tiles() {
+  return {
+      tiled_kernel<VectorWarp<float, Tile, ThreadRows, ThreadColumns, LanesAcross, Layout, true>>(),
+      tiled_kernel<
+          VectorWarp<float, Tile, ThreadRows, ThreadColumns, LanesAcross, Layout, false>>()};
 }
 
-template <typename Warp>
-CudaKernel<typename Warp::Real> ready(const char* name, bool uses_matrix_units = false) {
-  // If this fails, so does the launch, which is checked.
-  cudaFuncSetAttribute(multiply_tiles<Warp>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                       shared_bytes<Warp>);
-  return {launch_tiles<Warp>, name, uses_matrix_units};
+template <typename Tile, int WarpRows, int WarpColumns>
+CudaAlternatives<double> matrix_tiles() {
+  return {tiled_kernel<MatrixWarp<Tile, WarpRows, WarpColumns, true>>(),
+          tiled_kernel<MatrixWarp<Tile, WarpRows, WarpColumns, false>>()};
 }
 
-// Large tiles pay only if they keep half the multiprocessors busy with entries that exist.
-template <typename Warp>
-bool suits(const Shape& shape, const CudaLimits& limits) {
-  return shared_bytes<Warp> <= limits.shared_bytes_per_block && 2 * shape.m > Warp::rows &&
-         2 * shape.n > Warp::columns && 2 * tile_count<Warp>(shape) >= limits.multiprocessors;
+// Tiles are <rows, columns, depth, stages, groups, resident>. Each of these is the fastest on an
+// H200 for some kind of shape: from large to small, then with few rows, then with few columns.
+std::vector<CudaAlternatives<float>> fp32_tiles() {
+  constexpr LayoutOfA transposed = LayoutOfA::transposed;
+  return {vector_tiles<BlockTile<128, 256, 8, 4, 1, 1>, 8, 16, 8, transposed>(),
+          vector_tiles<BlockTile<64, 128, 16, 3, 1, 4>, 8, 8, 8, transposed>(),
+          vector_tiles<BlockTile<64, 64, 32, 4, 4, 2>, 8, 8, 8, transposed>(),
+          vector_tiles<BlockTile<64, 64, 16, 4, 1, 4>, 8, 4, 8>(),
+          vector_tiles<BlockTile<32, 32, 64, 3, 4, 2>, 4, 4, 8>(),
+          vector_tiles<BlockTile<16, 16, 64, 4, 8, 2>, 2, 4, 4>(),
+          vector_tiles<BlockTile<32, 128, 16, 4, 1, 4>, 8, 4, 8>(),
+          vector_tiles<BlockTile<8, 128, 32, 3, 2, 3>, 4, 4, 16>(),
+          vector_tiles<BlockTile<128, 32, 16, 4, 1, 4>, 8, 4, 8>(),
+          vector_tiles<BlockTile<128, 16, 32, 3, 2, 3>, 8, 4, 4>(),
+          vector_tiles<BlockTile<32, 8, 128, 3, 8, 2>, 2, 4, 2>()};
 }
 
-// Whether the driver took the kernel from code for sm_90 or later.
-template <typename Warp>
-bool has_matrix_instructions() {
-  cudaFuncAttributes attributes{};
-  cudaFuncGetAttributes(&attributes, multiply_tiles<Warp>);
-  return attributes.ptxVersion >= 90;
+std::vector<CudaAlternatives<double>> fp64_tiles() {
+  using Plain =
+      VectorWarp<double, BlockTile<64, 64, 8, 4, 1, 1>, 4, 4, 8, LayoutOfA::transposed, false>;
+  if (!has_sm_90_instructions()) {
+    return {{tiled_kernel<Plain>()}};
+  }
+  return {matrix_tiles<BlockTile<128, 128, 16, 4, 1, 1>, 64, 32>(),
+          matrix_tiles<BlockTile<128, 64, 16, 3, 1, 2>, 32, 32>(),
+          matrix_tiles<BlockTile<64, 64, 16, 3, 1, 3>, 32, 32>(),
+          matrix_tiles<BlockTile<64, 32, 32, 3, 2, 2>, 32, 32>(),
+          matrix_tiles<BlockTile<16, 16, 64, 4, 8, 2>, 16, 16>(),
+          matrix_tiles<BlockTile<32, 128, 16, 3, 1, 3>, 32, 32>(),
+          matrix_tiles<BlockTile<16, 128, 16, 3, 1, 3>, 16, 32>(),
+          matrix_tiles<BlockTile<128, 32, 16, 3, 1, 3>, 32, 32>(),
+          matrix_tiles<BlockTile<64, 16, 32, 3, 2, 3>, 32, 16>(),
+          matrix_tiles<BlockTile<32, 8, 64, 4, 4, 2>, 16, 8>(),
+          {tiled_kernel<Plain>()}};
 }
 
 template <typename Real>
-using SmallTile = VectorWarp<Real, 64, 64, 4, 4, false>;
-template <bool IsAligned>
-using LargeTile = VectorWarp<float, 128, 256, 8, 16, IsAligned>;
+std::vector<CudaAlternatives<Real>> direct_tiles() {
+  return {{direct_kernel<Real, DirectTile<4, 1, 1, 256>>()},  // one column, long k
+          {direct_kernel<Real, DirectTile<4, 4, 1, 256>>()},  // a tiny C
+          {direct_kernel<Real, DirectTile<4, 4, 1, 32>>()},   // few columns
+          {direct_kernel<Real, DirectTile<4, 1, 1, 4>>()},    // one column, short k
+          {direct_kernel<Real, DirectTile<8, 1, 8, 1>>()},    // few columns, short k
+          {direct_kernel<Real, DirectTile<1, 4, 32, 8>>()},   // one row
+          {direct_kernel<Real, DirectTile<4, 4, 32, 8>>()},   // few rows
+          {direct_kernel<Real, DirectTile<4, 2, 256, 1>>()},  // few rows, short k
+          {direct_kernel<Real, DirectTile<8, 4, 64, 1>>()}};  // short k
+}
+
+template <typename Real>
+void launch_adding(const DividedProduct<Real>& product) {
+  // More threads share out the parts while each keeps a few, and the GPU has room for them.
+  constexpr unsigned most_threads = 1 << 16;
+  const Division& division = product.division;
+  const unsigned chunks = division.part_entries / widest_chunk<Real>;
+  unsigned sharing = 1;
+  while (sharing < 64 && 4 * sharing < division.parts &&
+         sharing * chunks * division.split_tiles < most_threads) {
+    sharing *= 2;
+  }
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{};
+  config.blockDim = {adding_threads / sharing, sharing};
+  config.gridDim = {divide_up(chunks, config.blockDim.x), division.split_tiles};
+  config.attrs = &early;
+  config.numAttrs = has_sm_90_instructions() ? 1 : 0;
+  cudaLaunchKernelEx(&config, add_parts<Real>, product);
+}
 
 }  // namespace
 
@@ -76,19 +130,26 @@ void CudaKernels<Real>::launch_naive(const Operands<Real>& operands) {
 }
 
 template <typename Real>
-CudaKernel<Real> CudaKernels<Real>::tuned(const Shape& shape, const CudaLimits& limits) {
+std::vector<CudaAlternatives<Real>> CudaKernels<Real>::tuned() {
+  std::vector<CudaAlternatives<Real>> kernels;
   if constexpr (std::is_same_v<Real, float>) {
-    if (suits<LargeTile<true>>(shape, limits)) {
-      return shape.n % 4 == 0 ? ready<LargeTile<true>>("large tiles")
-                              : ready<LargeTile<false>>("large tiles, unaligned");
-    }
-  } else if (suits<MatrixWarp<true>>(shape, limits) &&
-             has_matrix_instructions<MatrixWarp<true>>()) {
-    return shape.n % 2 == 0 && shape.k % 2 == 0
-               ? ready<MatrixWarp<true>>("large tiles", true)
-               : ready<MatrixWarp<false>>("large tiles, unaligned", true);
+    kernels = fp32_tiles();
+  } else {
+    kernels = fp64_tiles();
   }
-  return ready<SmallTile<Real>>("small tiles");
+  const std::vector<CudaAlternatives<Real>> direct = direct_tiles<Real>();
+  kernels.insert(kernels.end(), direct.begin(), direct.end());
+  return kernels;
+}
+
+template <typename Real>
+void CudaKernels<Real>::launch(const CudaKernel<Real>& kernel,
+                               const DividedProduct<Real>& product) {
+  const auto blocks = static_cast<unsigned>(product.division.blocks());
+  kernel.function<<<blocks, kernel.threads, kernel.shared_bytes>>>(product);
+  if (product.division.split_tiles > 0) {
+    launch_adding(product);
+  }
 }
 
 template struct CudaKernels<float>;

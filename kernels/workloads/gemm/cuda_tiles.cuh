@@ -1,16 +1,28 @@
 #pragma once
 
-// What the tuned kernels share: which tile of C a block has, and the asynchronous copies that bring
-// slices of A and B into shared memory some stages ahead of the arithmetic.
+// The tiled kernels' pipeline: asynchronous copies bring slices of A and B into shared memory some
+// stages ahead of the arithmetic.
 
-#include "kernels/workloads/gemm/problem.h"
+#include <algorithm>
+
+#include "kernels/workloads/gemm/cuda_division.cuh"
 
 namespace benchd::gemm {
 
-// `Count` values that move as one access.
-template <typename Real, int Count>
-struct alignas(Count * sizeof(Real)) Chunk {
-  Real values[Count];
+// A block's tile of C. It has `Stages` slices of `Depth` steps along k in shared memory, and
+// `Groups` groups of warps share out each slice, which gives a small tile enough warps. Registers
+// are rationed so that `Resident` blocks fit a multiprocessor.
+template <int Rows, int Columns, int Depth, int Stages, int Groups, int Resident>
+struct BlockTile {
+  static constexpr int rows = Rows;
+  static constexpr int columns = Columns;
+  static constexpr int depth = Depth;
+  static constexpr int stages = Stages;
+  static constexpr int groups = Groups;
+  static constexpr int resident = Resident;
+  // The lesser operand of a thin tile goes an entry at a time, and so may have any alignment.
+  static constexpr bool is_short = 4 * Rows <= Columns;
+  static constexpr bool is_narrow = 4 * Columns <= Rows;
 };
 
 // Without `is_present` it reads nothing and writes zeros.
@@ -49,41 +61,25 @@ __device__ __forceinline__ void await_copies() {
   __syncthreads();
 }
 
-struct Corner {
-  int row;
-  int column;
-};
-
-// Blocks go down bands of a few tiles, so those that run together share rows and columns in L2.
-template <typename Tile>
-__device__ __forceinline__ Corner tile_corner(const Shape& shape) {
-  constexpr unsigned band_height = 8;
-  const unsigned down = (static_cast<unsigned>(shape.m) + Tile::rows - 1) / Tile::rows;
-  const unsigned across = (static_cast<unsigned>(shape.n) + Tile::columns - 1) / Tile::columns;
-  const unsigned top = blockIdx.x / (band_height * across) * band_height;
-  const unsigned within = blockIdx.x % (band_height * across);
-  const unsigned height = min(band_height, down - top);
-  return {static_cast<int>((top + within % height) * Tile::rows),
-          static_cast<int>(within / height * Tile::columns)};
-}
-
 // Walks along k. The short slice comes first, so that no later one needs a test. Rows and columns
-// beyond the matrix read its last ones again, and their results are never stored.
+// beyond the matrix read its last ones again, or nothing, and their results are never stored.
 template <typename Tile>
 class SliceCopier {
  public:
   using Real = typename Tile::Real;
 
-  __device__ SliceCopier(const Operands<Real>& operands, Corner corner)
-      : n_(static_cast<int>(operands.shape.n)), left_(static_cast<int>(operands.shape.k)) {
+  __device__ SliceCopier(const Operands<Real>& operands, const Share& share)
+      : n_(static_cast<int>(operands.shape.n)),
+        b_width_(n_ - share.corner.column - b_column()),
+        left_(share.depth) {
     const int last_row = static_cast<int>(operands.shape.m) - 1;
 #pragma unroll
     for (int pass = 0; pass < a_passes; ++pass) {
-      const int row = min(corner.row + a_row() + pass * a_rows_per_pass, last_row);
-      a_[pass] = operands.a + row * operands.shape.k + a_depth();
+      const int row = min(share.corner.row + a_row() + pass * a_rows_per_pass, last_row);
+      a_[pass] = operands.a + row * operands.shape.k + share.begin + a_depth();
     }
-    b_ = operands.b + b_depth() * operands.shape.n +
-         min(corner.column + b_column(), n_ - Tile::b_chunk);
+    b_ = operands.b + (share.begin + b_depth()) * operands.shape.n +
+         min(share.corner.column + b_column(), n_ - Tile::b_chunk);
   }
 
   __device__ __forceinline__ void copy_first(Real* stage) {
@@ -99,11 +95,17 @@ class SliceCopier {
   }
 
  private:
-  static constexpr int a_threads_per_row = 8;
+  // As many as keeps the passes, which each need a pointer, to eight.
+  static constexpr int a_threads_per_row =
+      std::min({Tile::depth / Tile::a_chunk, 8 * Tile::threads / Tile::rows, Tile::a_lanes});
   static constexpr int a_rows_per_pass = Tile::threads / a_threads_per_row;
   static constexpr int a_passes = Tile::rows / a_rows_per_pass;
-  static constexpr int b_threads_per_row = Tile::columns / Tile::b_chunk;
+  // Single entries go up to four to a thread and row, so that they share an address.
+  static constexpr int b_copies_per_row = Tile::b_chunk > 1 ? 1
+                                                            : std::clamp(Tile::columns / 32, 1, 4);
+  static constexpr int b_threads_per_row = Tile::columns / Tile::b_chunk / b_copies_per_row;
   static constexpr int b_rows_per_pass = Tile::threads / b_threads_per_row;
+  static_assert(Tile::rows % a_rows_per_pass == 0 && Tile::depth % b_rows_per_pass == 0);
 
   static __device__ int a_row() { return threadIdx.x / a_threads_per_row; }
   static __device__ int a_depth() { return threadIdx.x % a_threads_per_row * Tile::a_chunk; }
@@ -124,9 +126,14 @@ class SliceCopier {
     }
 #pragma unroll
     for (int p = 0; p < Tile::depth; p += b_rows_per_pass) {
-      copy_async<Tile::b_chunk>(stage + Tile::b_index(b_depth() + p, b_column()),
-                                b_ + static_cast<long long>(p) * n_,
-                                !MayBeShort || b_depth() + p < depth);
+#pragma unroll
+      for (int j = 0; j < b_copies_per_row * b_threads_per_row; j += b_threads_per_row) {
+        if (j == 0 || j < b_width_) {
+          copy_async<Tile::b_chunk>(stage + Tile::b_index(b_depth() + p, b_column() + j),
+                                    b_ + static_cast<long long>(p) * n_ + j,
+                                    !MayBeShort || b_depth() + p < depth);
+        }
+      }
     }
     b_ += static_cast<long long>(depth) * n_;
     left_ -= depth;
@@ -135,42 +142,52 @@ class SliceCopier {
   const Real* a_[a_passes];
   const Real* b_;
   int n_;
+  // The columns from this thread's first to the end of B.
+  int b_width_;
   int left_;
 };
 
-// Stores neighbouring entries of a row of C, leaving out those beyond the matrix.
-template <bool IsAligned, typename Real, int Count>
-__device__ __forceinline__ void store_chunk(const Operands<Real>& operands, int row, int column,
-                                            const Chunk<Real, Count>& chunk) {
-  const int n = static_cast<int>(operands.shape.n);
-  if (row >= static_cast<int>(operands.shape.m) || column >= n) {
-    return;
-  }
-  Real* c = operands.c + row * operands.shape.n + column;
-  if constexpr (IsAligned) {
-    *reinterpret_cast<Chunk<Real, Count>*>(c) = chunk;
+template <typename Warp>
+using TileSums = GroupSums<typename Warp::Real, Warp::groups, Warp::rows, Warp::columns>;
+
+// Sums leave by way of shared memory if groups must add them up, or if C's rows may be unaligned
+// and the tile is small enough.
+template <typename Warp>
+constexpr bool stores_through_shared_memory = Warp::groups > 1 ||
+                                              (Warp::b_chunk == 1 &&
+                                               sizeof(TileSums<Warp>) < 72 * 1024);
+
+template <typename Warp, typename Real>
+__device__ __forceinline__ void store_tile(const Warp& warp, const DividedProduct<Real>& product,
+                                           Corner corner, void* shared_memory) {
+  const Destination<Real> destination = destination_of_block(product, corner);
+  using Values = Chunk<Real, widest_chunk<Real>>;
+  if constexpr (stores_through_shared_memory<Warp>) {
+    auto& tile = *static_cast<TileSums<Warp>*>(shared_memory);
+    __syncthreads();
+    warp.for_each_chunk(product.operands.shape, [&](int row, int column, const Values& values) {
+      *reinterpret_cast<Values*>(&tile.sums[Warp::group()][row][column]) = values;
+    });
+    tile.template add_into<Warp::threads>(destination);
   } else {
-#pragma unroll
-    for (int j = 0; j < Count; ++j) {
-      if (column + j < n) {
-        c[j] = chunk.values[j];
-      }
-    }
+    warp.for_each_chunk(product.operands.shape, [&](int row, int column, const Values& values) {
+      destination.template store<(Warp::b_chunk > 1)>(row, column, values);
+    });
   }
 }
 
 // The pipeline around a warp's arithmetic. `Warp` has the sums and two sets of fragments: while it
 // multiplies one, the other is loaded, also across the barrier between two slices.
 template <typename Warp>
-__global__ void __launch_bounds__(Warp::threads, 1)
-    multiply_tiles(const Operands<typename Warp::Real> operands) {
+__global__ void __launch_bounds__(Warp::threads, Warp::resident)
+    multiply_tiles(const DividedProduct<typename Warp::Real> product) {
   using Real = typename Warp::Real;
   extern __shared__ float4 shared_memory[];
   Real* const stages = reinterpret_cast<Real*>(shared_memory);
   constexpr int all_stages = Warp::stages * Warp::stage_size;
 
-  const Corner corner = tile_corner<Warp>(operands.shape);
-  SliceCopier<Warp> copier(operands, corner);
+  const Share share = take_share(product);
+  SliceCopier<Warp> copier(product.operands, share);
   copier.copy_first(stages);
 #pragma unroll
   for (int stage = 1; stage < Warp::stages - 1; ++stage) {
@@ -183,7 +200,7 @@ __global__ void __launch_bounds__(Warp::threads, 1)
   int writing = all_stages - Warp::stage_size;
   warp.load(stages, 0);
 #pragma unroll 1
-  for (int left = static_cast<int>(operands.shape.k); left > 0; left -= Warp::depth) {
+  for (int left = share.depth; left > 0; left -= Warp::depth) {
 #pragma unroll
     for (int step = 0; step < Warp::steps; ++step) {
       if (step == Warp::steps - 1) {
@@ -198,7 +215,26 @@ __global__ void __launch_bounds__(Warp::threads, 1)
       warp.multiply(step);
     }
   }
-  warp.store(operands, corner);
+  store_tile(warp, product, share.corner, shared_memory);
+}
+
+template <typename Warp>
+CudaKernel<typename Warp::Real> tiled_kernel() {
+  constexpr int entry_bytes = sizeof(typename Warp::Real);
+  constexpr std::size_t stages_bytes = Warp::stages * Warp::stage_size * entry_bytes;
+  // Bringing in a byte costs about as much as four multiply-adds.
+  constexpr int copies = 4 * entry_bytes * (Warp::rows + Warp::columns);
+  return {multiply_tiles<Warp>,
+          Warp::uses_matrix_units ? "matrix" : "vector",
+          Warp::rows,
+          Warp::columns,
+          Warp::depth,
+          Warp::threads,
+          std::max(stages_bytes, stores_through_shared_memory<Warp> ? sizeof(TileSums<Warp>) : 0),
+          Warp::a_chunk,
+          Warp::b_chunk,
+          Warp::rows * Warp::columns + copies,
+          Warp::uses_matrix_units};
 }
 
 }  // namespace benchd::gemm

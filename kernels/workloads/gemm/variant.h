@@ -54,6 +54,8 @@ struct Traits {
   bool picks_instruction_set = false;
   // Whether it may make padded copies of the matrices.
   bool copies_matrices = false;
+  // The most that it allocates on the device beside them.
+  std::size_t scratch_bytes = 0;
   std::size_t max_matrix_bytes = std::numeric_limits<std::size_t>::max();
 };
 

@@ -75,7 +75,7 @@ harness::MemoryNeed memory_need(const Traits& traits, const harness::Parameters&
       params.has("threads") ? params.count("threads") * packing_bytes_per_thread : 0;
   const std::size_t copies = traits.copies_matrices ? 2 : 1;
   return {.host_bytes = Reference::memory_bytes(problem) + staging,
-          .device_bytes = copies * all_matrices_bytes(problem) + packing,
+          .device_bytes = copies * all_matrices_bytes(problem) + packing + traits.scratch_bytes,
           .soak_bytes = problem.c_bytes()};
 }
 

@@ -10,7 +10,13 @@ template <typename Real>
 class CudaIntegrator final : public Integrator {
  public:
   CudaIntegrator(cuda::Device& device, const Setup& setup, bool tuned)
-      : device_(device), setup_(setup), tuned_(tuned) {}
+      : device_(device), setup_(setup), tuned_(tuned) {
+    if (tuned) {
+      arrivals_.fill_with_zeros();
+      whole_step_ = Kernels::whole_step(on_device(), sources_at(coming_position_).softening_squared,
+                                        arrivals_.data(), device.properties());
+    }
+  }
 
   void load(const Bodies& bodies) override {
     const auto positions = pack_positions<Real>(bodies, padded_count_);
@@ -34,8 +40,8 @@ class CudaIntegrator final : public Integrator {
     return potential_.download(setup_.count);
   }
 
-  [[nodiscard]] bool visits_pairs_once() const override { return tuned_; }
-  [[nodiscard]] bool sums_in_any_order() const override { return tuned_; }
+  [[nodiscard]] bool visits_pairs_once() const override { return tuned_ && !whole_step_; }
+  [[nodiscard]] bool sums_in_any_order() const override { return visits_pairs_once(); }
   harness::Outputs outputs() override {
     return packed_outputs<Real>(setup_.count, acceleration_.data(), velocity_.data(),
                                 position_.data(), coming_position_.data());
@@ -51,7 +57,21 @@ class CudaIntegrator final : public Integrator {
             .softening_squared = static_cast<Real>(setup_.softening * setup_.softening)};
   }
 
+  [[nodiscard]] CudaState<Real> on_device() const {
+    return {.position = position_.data(),
+            .velocity = velocity_.data(),
+            .acceleration = acceleration_.data(),
+            .coming_position = coming_position_.data(),
+            .coming_acceleration = coming_acceleration_.data(),
+            .count = static_cast<unsigned>(setup_.count),
+            .padded_count = static_cast<unsigned>(padded_count_)};
+  }
+
   void launch_step(double kick) {
+    if (whole_step_) {
+      whole_step_(static_cast<Real>(kick), static_cast<Real>(setup_.dt));
+      return;
+    }
     if (tuned_) {
       Kernels::tuned_accelerations(sources_at(coming_position_), coming_acceleration_.data(),
                                    device_.properties().multiProcessorCount,
@@ -59,14 +79,7 @@ class CudaIntegrator final : public Integrator {
     } else {
       Kernels::classic_accelerations(sources_at(coming_position_), coming_acceleration_.data());
     }
-    Kernels::advance({.position = position_.data(),
-                      .velocity = velocity_.data(),
-                      .acceleration = acceleration_.data(),
-                      .coming_position = coming_position_.data(),
-                      .coming_acceleration = coming_acceleration_.data(),
-                      .count = static_cast<unsigned>(setup_.count),
-                      .padded_count = static_cast<unsigned>(padded_count_)},
-                     static_cast<Real>(kick), static_cast<Real>(setup_.dt));
+    Kernels::advance(on_device(), static_cast<Real>(kick), static_cast<Real>(setup_.dt));
   }
 
   cuda::Device& device_;
@@ -79,6 +92,8 @@ class CudaIntegrator final : public Integrator {
   Quads coming_position_ = device_.allocate<Quad<Real>>(padded_count_);
   cuda::Buffer<Real> coming_acceleration_ = device_.allocate<Real>(3 * padded_count_);
   cuda::Buffer<double> potential_ = device_.allocate<double>(padded_count_);
+  cuda::Buffer<unsigned long long> arrivals_ = device_.allocate<unsigned long long>(1);
+  typename Kernels::Step whole_step_;
 };
 
 }  // namespace
@@ -86,7 +101,9 @@ class CudaIntegrator final : public Integrator {
 Variants cuda_variants() {
   return {{{.name = "classic", .description = "A thread a body, with tiles in shared memory"},
            prepare<CudaIntegrator, cuda::Device, false>},
-          {{.name = "tuned", .description = "Each pair once, with sums passed round the warp"},
+          {{.name = "tuned",
+            .description = "Each pair once, with sums passed round the warp",
+            .revision = 2},
            prepare<CudaIntegrator, cuda::Device, true>}};
 }
 

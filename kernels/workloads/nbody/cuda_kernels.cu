@@ -1,5 +1,7 @@
+#include "kernels/harness/base/numbers.h"
 #include "kernels/workloads/nbody/cuda_kernels.h"
 #include "kernels/workloads/nbody/cuda_pairs.cuh"
+#include "kernels/workloads/nbody/cuda_step.cuh"
 
 namespace benchd::nbody {
 namespace {
@@ -77,14 +79,8 @@ __global__ void advance_bodies(CudaState<Real> state, Real kick, Real dt) {
   const Quad<Real> x = state.coming_position[i];
   const Quad<Real> old_v = state.velocity[i];
   const Quad<Real> old_a = state.acceleration[i];
-  const Quad<Real> v{old_v.x + kick * (old_a.x + a.x), old_v.y + kick * (old_a.y + a.y),
-                     old_v.z + kick * (old_a.z + a.z), 0};
   sums[0] = sums[stride] = sums[2 * stride] = 0;
-  state.position[i] = x;
-  state.velocity[i] = v;
-  state.acceleration[i] = a;
-  state.coming_position[i] = {x.x + dt * (v.x + dt / 2 * a.x), x.y + dt * (v.y + dt / 2 * a.y),
-                              x.z + dt * (v.z + dt / 2 * a.z), x.w};
+  advance_body(state, i, x, old_v, old_a, a, kick, dt);
 }
 
 }  // namespace
@@ -113,6 +109,39 @@ void CudaKernels<Real>::tuned_accelerations(const CudaSources<Real>& sources, Re
 template <typename Real>
 void CudaKernels<Real>::advance(const CudaState<Real>& state, Real kick, Real dt) {
   advance_bodies<<<state.padded_count / block_size, block_size>>>(state, kick, dt);
+}
+
+template <typename Real>
+typename CudaKernels<Real>::Step CudaKernels<Real>::whole_step(
+    [[maybe_unused]] const CudaState<Real>& state, [[maybe_unused]] Real softening_squared,
+    [[maybe_unused]] unsigned long long* arrivals, [[maybe_unused]] const cudaDeviceProp& gpu) {
+#ifdef __HIP__
+  return {};
+#else
+  const std::size_t bytes = state.padded_count * sizeof(Quad<Real>);
+  if (state.count > WholeStep::most_bodies || gpu.cooperativeLaunch == 0 ||
+      bytes > gpu.sharedMemPerBlockOptin) {
+    return {};
+  }
+  // If these fail, so does the next launch, which is checked.
+  cudaFuncSetAttribute(take_whole_step<Real>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                       static_cast<int>(bytes));
+  int resident = 0;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, take_whole_step<Real>,
+                                                WholeStep::threads, bytes);
+  const unsigned blocks = divide_up(state.count, WholeStep::bodies_per_block);
+  if (blocks > static_cast<unsigned>(resident * gpu.multiProcessorCount)) {
+    return {};
+  }
+  return [=](Real kick, Real dt) {
+    cudaLaunchAttribute together{};
+    together.id = cudaLaunchAttributeCooperative;
+    together.val.cooperative = 1;
+    const cudaLaunchConfig_t config{blocks, WholeStep::threads, bytes, nullptr, &together, 1};
+    cudaLaunchKernelEx(&config, take_whole_step<Real>, state, softening_squared, kick, dt,
+                       arrivals);
+  };
+#endif
 }
 
 template <typename Real>

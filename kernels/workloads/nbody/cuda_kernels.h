@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cuda_runtime_api.h>
+
 #include <cstddef>
+#include <functional>
 
 #include "kernels/workloads/nbody/quad.h"
 
@@ -36,6 +39,11 @@ struct CudaKernels {
   static void tuned_accelerations(const CudaSources<Real>& sources, Real* acceleration,
                                   unsigned multiprocessors, unsigned warp_size);
   static void advance(const CudaState<Real>& state, Real kick, Real dt);
+  // Both passes in one launch. Empty if there are too many bodies, or the GPU cannot. `arrivals`
+  // must begin at zero.
+  using Step = std::function<void(Real kick, Real dt)>;
+  static Step whole_step(const CudaState<Real>& state, Real softening_squared,
+                         unsigned long long* arrivals, const cudaDeviceProp& gpu);
   static void potentials(const CudaSources<Real>& sources, double* potential);
 };
 

@@ -30,7 +30,7 @@ std::vector<Params> small_cases(const std::string& workload) {
        {{{"m", "67"}, {"n", "131"}, {"k", "35"}}, {{"size", "131"}, {"precision", "bf16"}}}},
       {"mixbench",
        {{{"precision", "fp32"}, {"buffer-size", "2MiB"}, {"iterations", "3"}, {"cache", "warm"}}}},
-      {"nbody", {{{"n", "601"}, {"steps", "2"}}}},
+      {"nbody", {{{"n", "601"}, {"steps", "2"}}, {{"n", "2101"}, {"steps", "1"}}}},
       {"spmv", {{{"block-rows", "301"}, {"block-size", "4"}, {"cache", "warm"}}}},
       {"tensor", {{{"precision", "bf16"}}, {{"precision", "int8"}}}},
       {"transfer", {{{"buffer-size", "100003"}, {"host-memory", "pinned"}}}}};

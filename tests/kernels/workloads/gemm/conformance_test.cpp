@@ -106,6 +106,19 @@ TEST_P(GemmOnCuda, CublasHasLowPrecisionsOnTheMatrixUnits) {
   }
 }
 
+TEST_P(GemmOnCuda, TunedSplitsALongKAndRepeatsToTheBitInASoak) {
+  std::vector<CaseRequest> requests = in_both_precisions(std::array{Shape{61, 67, 50001}});
+  for (CaseRequest& request : requests) {
+    request.params["duration"] = "1";
+  }
+  const std::vector<CaseOutcome> outcomes = run_variant("tuned", requests);
+  ASSERT_EQ(outcomes.size(), 2);
+  for (const CaseOutcome& outcome : outcomes) {
+    EXPECT_THAT(outcome.result.details().at("path"), testing::HasSubstr("split"));
+    EXPECT_GT(outcome.result.validation().launches().checked(), 1);
+  }
+}
+
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(GemmOnCuda);
 INSTANTIATE_TEST_SUITE_P(, GemmOnCuda, test::places({test::cuda_gpu}),
                          testing::PrintToStringParamName());

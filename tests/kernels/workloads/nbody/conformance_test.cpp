@@ -65,6 +65,12 @@ TEST_P(NbodyConformance, AThousandSoftenedBodiesMatchTheReference) {
   expect_reference_run(1000, 0.0625);
 }
 
+// The most that CUDA takes in one launch, and one more.
+TEST_P(NbodyConformance, TwoThousandBodiesMatchTheReference) {
+  expect_reference_run(2048, 0);
+  expect_reference_run(2049, 0.0625);
+}
+
 TEST_P(NbodyConformance, OneBodyPastAPowerOfTwoMatchesTheReference) {
   expect_reference_run(4097, 0);
 }

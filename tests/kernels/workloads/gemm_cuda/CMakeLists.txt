@@ -1,0 +1,1 @@
+benchd_kernel_test(gemm_cuda_test LIBRARIES benchd_gemm_cuda)
