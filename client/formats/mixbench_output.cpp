@@ -47,7 +47,7 @@ std::string plain_words(std::string text) {
 // The brackets hold what git says of the source: a tag, a bare hash, or nothing.
 bool is_mixbench_banner(const std::string& words) {
   const std::size_t open = words.find('(');
-  return words.starts_with("mixbench") && open != std::string::npos &&
+  return words.starts_with("mixbench") && open != std::string::npos && words.find('.') > open &&
          (words.find(' ') >= open - 1 || words.find("(v") != std::string::npos);
 }
 

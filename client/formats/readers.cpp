@@ -67,7 +67,13 @@ void read_results(ImportFile& file, const ResultSink& sink) {
   }
   // A log's own lines may be JSON too.
   const google::protobuf::Descriptor& fields = *v1::Result::descriptor();
-  if (fields.FindFieldByName(key) != nullptr || fields.FindFieldByCamelcaseName(key) != nullptr) {
+  const bool is_field =
+      fields.FindFieldByName(key) != nullptr || fields.FindFieldByCamelcaseName(key) != nullptr;
+  const std::string_view line = file.ahead().substr(0, file.ahead().find('\n'));
+  const bool is_other_json = line.size() < file.ahead().size() &&
+                             line.find("\"id\"") == std::string::npos &&
+                             line.find("\"workload\"") == std::string::npos && line.ends_with('}');
+  if (is_field && !is_other_json) {
     read_export(file, sink);
   } else {
     read_log(file, sink);

@@ -236,7 +236,7 @@ class GoogleBenchmarkReader {
   void read_date(const std::string& date) {
     if (const auto time = read_benchmark_date(date)) {
       *shared_.mutable_started_at() = *time;
-    } else if (!date.empty() && !traces_) {  // A run of our own has its own time.
+    } else if (date_line_ != 0 && !traces_) {  // A run of our own has its own time.
       entry_line_ = date_line_;
       refuse_entry(fmt::format(
           "the date '{:.60}' is unknown or ambiguous; write it like 2026-03-01T14:30:00+01:00",

@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 namespace benchd::harness {
 namespace {
@@ -19,7 +22,7 @@ using Fields = std::vector<std::string_view>;
 
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view header_or_values =
-    "this may be pandas' header or a row of values; remove it, or begin it with 0.0";
+    "this may be pandas' header or a row of values; remove it, or write its first with .0";
 
 std::string_view unquoted(std::string_view field) {
   field = trim(field);
@@ -53,6 +56,10 @@ bool has_blank_before_number(std::string_view field) {
          }) != field.end();
 }
 
+bool begins_like_number(std::string_view field) {
+  return field.find_first_of("0123456789+-.") == 0;
+}
+
 // Commas separate only where blanks do not, so that "0,5 1,5" is seen to have decimal commas.
 Fields split_fields(std::string_view line) {
   Fields fields = split_at(line, line.find(';') == std::string_view::npos ? "," : ";");
@@ -60,8 +67,13 @@ Fields split_fields(std::string_view line) {
       std::ranges::count_if(fields, [](auto field) { return parse_real(field).has_value(); }));
   const bool is_spreadsheet_row = fields.size() > 2 && 2 * numbers > fields.size();
   if (fields.size() == 1 ||
-      (!is_spreadsheet_row && std::ranges::any_of(fields, has_blank_before_number))) {
-    fields = split_at(line, blanks);
+      (!is_spreadsheet_row && std::ranges::any_of(fields, begins_like_number) &&
+       std::ranges::any_of(fields, has_blank_before_number))) {
+    // Between tabs, a column's name may have several words.
+    fields = split_at(line, "\t");
+    if (fields.size() < 3 || std::ranges::any_of(fields, begins_like_number)) {
+      fields = split_at(line, blanks);
+    }
     // In a header, a unit in brackets is no column.
     std::erase_if(fields, [](auto field) { return field.empty() || is_unit(field); });
   }
@@ -94,8 +106,12 @@ bool is_spreadsheet_error(std::string_view line) {
   return std::ranges::any_of(errors, [&](const char* error) { return line.starts_with(error); });
 }
 
-// "V_x [km/s]" is "vx".
+// "V_x [km/s]" is "vx", and so is "4:vx".
 std::string bare_name(std::string_view heading) {
+  if (const std::size_t colon = heading.find_first_not_of("0123456789");
+      colon != std::string_view::npos && heading[colon] == ':') {
+    heading.remove_prefix(colon + 1);
+  }
   std::string name =
       boost::to_lower_copy(std::string(heading.substr(0, heading.find_first_of("(["))));
   std::erase_if(name, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
@@ -172,6 +188,31 @@ bool only_numbers_columns(const std::vector<std::string>& headings) {
   return true;
 }
 
+// As "qx qy qz" and "pos[0] pos[1] pos[2]" do, and prose does not.
+bool names_three_axes(const std::vector<std::string>& words) {
+  const auto follows = [](const std::string& one, std::string next) {
+    const auto differing = std::ranges::mismatch(one, next).in2;
+    if (differing != next.end()) {
+      --*differing;
+    }
+    return differing != next.end() && one == next;
+  };
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    if (follows(words[i - 2], words[i - 1]) && follows(words[i - 1], words[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Each of 0 to n - 1, or of 1 to n, once.
+bool counts_in_any_order(const Fields& fields) {
+  const std::size_t base = std::ranges::count(fields, "0") == 0 ? 1 : 0;
+  return std::ranges::all_of(std::views::iota(base, base + fields.size()), [&](std::size_t number) {
+    return std::ranges::count(fields, std::to_string(number)) == 1;
+  });
+}
+
 // A title may have as many words as the table has columns.
 bool resembles_sentence(const std::vector<std::string>& words) {
   const auto is_capital = [](const std::string& word) {
@@ -204,8 +245,9 @@ std::optional<std::vector<double>> TableReader::next_row() {
       reader_.reject(fmt::format("{} has a spreadsheet's error, not a number", quote(*line)));
     }
     // Headers are often written as comments.
-    const bool is_comment = line->starts_with('#') || line->starts_with("\"#");
-    const Fields fields = split_fields(is_comment ? line->substr(line->starts_with('#') ? 1 : 0)
+    const bool has_mark = line->starts_with('#') || line->starts_with("% ");
+    const bool is_comment = has_mark || line->starts_with("\"#");
+    const Fields fields = split_fields(is_comment ? line->substr(has_mark ? 1 : 0)
                                                   : line->substr(0, line->find('#')));
     const bool is_above_data = columns_.empty();
     if (fields.empty() || (is_comment && !is_above_data)) {
@@ -214,8 +256,7 @@ std::optional<std::vector<double>> TableReader::next_row() {
     const std::string_view cells = line->substr(0, line->find('#', 1));
     if (is_above_data) {
       const bool is_delimited = cells.find_first_of(",;\t") != std::string_view::npos;
-      if (is_comment || !resembles_data(fields, format_.quantities.size()) ||
-          is_pandas_header(fields, is_delimited)) {
+      if (is_comment || !is_first_row(fields) || is_pandas_header(fields, is_delimited)) {
         note_heading({.names = {fields.begin(), fields.end()},
                       .line = reader_.line_number(),
                       .is_comment = is_comment,
@@ -223,6 +264,12 @@ std::optional<std::vector<double>> TableReader::next_row() {
         continue;
       }
       column_count_ = fields.size();
+      // R gives no heading to the names of the rows, which it quotes.
+      for (Heading* heading : {&best_heading_, &last_heading_}) {
+        if (line->starts_with('"') && heading->names.size() + 1 == column_count_) {
+          heading->names.emplace(heading->names.begin());
+        }
+      }
       choose_columns(is_delimited);
     }
     return read_row(fields, cells.find(';') != std::string_view::npos);
@@ -230,8 +277,29 @@ std::optional<std::vector<double>> TableReader::next_row() {
   return std::nullopt;
 }
 
+bool TableReader::is_first_row(const Fields& fields) const {
+  return resembles_data(fields, format_.quantities.size()) ||
+         (best_heading_.quantities_named == format_.quantities.size() &&
+          best_heading_.names.size() == fields.size() && parse_real(fields[0]));
+}
+
 void TableReader::note_heading(Heading heading) {
+  // A header may also take a line for each column: "# column 3: z".
+  const std::size_t at =
+      heading.names.size() > 2 && bare_name(heading.names[0]) == "column" ? 1 : 0;
+  if (heading.is_comment && heading.names.size() > at + 1 &&
+      boost::trim_right_copy_if(heading.names[at], boost::is_any_of(":.)")) ==
+          std::to_string(listed_names_.size() + 1)) {
+    listed_names_.push_back(heading.names[at + 1]);
+    // No table that we read has more, and each line costs as much as all before it.
+    constexpr std::size_t most_listed = 256;
+    listed_names_.resize(std::min(listed_names_.size(), most_listed));
+    heading.names = listed_names_;
+  }
   if (!only_numbers_columns(heading.names)) {
+    if (names_three_axes(heading.names)) {
+      axes_heading_ = heading;
+    }
     heading.quantities_named =
         static_cast<std::size_t>(std::ranges::count_if(format_.quantities, [&](auto name) {
           return !columns_naming(name, heading.names).empty();
@@ -250,11 +318,17 @@ bool TableReader::is_pandas_header(const Fields& fields, bool is_delimited) {
   const bool has_index = fields.size() > 1 && fields[0].empty();
   const bool is_below_header = best_heading_.quantities_named == format_.quantities.size() ||
                                only_numbers_columns(last_heading_.names);
-  if (is_below_header || fields[has_index ? 1 : 0] != "0" ||
-      !only_numbers_columns({fields.begin(), fields.end()})) {
+  constexpr std::size_t most_by_chance = 4;
+  if (is_below_header) {
     return false;
   }
-  constexpr std::size_t most_by_chance = 4;
+  if (fields[has_index ? 1 : 0] != "0" || !only_numbers_columns({fields.begin(), fields.end()})) {
+    if (fields.size() > most_by_chance && fields.size() <= format_.quantities.size() + 1 &&
+        counts_in_any_order(fields)) {
+      counting_line_ = reader_.line_number();
+    }
+    return false;
+  }
   if (has_index || (is_delimited && fields.size() > most_by_chance)) {
     return true;
   }
@@ -284,6 +358,8 @@ void TableReader::choose_columns(bool is_delimited) {
     choose_by_name(last);
   } else if (names_most && !best.is_comment && !resembles_sentence(best.names)) {
     choose_by_name(best);
+  } else if (axes_heading_.names.size() == column_count_) {
+    choose_by_name(axes_heading_);
   } else {
     choose_by_position(false);
   }
@@ -358,12 +434,12 @@ double TableReader::read_value(std::string_view field, bool has_semicolons) {
 }
 
 std::vector<double> TableReader::read_row(const Fields& fields, bool has_semicolons) {
-  // pandas writes every value with a point.
+  // Whole numbers above fractions are hardly of their kind.
   const auto has_point = [&](std::size_t column) {
     return column < fields.size() && fields[column].find_first_of(".e") != std::string_view::npos;
   };
   if (counting_line_ && *counting_line_ != reader_.line_number()) {
-    if (std::ranges::all_of(columns_, has_point)) {
+    if (std::ranges::any_of(columns_, has_point)) {
       reader_.reject_at(*counting_line_, std::string(header_or_values));
     }
     counting_line_.reset();

@@ -46,6 +46,7 @@ class TableReader {
     bool is_delimited = false;
   };
 
+  [[nodiscard]] bool is_first_row(const Fields& fields) const;
   void note_heading(Heading heading);
   bool is_pandas_header(const Fields& fields, bool is_delimited);
   void choose_columns(bool is_delimited);
@@ -60,6 +61,9 @@ class TableReader {
   // The one that names most quantities, and the last that is no comment.
   Heading best_heading_;
   Heading last_heading_;
+  // The last that names three axes, in whatever words.
+  Heading axes_heading_;
+  std::vector<std::string> listed_names_;
   // Of a first row "0 1 2", until the second has been seen.
   std::optional<std::size_t> counting_line_;
   // '.' or ',', once a value has had one.

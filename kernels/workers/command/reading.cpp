@@ -113,8 +113,14 @@ double printed_number(const std::string& word) {
   return *number;
 }
 
-// A group such as ([\d.]+) stops at a comma. That is meant only if the pattern goes on there.
-void require_whole_number(std::string_view text, re2::StringPiece match, re2::StringPiece group) {
+// A group such as ([\d.]+) stops at a comma. That is meant only if the pattern names one and goes
+// on there.
+void require_whole_number(std::string_view text, const RE2& pattern, re2::StringPiece match,
+                          re2::StringPiece group) {
+  static const RE2 decimal_comma(R"([+-]?(?:\d+|\d{1,3}(?:\.\d{3})+),\d+)");
+  if (pattern.pattern().find(',') == std::string::npos) {
+    match = group;
+  }
   constexpr std::size_t reach = 32;
   constexpr std::string_view numerals = "0123456789,.";
   if (group.empty()) {
@@ -130,7 +136,7 @@ void require_whole_number(std::string_view text, re2::StringPiece match, re2::St
   after = after.substr(0, after.find_last_not_of(",.") + 1);
   const std::string part(group);
   if (const std::string whole = fmt::format("{}{}{}", before, part, after);
-      whole != part && has_thousands(whole)) {
+      whole != part && (has_thousands(whole) || RE2::FullMatch(whole, decimal_comma))) {
     fail(ErrorKind::invalid_input, "the pattern takes only '{}' of '{}'; let it take commas too",
          part, whole);
   }
@@ -199,7 +205,7 @@ class OutputReader {
     for (std::size_t start = 0;
          source.pattern->Match(text, start, text.size(), RE2::UNANCHORED, match.data(), 2);
          start = static_cast<std::size_t>(match[0].data() - text.data()) + match[0].size()) {
-      require_whole_number(text, match[0], match[1]);
+      require_whole_number(text, *source.pattern, match[0], match[1]);
       all.push_back(printed_number(boost::trim_copy(std::string(match[1]))));
     }
     return all;

@@ -228,6 +228,7 @@ class GmshReader {
   }
 
   void add_element(const ElementType& type, std::span<const Tag> nodes) {
+    raw_.had_volumes = raw_.had_volumes || type.dimension == 3;
     if (type.dimension < 2 || (type.dimension == 3 && !raw_.faces.empty())) {
       return;
     }

@@ -99,6 +99,10 @@ class Mender {
     number_vertices();
     require_areas();
     orient();
+    // Gmsh saves only the faces that are in a physical group.
+    if (raw_.had_volumes && is_open_) {
+      changes_.emplace_back("took an open surface, and not that of the volume elements");
+    }
     return {std::move(mesh_), fmt::format("{}", fmt::join(changes_, "; "))};
   }
 
@@ -346,7 +350,7 @@ class Mender {
   // The sign of the triangles that stay as they are. A piece that is of one mind is left alone.
   // Any other faces outwards if it is closed, and else as most of it does.
   [[nodiscard]] int right_sign(const std::vector<int>& piece, const Neighbours& neighbours,
-                               const std::vector<int>& signs) const {
+                               const std::vector<int>& signs) {
     bool is_closed = true;
     bool is_mixed = false;
     int majority = 0;
@@ -358,6 +362,8 @@ class Mender {
       volume +=
           signs[t] * dot(mesh_.corner(t, 0) - mesh_.corner(piece[0], 0), mesh_.area_vector(t));
     }
+    is_open_ = is_open_ || !is_closed;
+    inward_pieces_ += is_closed && !is_mixed && volume < 0 ? 1 : 0;
     return (is_closed && is_mixed ? volume < 0 : majority < 0) ? -1 : 1;
   }
 
@@ -379,6 +385,7 @@ class Mender {
       }
     }
     note(reversed, "mended the orientation of", "triangle");
+    note(inward_pieces_, "kept the inward normals of", "closed piece");
   }
 
   RawMesh raw_;
@@ -388,6 +395,8 @@ class Mender {
   // Of faces that the file gives both ways round.
   std::set<std::size_t> two_sided_places_;
   Mesh mesh_;
+  bool is_open_ = false;
+  std::size_t inward_pieces_ = 0;
   std::vector<std::string> changes_;
 };
 

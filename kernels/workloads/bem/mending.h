@@ -21,6 +21,7 @@ struct RawMesh {
   std::vector<MeshElement> faces;
   // Tetrahedra, pyramids, prisms and hexahedra. They count only if there are no faces.
   std::vector<MeshElement> volumes;
+  bool had_volumes = false;
   // Whether elements had nodes besides their corners.
   bool is_curved = false;
   // Nodes may be meant as one that are this share of the mesh's size apart.

@@ -51,6 +51,8 @@ TEST(CommandOutput, APatternThatTakesPartOfANumberIsRefused) {
               testing::HasSubstr("only '1' of '1,234.5'"));
   EXPECT_THAT(failure_of(metric("([0-9.]+) B/s"), {"1,234.5 B/s"}),
               testing::HasSubstr("only '234.5' of '1,234.5'"));
+  EXPECT_THAT(failure_of(metric("rate ([0-9.]+).*B/s"), {"rate 12,5 B/s"}),
+              testing::HasSubstr("only '12' of '12,5'"));
   EXPECT_EQ(reading_of(metric("^1,([0-9.]+)"), {"1,234.5"}).metrics.at("rate"), 234.5);
 }
 

@@ -159,8 +159,10 @@ MendedMesh mesh_on_cube(const std::vector<std::string>& types_and_nodes) {
 
 TEST(MeshFile, OtherFormatsAndElementsGiveTheSameSquareAndSayWhatWasDone) {
   const std::string split = "made triangles of 1 polygon";
+  const std::string open = "took an open surface, and not that of the volume elements";
   const std::vector<std::array<std::string, 2>> cases{
-      {square_22, ""},
+      {square_22, open},
+      {square_41, ""},
       {binary_square_41(), ""},
       {binary_square_22(false), split},
       {binary_square_22(true), split},
@@ -171,8 +173,8 @@ TEST(MeshFile, OtherFormatsAndElementsGiveTheSameSquareAndSayWhatWasDone) {
        "merged 1 coinciding node; dropped 1 collapsed face"},
       {square_corners + "f 1 2 3 4\nf 4 3 2 1\n", "dropped 1 repeated element; " + split},
       {edited(square_22, "4 2 0 7 30 4", "4 9 0 7 30 4 99 99 99"),
-       "took only the corners of curved elements"},
-      {edited(square_22, "7 30 4", "7 4 30"), "mended the orientation of 1 triangle"}};
+       "took only the corners of curved elements; " + open},
+      {edited(square_22, "7 30 4", "7 4 30"), "mended the orientation of 1 triangle; " + open}};
   for (const auto& [text, changes] : cases) {
     SCOPED_TRACE(text.substr(0, 400));
     const MendedMesh read = read_mesh({.bytes = text});
@@ -210,6 +212,7 @@ TEST(MeshFile, VolumesGiveTheirSurfaceFacingOutwards) {
 TEST(MeshFile, AClosedSurfaceIsTurnedOutwardsOnlyIfItIsMixed) {
   std::vector<std::string> inwards{"2: 1 2 4", "2: 1 5 2", "2: 2 5 4", "2: 4 5 1"};
   EXPECT_NEAR(volume_of(mesh_on_cube(inwards).mesh), -1. / 6, 1e-12);
+  EXPECT_EQ(mesh_on_cube(inwards).changes, "kept the inward normals of 1 closed piece");
   inwards.emplace_back("2: 4 1 5");
   EXPECT_NEAR(volume_of(mesh_on_cube(inwards).mesh), 1. / 6, 1e-12);
   inwards.erase(inwards.begin() + 3);

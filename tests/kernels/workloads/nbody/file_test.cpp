@@ -48,6 +48,14 @@ TEST(BodyFile, EveryOrdinaryFormGivesTheSameBodies) {
            "V1,V2,V3,V4,V5,V6,V7\n0.5,1,2,3,0.015,0.001,-6\n1,7,8,9,0,0,1\n",
            "m;x;y;z;vx;vy;vz\n0,5;1;2;3;1,5E-02;0,001;-6\n1;7;8;9;0;0;1\n",
            "0.5 1 2 3 0.15-001 0.001 -6\n0.1+001 7 8 9 0 0 1\n",
+           "# 1:x 2:y 3:z 4:vx 5:vy 6:vz 7:mass\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
+           "% x y z vx vy vz m\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
+           "# Column 1: x\n# Column 2: y\n# Column 3: z\n# Column 4: vx\n# Column 5: vy\n"
+           "# Column 6: vz\n# Column 7: mass of it\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
+           "X Position\tY Position\tZ Position\tX Velocity\tY Velocity\tZ Velocity\tMass\n"
+           "1\t2\t3\t0.015\t0.001\t-6\t0.5\n7\t8\t9\t0\t0\t1\t1\n",
+           "x y z vx vy vz m\n\"1\" 1 2 3 0.015 0.001 -6 0.5\n\"2\" 7 8 9 0 0 1 1\n",
+           "# the two bodies that we made yesterday\n0.5 1 2 3 0.015 0.001 -6\n1 7 8 9 0 0 1\n",
        }) {
     SCOPED_TRACE(text);
     EXPECT_EQ(read_text(text).bodies, expected);
@@ -84,6 +92,13 @@ TEST(BodyFile, EachFaultIsNamedWithItsLine) {
       {"# id x y z vx vy vz\n1 2 3 4 0 0 0\n", "in:1: the header has no column for mass;"},
       {"m x y z px py pz\n1 2 3 4 0 0 0\n", "in:1: the header has no column for vx, vy, vz;"},
       {"a,b,c,d,e,f,g\n1,2,3,4,0,0,0\n", "in:1: the header has no column for mass, x,"},
+      {"ID qx qy qz ux uy uz\n1 2 3 4 0 0 0\n", "in:1: the header has no column for mass,"},
+      {"# id,qx,qy,qz,ux,uy,uz\n1,2,3,4,0,0,0\n", "in:1: the header has no column for mass,"},
+      {"Body,Pos 1,Pos 2,Pos 3,Vel 1,Vel 2,Vel 3\n1,2,3,4,0,0,0\n", "in:1: the header has no col"},
+      {"# p[0] p[1] p[2] s[0] s[1] s[2] mass\n1 2 3 4 0 0 1\n", "in:1: the header has no column"},
+      {"6,0,1,2,3,4,5\n0.5,1,2,3,0,0,0\n", "in:1: this may be pandas' header"},
+      {"V1 V2 V3 V4 V5 V6\n\"1\" 1 2 3 0 0 0\n", "in:2: expected 7 or 8 columns"},
+      {"m,x,y,z,vx,vy,vz\n1,NA,NA,NA,NA,NA,NA\n1,2,3,4,0,0,0\n", "in:2: 'NA' is not a number"},
       {"m,x,x,y,z,vx,vy,vz\n1,2,3,4,5,0,0,0\n", "in:1: the header has x in both columns 2 and 3"},
   };
   for (const auto& fault : faults) {
