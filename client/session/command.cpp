@@ -1,6 +1,6 @@
 #include "client/session/command.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "client/session/nodes.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/struct.pb.h>
 
 #include <algorithm>

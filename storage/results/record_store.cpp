@@ -1,6 +1,6 @@
 #include "storage/results/record_store.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "client/commands/compare/report.h"
 #include "client/output/labels.h"

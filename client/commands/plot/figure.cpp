@@ -1,6 +1,6 @@
 #include "client/commands/plot/figure.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

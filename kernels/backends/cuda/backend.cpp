@@ -76,6 +76,32 @@ int ordinal_of(const v1::WorkerDevice& device) {
   return static_cast<int>(found - properties.begin());
 }
 
+bool is_idle(const sensors::Nvml& nvml, const cudaDeviceProp& gpu) {
+  const std::string address =
+      harness::format_pci_address(gpu.pciDomainID, gpu.pciBusID, gpu.pciDeviceID, 0);
+  const auto handle =
+      nvml.query<sensors::Nvml::Handle>("nvmlDeviceGetHandleByPciBusId_v2", address.c_str());
+  // An empty list has room for them all only if there are none.
+  unsigned room = 0;
+  return handle && nvml.call("nvmlDeviceGetComputeRunningProcesses_v3", *handle, &room,
+                             static_cast<void*>(nullptr));
+}
+
+// Its own, unless that would disturb a job, and an idle GPU loads the same code. -1 if CUDA shows
+// this process none of its kind.
+int ordinal_to_try(const v1::WorkerDevice& device) {
+  const sensors::Nvml nvml;
+  std::pair best(-1, -1);
+  for (int ordinal = 0; const cudaDeviceProp& gpu : properties_by_ordinal()) {
+    if (fmt::format("sm_{}{}", gpu.major, gpu.minor) == device.spec().architecture()) {
+      const int merit = (is_idle(nvml, gpu) ? 2 : 0) + (uuid_of(gpu) == device.locator() ? 1 : 0);
+      best = std::max(best, std::pair(merit, ordinal));
+    }
+    ++ordinal;
+  }
+  return best.second;
+}
+
 }  // namespace
 
 v1::DeviceSpec spec_of(int ordinal, const cudaDeviceProp& properties, double boost_clock_hz) {
@@ -159,7 +185,7 @@ std::vector<v1::WorkerDevice> Backend::visible_devices() {
 
 // A GPU that is only full, taken or broken stays on offer: its jobs then say so.
 std::string Backend::why_unusable(const v1::WorkerDevice& device) const {
-  if (cudaSetDevice(ordinal_of(device)) != cudaSuccess) {
+  if (cudaSetDevice(ordinal_to_try(device)) != cudaSuccess) {
     return "";
   }
   cudaGetLastError();
