@@ -146,7 +146,12 @@ CudaPath<Real> hold_trial(cuda::Device& device, std::vector<Candidate<Real>> can
        ++round) {
     std::ranges::for_each(candidates, time);
   }
-  return std::ranges::min(candidates, {}, &Candidate<Real>::measured_s).path;
+  // A trial this short cannot tell close ones apart, nor see which draws less power. The model
+  // prefers less traffic, and prefers the same in every run.
+  const double close_s =
+      1.04 * std::ranges::min(candidates, {}, &Candidate<Real>::measured_s).measured_s;
+  std::erase_if(candidates, [&](const auto& one) { return one.measured_s > close_s; });
+  return std::ranges::min(candidates, {}, &Candidate<Real>::estimate_s).path;
 }
 
 template <typename Real>

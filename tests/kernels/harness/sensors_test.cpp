@@ -174,11 +174,7 @@ void* find_in_fake_nvml(const char* name) {
 std::string counters_of(Sensors& sensors) {
   v1::HealthCounters counters;
   sensors.read_health(counters);
-  google::protobuf::TextFormat::Printer printer;
-  printer.SetSingleLineMode(true);
-  std::string text;
-  printer.PrintToString(counters, &text);
-  return text.substr(0, text.size() - 1);
+  return as_text(counters);
 }
 
 class WatchedDevice : public test::FakeSystem {
