@@ -8,11 +8,11 @@ kernel void spread(global uint* words, global const uint* values, uint count, ui
 
 #if SHARED_VECTORS
 #define SPACE local
-#define REACH(name, buffer)                                                   \
-  local uint4 name[SHARED_VECTORS];                                           \
+#define REACH(name, buffer)                                                    \
+  local uint4 name[SHARED_VECTORS];                                            \
   for (uint i = get_local_id(0); i < SHARED_VECTORS; i += get_local_size(0)) { \
-    name[i] = buffer[i];                                                      \
-  }                                                                           \
+    name[i] = buffer[i];                                                       \
+  }                                                                            \
   barrier(CLK_LOCAL_MEM_FENCE)
 #else
 #define SPACE global
