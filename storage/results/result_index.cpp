@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "common/error.h"
+#include "common/model/memory_levels.h"
 #include "storage/results/roofline_store.h"
 #include "storage/results/series_store.h"
 
@@ -109,6 +110,11 @@ std::int64_t traits_of(const v1::Result& result) {
   add(Trait::unofficial, result.unofficial());
   add(Trait::sustained, result.regime() == v1::REGIME_SUSTAINED);
   add(Trait::sets_ceilings, may_set_ceilings(result));
+  if (const auto probe = memory_probe(result)) {
+    for (const auto& [level, bytes] : probe->claims) {
+      add(Trait::probes_caches, probe->point.working_set_bytes() / 4 <= bytes);
+    }
+  }
   for (const std::string& flag : result.flags()) {
     add(flags.contains(flag) ? flags.at(flag) : Trait::other_flag);
   }

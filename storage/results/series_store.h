@@ -25,6 +25,8 @@ enum class Trait : std::uint16_t {
   unofficial = 1U << 10U,
   sustained = 1U << 11U,
   sets_ceilings = 1U << 12U,
+  // It read a buffer that a cache may hold in part, so its rate turns on where the pages fell.
+  probes_caches = 1U << 13U,
   other_flag = 1U << 5U,
   // Among the reasons for throttling.
   thermal = 1U << 6U,

@@ -115,7 +115,13 @@ std::vector<Field> of_one_regime(std::vector<Field> fields, CompareReply& reply)
   return fields;
 }
 
-void score_suite(const std::vector<Field>& fields, bool by_model, CompareReply& reply) {
+void score_suite(std::vector<Field> fields, bool by_model, CompareReply& reply) {
+  // Their many sizes would outweigh all else.
+  std::erase_if(fields, [](const Field& field) {
+    return std::ranges::any_of(field, [](const RunSample* sample) {
+      return has_trait(*sample->newest, storage::Trait::probes_caches);
+    });
+  });
   DeviceTallies devices;
   for (const Field& field : fields) {
     for (const RunSample* sample : field) {

@@ -14,7 +14,6 @@ namespace benchd::server {
 namespace {
 
 // A fault that comes and goes is not cleared by one good run.
-constexpr std::size_t runs_that_clear_a_fault = 3;
 constexpr std::size_t fewest_runs_to_judge = 3;
 // How much further from its peers an accepted series may be.
 constexpr double accepted_leeway = 0.05;

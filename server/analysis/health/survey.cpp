@@ -170,6 +170,16 @@ void keep_telling_runs(storage::History& history, const SurveyEvidence& evidence
   }
 }
 
+// The rates of a sweep through the caches are not judged, but its faults are, until they clear.
+bool only_maps_caches(const std::vector<storage::Run>& runs) {
+  return std::ranges::all_of(runs | std::views::reverse | std::views::take(runs_that_clear_a_fault),
+                             [](const storage::Run& run) {
+                               return run.status == v1::RESULT_STATUS_OK &&
+                                      run.uncorrected_ecc_errors == 0 &&
+                                      has_trait(run, storage::Trait::probes_caches);
+                             });
+}
+
 void take_runs(std::vector<storage::Run> runs, WatchedSeries& watched) {
   watched.last_seq = std::ranges::max(runs, {}, &storage::Run::seq).seq;
   watched.newest = runs.back();
@@ -416,7 +426,7 @@ Survey::Survey(const storage::Storage& storage, std::span<const v1::Workload> wo
       }
     }
     keep_telling_runs(history, evidence);
-    if (history.runs.empty()) {
+    if (history.runs.empty() || only_maps_caches(history.runs)) {
       continue;
     }
     WatchedSeries& watched = devices_[identities.of_device(history.series)].emplace_back();

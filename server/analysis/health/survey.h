@@ -16,6 +16,8 @@
 
 namespace benchd::server {
 
+inline constexpr std::size_t runs_that_clear_a_fault = 3;
+
 // What makes series of different devices comparable.
 struct Task {
   std::size_t index = 0;

@@ -155,7 +155,7 @@ std::vector<v1::RooflinePoint> vector_probes(std::span<const storage::Probe> pro
   return ceilings_shown_by(fresh).ceilings().empty() ? all : fresh;
 }
 
-// Likewise, once the others of their kind show a cache.
+// Likewise, once the others of their kind show as many levels.
 std::vector<MemoryProbe> memory_probes(std::span<const storage::Probe> probes) {
   std::vector<MemoryProbe> kept;
   for (const bool of_latency : {false, true}) {
@@ -166,10 +166,11 @@ std::vector<MemoryProbe> memory_probes(std::span<const storage::Probe> probes) {
         (is_stale ? stale : fresh).push_back(*memory);
       }
     }
-    kept.insert(kept.end(), fresh.begin(), fresh.end());
-    if (find_levels(fresh).size() < 2) {
-      kept.insert(kept.end(), stale.begin(), stale.end());
-    }
+    std::vector<MemoryProbe> all = fresh;
+    all.insert(all.end(), stale.begin(), stale.end());
+    const bool is_enough =
+        find_levels(fresh).size() >= std::max<std::size_t>(2, find_levels(all).size());
+    std::ranges::copy(is_enough ? fresh : all, std::back_inserter(kept));
   }
   return kept;
 }

@@ -84,6 +84,20 @@ TEST_F(Verdicts, OnlySuiteRunsCountAndWithoutAnyItSaysWhatToRun) {
   EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
 }
 
+TEST_F(Verdicts, AProbeAtTheEdgeOfACacheHasFaultsButNoSlowDowns) {
+  const std::string edge =
+      "workload: 'cache' "
+      "timing { median_s: 1 } work { bytes: 100 working_set_bytes: 2000 } "
+      "details { key: 'L2_bytes' value: '1000' } ";
+  run(0, 5, 100);
+  run(0, 5, 100, edge);
+  run(0, 5, 30, edge);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_OK);
+  run(0, 1, 30, edge + "status: RESULT_STATUS_INVALID");
+  run(0, 2, 30, edge);
+  EXPECT_EQ(gravest().verdict(), v1::VERDICT_FAULTY);
+}
+
 TEST_F(Verdicts, ThreeContendedRunsRunningLeaveNothingToGoBy) {
   run(0, 5, 100);
   run(0, 2, 50, "flags: 'contended' telemetry { throttle_reasons: 'thermal' }");

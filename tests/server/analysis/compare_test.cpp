@@ -126,6 +126,11 @@ TEST_F(CompareTest, ASuiteIsScoredOnTheProblemsThatAllShare) {
   add("y", "1", {1}, suite);
   add("y", "2", {2}, suite);
   add("y", "3", {1000}, suite);
+  const std::string in_a_cache =
+      "timing { median_s: 1 } work { bytes: 100 working_set_bytes: 2000 } "
+      "details { key: 'L2_bytes' value: '1000' } ";
+  add("x", "4", {1}, in_a_cache + suite);
+  add("y", "4", {50}, in_a_cache + suite);
   const v1::CompareResponse reply = ranked("filter { suite: 's' } limit: 1");
   EXPECT_EQ(reply.shared_problem_count(), 2U);
   ASSERT_EQ(reply.overall_size(), 2);
