@@ -9,7 +9,7 @@ name=$(basename "$program")
 # The indented "TERM  TEXT" lines under one heading of the help, as a list.
 list_under() {
   sed -n "/^$1:\{0,1\}\$/,/^\$/p" |
-    sed -nE -e 's/\\/\\e/g; s/-/\\-/g' \
+    sed -nE -e 's/\\/\\e/g; s/-/\\-/g' -e 't escaped' -e ':escaped' \
       -e 's/^  ([^ ]+( [^ ]+)*)  +(.*)/.TP\n\\fB\1\\fR\n\\\&\3/p; t' \
       -e 's/^  ([^ ].*)/.TP\n\\fB\1\\fR/p; t' \
       -e 's/^   +(.*)/\\\&\1/p'
@@ -28,7 +28,9 @@ print_commands() {
 options() {
   echo .SH OPTIONS
   if [[ $name == benchd ]]; then
-    "$program" --help | list_under Options
+    # Later versions of CLI11 keep a column for short options.
+    "$program" --help | sed -E 's/^OPTIONS:/Options:/; s/^  (-., | {3}) +--/  \1--/; s/^ {5}--/  --/; s/ +$//' |
+      list_under Options
   else
     "$program" --help | list_under 'Global flags'
     print_commands

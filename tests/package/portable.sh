@@ -78,7 +78,7 @@ cp "$dist"/benchd*.deb "$system/newer"
 chroot "$system" sh -c 'apt-get install -qq --no-install-recommends /older/*.deb' >/dev/null
 with_daemon "$system" submit nbody --n 256 --tag made=before >/dev/null
 echo 'node_name = "renamed"' >>"$system/etc/benchd/benchd.toml"
-chroot "$system" sh -c 'apt-get install -qq --no-install-recommends /newer/*.deb' >/dev/null
+chroot "$system" sh -c 'apt-get install -qq -o Dpkg::Options::=--force-confold /newer/*.deb --no-install-recommends' >/dev/null
 grep -q renamed "$system/etc/benchd/benchd.toml"
 with_daemon "$system" results --format json | grep -qF '"made": "before"'
 with_daemon "$system" submit nbody --n 256 >/dev/null
