@@ -27,11 +27,22 @@ fs::path loaded_file(const char* library) {
   return known ? map->l_name : "";
 }
 
-// The file behind the link has the version in its name: libstdc++.so.6.0.36.
-bool is_newer_runtime(const fs::path& one, const fs::path& other) {
+// Such as libstdc++.so.6.0.36: the file behind the link, or beside a copy that was made of it.
+std::string versioned_name(const fs::path& runtime) {
   std::error_code missing;
-  return ::strverscmp(fs::canonical(one, missing).filename().c_str(),
-                      fs::canonical(other, missing).filename().c_str()) > 0;
+  std::string name = fs::canonical(runtime, missing).filename();
+  if (name == cxx_runtime) {
+    for (const auto& entry : fs::directory_iterator(runtime.parent_path(), missing)) {
+      if (const std::string other = entry.path().filename(); other.starts_with(name + ".")) {
+        return other;
+      }
+    }
+  }
+  return name;
+}
+
+bool is_newer_runtime(const fs::path& one, const fs::path& other) {
+  return ::strverscmp(versioned_name(one).c_str(), versioned_name(other).c_str()) > 0;
 }
 
 // A process has room for one, and a release brings its own. A newer one serves both sides.
