@@ -22,7 +22,9 @@ class Deleting : public testing::Test {
         "status: RESULT_STATUS_OK regime: REGIME_BURST started_at {{ seconds: {} }} "
         "headline {{ metric: 'm' value: {} }} timing {{ median_s: {} }} {}",
         id, second, value, 1 / value, more));
-    result.mutable_samples()->mutable_seconds()->Resize(100, 1.0);
+    for (int i = 0; i < 100; ++i) {
+      result.mutable_samples()->add_seconds(1.0);
+    }
     (*result.mutable_details())["text"] = std::string(1500, 'x');
     return result;
   }
