@@ -104,7 +104,7 @@ std::string find_non_finite(const google::protobuf::Message& message) {
     for (int i = 0; i < count && field->type() == FieldDescriptor::TYPE_DOUBLE; ++i) {
       if (!std::isfinite(repeated ? reflection.GetRepeatedDouble(message, field, i)
                                   : reflection.GetDouble(message, field))) {
-        return std::string(field->name());
+        return {field->name().data(), field->name().size()};
       }
     }
     for (int i = 0; i < count && field->type() == FieldDescriptor::TYPE_MESSAGE; ++i) {

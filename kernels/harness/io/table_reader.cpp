@@ -264,17 +264,21 @@ std::optional<std::vector<double>> TableReader::next_row() {
         continue;
       }
       column_count_ = fields.size();
-      // R gives no heading to the names of the rows, which it quotes.
-      for (Heading* heading : {&best_heading_, &last_heading_}) {
-        if (line->starts_with('"') && heading->names.size() + 1 == column_count_) {
-          heading->names.emplace(heading->names.begin());
-        }
-      }
+      allow_for_row_names(*line);
       choose_columns(is_delimited);
     }
     return read_row(fields, cells.find(';') != std::string_view::npos);
   }
   return std::nullopt;
+}
+
+// R gives no heading to the names of the rows, which it quotes.
+void TableReader::allow_for_row_names(std::string_view first_row) {
+  for (Heading* heading : {&best_heading_, &last_heading_}) {
+    if (first_row.starts_with('"') && heading->names.size() + 1 == column_count_) {
+      heading->names.emplace(heading->names.begin());
+    }
+  }
 }
 
 bool TableReader::is_first_row(const Fields& fields) const {
@@ -352,7 +356,9 @@ void TableReader::choose_columns(bool is_delimited) {
   const bool last_fits = last.names.size() == column_count_;
   if (best.quantities_named == wanted || (names_most && best.names.size() == column_count_)) {
     choose_by_name(best);
-  } else if (only_numbers_columns(last.names)) {
+    return;
+  }
+  if (only_numbers_columns(last.names)) {
     choose_by_position(last_fits && last.names[0].empty());
   } else if (last_fits && (last.is_delimited ? is_delimited : !resembles_sentence(last.names))) {
     choose_by_name(last);

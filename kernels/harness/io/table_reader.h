@@ -47,6 +47,7 @@ class TableReader {
   };
 
   [[nodiscard]] bool is_first_row(const Fields& fields) const;
+  void allow_for_row_names(std::string_view first_row);
   void note_heading(Heading heading);
   bool is_pandas_header(const Fields& fields, bool is_delimited);
   void choose_columns(bool is_delimited);

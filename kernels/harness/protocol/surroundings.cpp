@@ -41,8 +41,8 @@ std::string versioned_name(const fs::path& runtime) {
   return name;
 }
 
-bool is_newer_runtime(const fs::path& one, const fs::path& other) {
-  return ::strverscmp(versioned_name(one).c_str(), versioned_name(other).c_str()) > 0;
+bool is_newer_runtime(const fs::path& candidate, const fs::path& newest) {
+  return ::strverscmp(versioned_name(candidate).c_str(), versioned_name(newest).c_str()) > 0;
 }
 
 // A process has room for one, and a release brings its own. A newer one serves both sides.

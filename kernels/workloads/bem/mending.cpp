@@ -364,7 +364,8 @@ class Mender {
     }
     is_open_ = is_open_ || !is_closed;
     inward_pieces_ += is_closed && !is_mixed && volume < 0 ? 1 : 0;
-    return (is_closed && is_mixed ? volume < 0 : majority < 0) ? -1 : 1;
+    const bool faces_wrongly = is_closed && is_mixed ? volume < 0 : majority < 0;
+    return faces_wrongly ? -1 : 1;
   }
 
   void orient() {

@@ -64,13 +64,12 @@ HWY_NOINLINE void tally_lanes(Words expected, Words found, std::uint64_t index, 
 }
 
 // Inversions must move through the addresses in order.
-template <Action action>
-constexpr std::size_t streams_for = action == Action::invert ? 1 : 4;
+constexpr std::size_t streams_for(Action action) { return action == Action::invert ? 1 : 4; }
 
 template <Shape shape, Action action>
 HWY_NOINLINE void sweep_words(std::uint64_t* words, const Sweep sweep, Tally& tally) {
   const Tag d;
-  constexpr std::size_t streams = streams_for<action>;
+  constexpr std::size_t streams = streams_for(action);
   const Pattern pattern = sweep.pattern;
   const Words start = first_terms(pattern);
   const Words mask = hn::Set(d, pattern.mask);

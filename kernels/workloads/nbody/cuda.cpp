@@ -93,7 +93,7 @@ class CudaIntegrator final : public Integrator {
   cuda::Buffer<Real> coming_acceleration_ = device_.allocate<Real>(3 * padded_count_);
   cuda::Buffer<double> potential_ = device_.allocate<double>(padded_count_);
   cuda::Buffer<unsigned long long> arrivals_ = device_.allocate<unsigned long long>(1);
-  typename Kernels::Step whole_step_;
+  Kernels::Step whole_step_;
 };
 
 }  // namespace

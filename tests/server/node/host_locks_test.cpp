@@ -26,7 +26,7 @@ TEST_F(HostLocksTest, GpusShareTheNodeButNotThemselves) {
 
 TEST_F(HostLocksTest, JobsWithATmpOfTheirOwnStillTakeTurns) {
   const std::filesystem::path twins = directory / "twins";
-  std::ofstream{twins};
+  std::ofstream(twins) << "";
   const auto claim_in = [&](const std::string& tmp, const std::string& device, bool whole_node) {
     return std::make_unique<HostLocks>(directory / tmp, device, whole_node, twins);
   };

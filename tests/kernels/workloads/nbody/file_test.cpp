@@ -26,6 +26,7 @@ TEST(BodyFile, AnIdThatWouldNotReadBackIsNotKept) {
 
 TEST(BodyFile, EveryOrdinaryFormGivesTheSameBodies) {
   const Bodies expected{{0.5, {1, 2, 3}, {0.015, 0.001, -6}}, {1, {7, 8, 9}, {0, 0, 1}}};
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): some files take two lines
   for (const std::string_view text : {
            "-1 0.5 1 2 3 0.015 0.001 -6\n-1 1 7 8 9 0 0 1\n\n",
            "0.5 1 2 3 0.015 0.001 -6\n1 7 8 9 0 0 1",
@@ -39,8 +40,8 @@ TEST(BodyFile, EveryOrdinaryFormGivesTheSameBodies) {
            "Sun 0.5 1 2 3 0.015 0.001 -6\nEarth 1 7 8 9 0 0 1\n",
            "# X Y Z V_x V_y V_z Mass\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
            "x [pc],y [pc],z [pc],vx,vy,vz,mass,note\n1,2,3,0.015,0.001,-6,0.5,a\n7,8,9,0,0,1,1,b\n",
-           ("Pos.X,y_pos,z_m,vel_x,VelocityY,vz_km_s,masses\n1,2,3,0.015,0.001,-6,0.5\n7,8,9,0,0,1,"
-            "1"),
+           "Pos.X,y_pos,z_m,vel_x,VelocityY,vz_km_s,masses\n1,2,3,0.015,0.001,-6,0.5\n7,8,9,0,0,1,"
+           "1",
            "x y z u v w mass\nm m m m/s m/s m/s kg\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
            "Two bodies that we made last week\n0.5 1 2 3 0.015 0.001 -6\n1 7 8 9 0 0 1\n",
            "0,1,2,3,4,5,6\n0.5,1,2,3,0.015,0.001,-6\n1,7,8,9,0,0,1\n",
@@ -50,16 +51,17 @@ TEST(BodyFile, EveryOrdinaryFormGivesTheSameBodies) {
            "0.5 1 2 3 0.15-001 0.001 -6\n0.1+001 7 8 9 0 0 1\n",
            "# 1:x 2:y 3:z 4:vx 5:vy 6:vz 7:mass\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
            "% x y z vx vy vz m\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
-           ("# Column 1: x\n# Column 2: y\n# Column 3: z\n# Column 4: vx\n# Column 5: vy\n"
-            "# Column 6: vz\n# Column 7: mass of it\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n"),
-           ("X Position\tY Position\tZ Position\tX Velocity\tY Velocity\tZ Velocity\tMass\n"
-            "1\t2\t3\t0.015\t0.001\t-6\t0.5\n7\t8\t9\t0\t0\t1\t1\n"),
+           "# Column 1: x\n# Column 2: y\n# Column 3: z\n# Column 4: vx\n# Column 5: vy\n"
+           "# Column 6: vz\n# Column 7: mass of it\n1 2 3 0.015 0.001 -6 0.5\n7 8 9 0 0 1 1\n",
+           "X Position\tY Position\tZ Position\tX Velocity\tY Velocity\tZ Velocity\tMass\n"
+           "1\t2\t3\t0.015\t0.001\t-6\t0.5\n7\t8\t9\t0\t0\t1\t1\n",
            "x y z vx vy vz m\n\"1\" 1 2 3 0.015 0.001 -6 0.5\n\"2\" 7 8 9 0 0 1 1\n",
            "# the two bodies that we made yesterday\n0.5 1 2 3 0.015 0.001 -6\n1 7 8 9 0 0 1\n",
        }) {
     SCOPED_TRACE(text);
     EXPECT_EQ(read_text(text).bodies, expected);
   }
+  // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
 TEST(BodyFile, EachFaultIsNamedWithItsLine) {
