@@ -1,7 +1,7 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
-set(message_files device job result roofline worker workload)
+set(message_files device job result roofline words worker workload)
 set(service_files
   acceptance
   access
