@@ -13,6 +13,7 @@ set(service_files
   history
   hold
   import
+  predict
   record
   role
   service)
