@@ -28,7 +28,8 @@ double Parameters::real(const std::string& name) const {
 Precision Parameters::precision() const {
   using enum Precision;
   const std::map<std::string, Precision> named{{"fp16", fp16}, {"bf16", bf16}, {"tf32", tf32},
-                                               {"fp32", fp32}, {"fp64", fp64}, {"int32", int32}};
+                                               {"fp32", fp32}, {"fp64", fp64}, {"int32", int32},
+                                               {"fp8", fp8},   {"int8", int8}};
   return named.at(text("precision"));
 }
 

@@ -16,6 +16,8 @@ namespace {
 template <typename Visit>
 void with_entry_type(Precision precision, const Visit& visit) {
   switch (precision) {
+    case Precision::fp8:
+    case Precision::int8:
     case Precision::int32:  // not offered
       break;
     case Precision::fp32:

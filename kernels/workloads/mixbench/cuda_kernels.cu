@@ -148,6 +148,8 @@ void launch_cuda_mix(Precision precision, const void* tiles, const Traversal& tr
     });
   };
   switch (precision) {
+    case Precision::fp8:
+    case Precision::int8:
     case Precision::bf16:
     case Precision::tf32:  // not offered
       break;

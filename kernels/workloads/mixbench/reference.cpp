@@ -66,6 +66,8 @@ struct Integers {
 template <typename Function>
 auto in_arithmetic(Precision precision, const Function& function) {
   switch (precision) {
+    case Precision::fp8:
+    case Precision::int8:
     case Precision::bf16:
     case Precision::tf32:  // not offered
       break;

@@ -150,6 +150,8 @@ std::unique_ptr<Mixer> prepare_sycl(harness::Device& opened, const Contents& con
   };
   constexpr auto addend = static_cast<float>(real_addend);
   switch (contents.precision) {
+    case Precision::fp8:
+    case Precision::int8:
     case Precision::bf16:
     case Precision::tf32:  // not offered
       break;
