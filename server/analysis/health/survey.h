@@ -104,9 +104,7 @@ class Survey {
   [[nodiscard]] const UnofficialRuns& unjudged() const { return unjudged_; }
 
  private:
-  void drop_made_up_absences(const storage::ResultStore& results);
   void count_unofficial(const std::string& device, const storage::History& history);
-  void run_statistics();
 
   std::deque<Task> tasks_;
   Devices devices_;
