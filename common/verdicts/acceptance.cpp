@@ -32,12 +32,15 @@ std::vector<Expectation> read_expectations(const std::string& list) {
            suggest(one.key, keys));
     }
     const bool is_size = one.key.ends_with("memory");
-    if (is_size || one.key == "gpus" || one.key == "nvlinks" || one.key == "cores") {
-      one.number = (is_size ? parse_bytes(one.text) : parse_number(one.text)).value_or(-1);
-      if (one.number < 0 || (!is_size && one.number != std::floor(one.number))) {
+    const bool is_count = one.key == "gpus" || one.key == "nvlinks" || one.key == "cores";
+    std::istringstream choices(is_size || is_count ? one.text : "");
+    for (std::string choice; std::getline(choices, choice, '/');) {
+      const double number = (is_size ? parse_bytes(choice) : parse_number(choice)).value_or(-1);
+      if (number < 0 || (is_count && number != std::floor(number))) {
         fail(ErrorKind::invalid_input, "--expect {} takes {}, not '{:.80}'", one.key,
              is_size ? "a size, such as 80GB" : "a whole number", one.text);
       }
+      one.numbers.push_back(number);
     }
   }
   return expectations;

@@ -19,8 +19,8 @@ bool is_acceptance_suite(std::string_view suite);
 struct Expectation {
   std::string key;
   std::string text;
-  // Of a key that takes a count or a size.
-  double number = 0;
+  // Of a key that takes a count or a size: any one of these.
+  std::vector<double> numbers;
 };
 
 // From "gpus=4,model=H100". Throws invalid_input.

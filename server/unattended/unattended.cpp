@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/text/units.h"
 #include "server/base/clock.h"
 #include "server/unattended/notifier.h"
 #include "server/unattended/scheduled_run.h"
@@ -66,7 +67,10 @@ void Unattended::keep_schedule(const Schedule& schedule, const std::stop_token& 
       return;
     }
     const Duration left = schedule.start_within - std::chrono::seconds(now - due);
-    if (left <= 0s || memos_.beginning_with(memo)[memo] == std::to_string(due)) {
+    // A clock that is set back repeats no run. One that was days ahead was simply wrong.
+    const double ahead_s =
+        parse_number(memos_.beginning_with(memo)[memo]).value_or(0) - static_cast<double>(due);
+    if (left <= 0s || (ahead_s >= 0 && ahead_s < 86400)) {
       return;
     }
     memos_.apply({{memo, std::to_string(due)}});

@@ -59,6 +59,31 @@ TEST_F(AcceptCommand, AGpuThatNoDriverOffersFailsAndSoDoesASuitesMinimum) {
   EXPECT_THAT(outcome.out, HasSubstr("failed: gpu:0 lab/fake, gpu:1 lab/fake ("));
 }
 
+TEST_F(AcceptCommand, ABrakedGpuIsFaultyUntilItPassesThatCheck) {
+  const auto accept_with = [&](const std::string& telemetry) {
+    hardware.put("gpu1.result", R"({"telemetry": {"window_s": 1)" + telemetry + "}}");
+    return daemon.benchctl({"accept"});
+  };
+  ASSERT_TRUE(
+      exited(accept_with(R"(, "temperature_c": 60, "throttle_reasons": ["power_brake"])"), 4));
+  EXPECT_THAT(daemon.benchctl({"check", "--format", "slurm"}).out,
+              HasSubstr("gpu:1 faulty: power and cooling"));
+  ASSERT_TRUE(exited(accept_with(""), 0));
+  EXPECT_TRUE(exited(daemon.benchctl({"check"}), 4));
+  ASSERT_TRUE(exited(accept_with(R"(, "temperature_c": 60, "thermal_share": 0)"), 0));
+  EXPECT_TRUE(exited(daemon.benchctl({"check"}), 0));
+}
+
+TEST_F(AcceptCommand, JobsThatRunOutOfMemoryLeaveTheTestUnfinished) {
+  hardware.put(
+      "gpu1.result",
+      R"({"status": "RESULT_STATUS_FAILED", "failure_cause": "FAILURE_CAUSE_OUT_OF_MEMORY"})");
+  const Outcome outcome = daemon.benchctl({"accept"});
+  EXPECT_TRUE(exited(outcome, 1));
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("the whole test +not tested +these did not finish: gpu:1"));
+}
+
 TEST(AcceptOnAHub, EachNodeIsHeldToTheOthers) {
   const FakeHardware hardware;
   Lab lab(Network::relays);
@@ -67,6 +92,9 @@ TEST(AcceptOnAHub, EachNodeIsHeldToTheOthers) {
   const std::string suite =
       write_file(hardware / "lab.toml", "[[entry]]\nworkload = 'fake'\ndevice = 'cpu'");
   ASSERT_TRUE(exited(lab.hub.benchctl({"accept", "--node", "ant", "--suite", suite}), 0));
+  const Outcome last = lab.hub.benchctl({"accept", "--last", "--node", "ant,bee"});
+  EXPECT_TRUE(exited(last, 1));
+  EXPECT_THAT(last.out, HasSubstr("bee was not tested"));
   hardware.put("cpu.slowdown", "2");
   const Outcome outcome =
       lab.hub.benchctl({"accept", "--node", "bee", "--suite", suite, "--format", "json"});

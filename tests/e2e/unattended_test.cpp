@@ -157,6 +157,20 @@ TEST_F(UnattendedDaemon, AFaultInAnIdleGpusCountersIsDeliveredThroughARefusalAnd
   EXPECT_TRUE(receiver.taken()[1].cleared());
 }
 
+TEST_F(UnattendedDaemon, AFaultInTheCountersOutlastsARestartAndAReadingThatLacksIt) {
+  hardware.put("gpu1.counters", R"({"uncorrected_dram_errors": 2, "xids": {"119": 1}})");
+  start("");
+  ASSERT_TRUE(exited(daemon->benchctl({"check"}), 4));
+  hardware.put("gpu1.counters", R"({"unreadable_reason": "the driver does not answer"})");
+  restart("");
+  EXPECT_THAT(daemon->benchctl({"check"}).out,
+              AllOf(HasSubstr("2 uncorrected"), HasSubstr("Xid 119")));
+  hardware.put("gpu1.counters", R"({"uncorrected_dram_errors": 0})");
+  restart("");
+  EXPECT_THAT(daemon->benchctl({"check"}).out,
+              AllOf(Not(HasSubstr("uncorrected")), HasSubstr("Xid 119")));
+}
+
 TEST_F(UnattendedDaemon, AScheduledJobThatCannotStartInTimeIsCancelled) {
   start("");
   ASSERT_TRUE(exited(daemon->benchctl({"drain", "repairs"}), 0));

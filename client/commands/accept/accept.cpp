@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "benchd/v1/fleet.pb.h"
 #include "client/commands/accept/report.h"
 #include "client/output/progress.h"
 #include "client/session/files.h"
@@ -82,6 +83,18 @@ void fetch_acceptance(Context& context, const std::string& node_id, const std::s
   all.MergeFrom(context.client().call<v1::GetAcceptanceResponse>(request));
 }
 
+void add_untested_node(const std::string& name, const std::string& why,
+                       v1::GetAcceptanceResponse& all) {
+  v1::NodeAcceptance& node = *all.add_nodes();
+  node.set_node(name);
+  node.set_outcome(v1::OUTCOME_NOT_TESTED);
+  node.set_summary(fmt::format("{} was not tested: {}", name, why));
+  v1::AcceptanceCheck& check = *node.add_checks();
+  check.set_name("everything");
+  check.set_outcome(v1::OUTCOME_NOT_TESTED);
+  check.set_finding(why);
+}
+
 v1::GetAcceptanceResponse fetch_last(Context& context, const v1::SubmitJobsRequest& submission) {
   v1::GetAcceptanceRequest request;
   *request.mutable_nodes() = submission.nodes();
@@ -93,19 +106,16 @@ v1::GetAcceptanceResponse fetch_last(Context& context, const v1::SubmitJobsReque
   for (const v1::NodeAcceptance& node : listed.nodes()) {
     fetch_acceptance(context, node.node_id(), node.request_id(), all);
   }
+  const auto fleet = context.client().call<v1::ListNodesResponse>(v1::ListNodesRequest());
+  for (const v1::FleetNode& node : fleet.nodes()) {
+    const bool is_named = std::ranges::any_of(request.nodes(), [&](const std::string& name) {
+      return name == "all" ? !node.local() : name == node.name() || node.id().starts_with(name);
+    });
+    if (is_named && std::ranges::count(all.nodes(), node.id(), &v1::NodeAcceptance::node_id) == 0) {
+      add_untested_node(node.name(), "no test of it is stored", all);
+    }
+  }
   return all;
-}
-
-void add_untested_node(const std::string& name, const std::string& why,
-                       v1::GetAcceptanceResponse& all) {
-  v1::NodeAcceptance& node = *all.add_nodes();
-  node.set_node(name);
-  node.set_outcome(v1::OUTCOME_NOT_TESTED);
-  node.set_summary(fmt::format("{} was not tested: {}", name, why));
-  v1::AcceptanceCheck& check = *node.add_checks();
-  check.set_name("everything");
-  check.set_outcome(v1::OUTCOME_NOT_TESTED);
-  check.set_finding(why);
 }
 
 v1::GetAcceptanceResponse run_test(Context& context, const v1::SubmitJobsRequest& request) {

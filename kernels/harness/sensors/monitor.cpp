@@ -60,6 +60,8 @@ Observation Monitor::finish() {
     seen_.thermal_share = std::min(1.0, thermal_s / seen_.window_s);
   } else if (seen_.gauges.throttle_reasons.contains(throttle::thermal)) {
     seen_.thermal_share = thermal_share_.value();
+  } else if (last_.thermal_s) {
+    seen_.thermal_share = 0;
   }
   const double energy_j = growth(first_.energy_j, last_.energy_j).value_or(0);
   if (energy_j > 0 && seen_.window_s >= sensors_.shortest_energy_window_s()) {

@@ -14,10 +14,12 @@ namespace {
 
 // As in `check`.
 constexpr double most_thermal_share = 0.1;
-// Of its highest clock, for a GPU that gives no reason.
+// Of its highest clock, for a GPU that is not at its power limit.
 constexpr double least_share_of_clock = 0.7;
+constexpr double share_at_power_limit = 0.9;
 
-// Without these two, a device has not been tested.
+// Without these, a node has not been tested.
+constexpr const char* completion_check = "the whole test";
 constexpr const char* memory_check = "memory";
 constexpr const char* arithmetic_check = "arithmetic";
 
@@ -66,7 +68,7 @@ void examine_arithmetic(v1::NodeAcceptance& acceptance, const Candidate& candida
 }
 
 void examine_heat(v1::NodeAcceptance& acceptance, const Candidate& candidate) {
-  Examination check(acceptance, "power and cooling", &candidate.device);
+  Examination check(acceptance, power_check, &candidate.device);
   const v1::Result* result = candidate.result_of("burn");
   if (result == nullptr || !result->telemetry().has_temperature_c()) {
     check.leave_untested("no temperature was read under load");
@@ -87,23 +89,54 @@ void examine_heat(v1::NodeAcceptance& acceptance, const Candidate& candidate) {
   };
   const double highest_hz = candidate.device.spec().clock_hz();
   // Only NVML gives the reasons for a low clock.
-  const bool is_unexplained =
-      result->backend() == "cuda" && !saw("power_cap") && !saw("thermal_regulation");
+  const bool has_reasons = result->backend() == "cuda";
+  const bool is_slow = has_reasons && clock_hz > 0 && clock_hz < least_share_of_clock * highest_hz;
+  const bool was_hot = saw("thermal") || saw("thermal_regulation");
+  // A card that overheats may have met its power limit first.
+  const bool is_at_limit =
+      saw("power_cap") && (power_w <= 0 || power_w >= share_at_power_limit * seen.power_limit_w());
+  const char* cool_it = "check the fans, the airflow and the heat sink's seat";
   if (saw("power_brake")) {
     check.fail(finding + "; the power supply braked it",
                "check the supplies, and the card's power cables");
   } else if (seen.thermal_share() >= most_thermal_share) {
     check.fail(fmt::format("{}; heat slowed it for {:.0f}% of the time", finding,
                            100 * seen.thermal_share()),
-               "check the fans, the airflow and the heat sink's seat");
-  } else if (is_unexplained && clock_hz > 0 && clock_hz < least_share_of_clock * highest_hz) {
+               cool_it);
+  } else if (is_slow && was_hot && !is_at_limit) {
+    check.fail(fmt::format("{} of {}: heat holds it down", finding, format_rate(highest_hz, "Hz")),
+               cool_it);
+  } else if (is_slow && !saw("power_cap")) {
     check.fail(fmt::format("{} of {}, though neither power nor heat limits it", finding,
                            format_rate(highest_hz, "Hz")),
                saw("hardware_slowdown") ? "the board slowed it: check its power cables and supply"
                                         : "its clock may be locked: sudo nvidia-smi -rgc");
+  } else if (result->status() != v1::RESULT_STATUS_OK) {
+    check.leave_untested(finding + ", but the load did not run to its end");
+  } else if (!has_reasons && !seen.has_thermal_share()) {
+    check.leave_untested(finding + ", but whether heat slowed it cannot be read");
   } else {
-    const bool was_hot = saw("thermal") || saw("thermal_regulation");
     check.pass(was_hot ? finding + "; heat held its clock down at times" : finding);
+  }
+}
+
+// A job that failed for a wrong result, or through its device, has failed a check of its own.
+void examine_completion(v1::NodeAcceptance& acceptance, std::span<const v1::Job> unsuccessful) {
+  std::vector<std::string> unfinished;
+  for (const v1::Job& job : unsuccessful) {
+    const bool has_own_check = std::ranges::any_of(acceptance.results(), [&](const auto& result) {
+      return result.job_id() == job.id() && (result.status() == v1::RESULT_STATUS_INVALID ||
+                                             result.failure_cause() == v1::FAILURE_CAUSE_DEVICE ||
+                                             result.failure_cause() == v1::FAILURE_CAUSE_NO_DEVICE);
+    });
+    if (!has_own_check) {
+      unfinished.push_back(fmt::format("{} {} ({})", job.device().name(), job.spec().suite_entry(),
+                                       last_word(v1::JobState_Name(job.state()))));
+    }
+  }
+  if (!unfinished.empty()) {
+    Examination(acceptance, completion_check)
+        .leave_untested("these did not finish: " + some_of(unfinished));
   }
 }
 
@@ -117,7 +150,8 @@ void conclude(v1::NodeAcceptance& acceptance) {
       ++passed;
     } else if (check.outcome() == v1::OUTCOME_FAILED) {
       failed.push_back(name);
-    } else if (check.name() == memory_check || check.name() == arithmetic_check) {
+    } else if (check.name() == memory_check || check.name() == arithmetic_check ||
+               check.name() == completion_check) {
       lacking.push_back(name);
     }
   }
@@ -138,7 +172,8 @@ void conclude(v1::NodeAcceptance& acceptance) {
 
 }  // namespace
 
-void judge_acceptance(v1::NodeAcceptance& acceptance, const FindPeers& find_peers) {
+void judge_acceptance(v1::NodeAcceptance& acceptance, const FindPeers& find_peers,
+                      std::span<const v1::Job> unsuccessful) {
   std::vector<Candidate> all;
   for (const v1::Device& device : acceptance.devices()) {
     all.push_back({device, {}});
@@ -166,6 +201,7 @@ void judge_acceptance(v1::NodeAcceptance& acceptance, const FindPeers& find_peer
     examine_speeds(acceptance, candidate, find_peers);
     examine_counters(acceptance, candidate, all);
   }
+  examine_completion(acceptance, unsuccessful);
   Examination(acceptance, "NVLink bandwidth")
       .leave_untested("benchd copies nothing between GPUs; nvbandwidth and nccl-tests do");
   Examination(acceptance, "InfiniBand bandwidth")

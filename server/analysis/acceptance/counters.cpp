@@ -51,7 +51,7 @@ class Readings {
   }
 
   void examine_pcie() {
-    Examination check(acceptance_, "PCIe link", &candidate_.device);
+    Examination check(acceptance_, pcie_check, &candidate_.device);
     const std::uint64_t replays = rise(before_.pcie_replays(), after_.pcie_replays());
     const std::uint64_t corrected =
         rise(before_.pcie_corrected_errors(), after_.pcie_corrected_errors());
@@ -75,9 +75,14 @@ class Readings {
                                      seen("pcie_max_generation")));
       }
     }
+    const auto counted = [](bool is_readable, std::uint64_t count) {
+      return is_readable ? std::to_string(count) : "uncounted";
+    };
     const std::string errors =
-        fmt::format("{} replays, {} corrected and {} uncorrected errors in the test", replays,
-                    corrected, uncorrected);
+        fmt::format("{} replays, {} corrected and {} uncorrected errors in the test",
+                    counted(after_.has_pcie_replays(), replays),
+                    counted(after_.has_pcie_corrected_errors(), corrected),
+                    counted(after_.has_pcie_uncorrected_errors(), uncorrected));
     if (uncorrected > 0 || is_too_many(std::max(replays, corrected)) ||
         (!faults.empty() && replays > 0)) {
       faults.push_back(errors);
@@ -88,21 +93,21 @@ class Readings {
     } else if (link.empty()) {
       check.leave_untested("the state of its link cannot be read");
     } else {
-      const bool is_counted = after_.has_pcie_replays() && after_.has_pcie_corrected_errors();
-      check.pass(fmt::format("{}, the most that both ends can do; {}", link,
-                             is_counted ? errors : "not all of its errors can be counted"));
+      check.pass(fmt::format("{}, the most that both ends can do; {}", link, errors));
     }
   }
 
   void examine_nvlinks(std::span<const Candidate> all) {
     std::uint32_t usual = before_.nvlinks_up();
+    // Whoever says how many there should be knows which cards are bridged.
+    const bool is_told = acceptance_.expected().find("nvlinks=") != std::string::npos;
     for (const Candidate& other : all) {
-      if (other.device.model() == candidate_.device.model()) {
+      if (!is_told && other.device.model() == candidate_.device.model()) {
         usual = std::max(usual, other.counters_after().nvlinks_up());
       }
     }
-    Examination check(acceptance_, "NVLink state", &candidate_.device);
-    if (!after_.has_nvlinks()) {
+    Examination check(acceptance_, nvlink_check, &candidate_.device);
+    if (!after_.has_nvlinks() && (usual == 0 || !was_read(after_))) {
       check.leave_untested("its driver shows no NVLink");
       return;
     }
@@ -113,7 +118,9 @@ class Readings {
                                                : "their errors cannot be counted");
     const char* remedy = "reseat the bridge or the module, and see that the fabric manager runs";
     if (after_.nvlinks_up() < usual) {
-      check.fail(fmt::format("{}; it or another of its model had {} up", finding, usual), remedy);
+      check.fail(fmt::format("{}; it or another of its model had {} up", finding, usual),
+                 fmt::format("{}; if it is not meant to be linked, say --expect nvlinks={}/{}",
+                             remedy, after_.nvlinks_up(), usual));
     } else if (is_too_many(errors)) {
       check.fail(finding, remedy);
     } else if (after_.nvlinks_up() == after_.nvlinks()) {

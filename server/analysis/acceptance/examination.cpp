@@ -15,6 +15,10 @@ std::string command_for(const v1::Result& result, const std::string& more_flags)
   std::string command =
       fmt::format("benchctl run {} --device {} --backend {}", shell_word(result.workload()),
                   shell_word(result.device().name()), shell_word(result.backend()));
+  for (const auto& [flag, value] :
+       {std::pair("platform", result.platform()), std::pair("variant", result.variant())}) {
+    command += value.empty() ? "" : fmt::format(" --{}={}", flag, shell_word(value));
+  }
   for (const auto& [name, value] :
        std::map<std::string, std::string>(result.params().begin(), result.params().end())) {
     // A file is listed by its name among the details.

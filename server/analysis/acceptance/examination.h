@@ -48,6 +48,11 @@ Value value_in(const google::protobuf::Map<std::string, Value>& values, const st
   return values.contains(key) ? values.at(key) : Value{};
 }
 
+// If so, a counter that it lacks does not exist.
+inline bool was_read(const v1::HealthCounters& counters) {
+  return counters.has_read_at() && counters.unreadable_reason().empty();
+}
+
 bool has_flag(const v1::Result& result, const std::string& flag);
 
 // Each is in the file of its name.

@@ -35,17 +35,20 @@ struct Holding {
 Holding holding_of(const Expectation& expected, const Candidate& one) {
   const v1::DeviceSpec& spec = one.device.spec();
   const auto count = [&](std::uint32_t found) {
-    return Holding{std::to_string(found), found == expected.number};
+    return Holding{std::to_string(found), std::ranges::count(expected.numbers, found) > 0};
   };
   if (expected.key.ends_with("memory")) {
     const auto bytes = static_cast<double>(spec.memory_bytes());
-    return {format_bytes(bytes), bytes >= least_share_of_memory * expected.number};
+    return {format_bytes(bytes),
+            bytes >= least_share_of_memory * std::ranges::min(expected.numbers)};
   }
   if (expected.key == "cores") {
     return count(spec.compute_units());
   }
   if (expected.key == "nvlinks") {
-    return count(one.counters_after().nvlinks_up());
+    const v1::HealthCounters& counters = one.counters_after();
+    return counters.has_nvlinks() || was_read(counters) ? count(counters.nvlinks_up())
+                                                        : Holding{"unknown", false};
   }
   if (expected.key == "driver") {
     const std::string version =
@@ -64,8 +67,9 @@ void examine_expectation(v1::NodeAcceptance& acceptance, const Expectation& expe
   if (expected.key == "gpus") {
     const std::size_t count = count_gpus(all);
     const std::string finding = fmt::format("the drivers offer {}", count);
-    static_cast<double>(count) == expected.number ? check.pass(finding)
-                                                  : check.fail(finding, remedy);
+    std::ranges::count(expected.numbers, static_cast<double>(count)) > 0
+        ? check.pass(finding)
+        : check.fail(finding, remedy);
     return;
   }
   const bool is_of_cpu =
@@ -128,7 +132,8 @@ void examine_inventory(v1::NodeAcceptance& acceptance, std::span<const Candidate
     Examination(acceptance, "expected").fail(error.what(), "mend it, and run the test again");
   }
   examine_bus(acceptance, all, std::ranges::any_of(expectations, [&](const Expectation& one) {
-                return one.key == "gpus" && one.number == static_cast<double>(count_gpus(all));
+                return one.key == "gpus" &&
+                       std::ranges::count(one.numbers, static_cast<double>(count_gpus(all))) > 0;
               }));
   for (const Expectation& expected : expectations) {
     examine_expectation(acceptance, expected, all);

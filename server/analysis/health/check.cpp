@@ -236,11 +236,15 @@ v1::DeviceVerdict judge_in_fleet(const DeviceSeries& series, const storage::Stor
 }
 
 // They are the device's present state, so nobody can accept them.
-void judge_counters(const Roster::Entry* entry, v1::DeviceVerdict& device) {
+void judge_counters(const Roster::Entry* entry, const FleetView& fleet, v1::DeviceVerdict& device) {
   if (entry == nullptr || entry->gone != nullptr) {
     return;
   }
-  const auto faults = counter_faults(*entry->device, entry->device->counters());
+  std::vector<CounterFault> faults = counter_faults(*entry->device, entry->device->counters());
+  for (auto [one, end] = fleet.failed_checks.equal_range(entry->device->id()); one != end; ++one) {
+    faults.push_back({.finding = fmt::format("{} ({})", one->second.name(), one->second.finding()),
+                      .remedy = one->second.remedy() + "; then run 'benchctl accept' again"});
+  }
   if (faults.empty()) {
     return;
   }
@@ -260,7 +264,7 @@ void judge_counters(const Roster::Entry* entry, v1::DeviceVerdict& device) {
 }
 
 // Also for devices on which no suite has run.
-void add_counter_verdicts(const Roster& roster, const v1::CheckScope& scope,
+void add_counter_verdicts(const Roster& roster, const FleetView& fleet, const v1::CheckScope& scope,
                           v1::CheckHealthResponse& response) {
   if (!scope.workload().empty() || !scope.series_key().empty()) {
     return;
@@ -268,12 +272,12 @@ void add_counter_verdicts(const Roster& roster, const v1::CheckScope& scope,
   std::set<std::string> judged;
   for (v1::DeviceVerdict& device : *response.mutable_devices()) {
     judged.insert(device.device().id());
-    judge_counters(roster.find(device.device().id()), device);
+    judge_counters(roster.find(device.device().id()), fleet, device);
   }
   for (const auto& [id, entry] : roster.entries()) {
     v1::DeviceVerdict device;
     if (!judged.contains(id) && scope_covers(scope, entry)) {
-      judge_counters(&entry, device);
+      judge_counters(&entry, fleet, device);
     }
     if (device.needs_attention()) {
       name_as_listed(entry, device);
@@ -402,7 +406,7 @@ v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const Fleet
                                  : "no suite run matches"));
   }
   add_devices_without_runs(roster, fleet, request, response);
-  add_counter_verdicts(roster, request.scope(), response);
+  add_counter_verdicts(roster, fleet, request.scope(), response);
   note_stale_nodes(fleet, request.scope(), response);
   sort_gravest_first(*response.mutable_devices());
   group_by_cause(response);
@@ -416,7 +420,7 @@ Findings find_for_comparisons(const storage::Storage& storage, const FleetView& 
   Findings findings;
   for (const DeviceSeries& series : series_in_scope(storage, survey, {})) {
     v1::DeviceVerdict device = judge_in_fleet(series, storage, roster, fleet, {});
-    judge_counters(roster.find(device.device().id()), device);
+    judge_counters(roster.find(device.device().id()), fleet, device);
     device.clear_series();
     findings.devices.emplace(identities.on_its_machine(series.front()->series), device);
     for (const WatchedSeries* watched : series) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "benchd/v1/acceptance.pb.h"
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/fleet.pb.h"
 #include "storage/admin/storage.h"
@@ -20,6 +21,8 @@ struct FleetView {
   v1::ListNodesResponse nodes;
   std::vector<v1::Workload> workloads;
   google::protobuf::Timestamp now;
+  // By device id: what its last acceptance tests found of its power, cooling and links.
+  std::multimap<std::string, v1::AcceptanceCheck> failed_checks;
 };
 
 v1::CheckHealthResponse check_fleet(const storage::Storage& storage, const FleetView& fleet,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <map>
+#include <ranges>
 
 #include "common/error.h"
 #include "common/verdicts/acceptance.h"
@@ -26,18 +27,24 @@ std::vector<v1::Result> first_page(const storage::Storage& storage, const v1::Re
   return {page.results().begin(), page.results().end()};
 }
 
-// Empty if the node has had none.
-std::string newest_request(const storage::Storage& storage, const std::string& node_id) {
-  v1::Result newest;
+// So many of each level, the newest first.
+std::vector<v1::Result> newest_results(const storage::Storage& storage, const std::string& node_id,
+                                       std::uint32_t count) {
+  std::vector<v1::Result> newest;
   v1::ResultFilter filter;
   filter.set_node(node_id);
   for (const std::string_view suite : acceptance_suites) {
     filter.set_suite(std::string(suite));
-    for (const v1::Result& result : first_page(storage, filter, 1)) {
-      newest = result.order() > newest.order() ? result : newest;
-    }
+    std::ranges::move(first_page(storage, filter, count), std::back_inserter(newest));
   }
-  return newest.request_id();
+  std::ranges::sort(newest, std::greater(), [](const v1::Result& one) { return one.order(); });
+  return newest;
+}
+
+// An empty one if the node has had no test.
+v1::Result newest_result(const storage::Storage& storage, const std::string& node_id) {
+  const std::vector<v1::Result> newest = newest_results(storage, node_id, 1);
+  return newest.empty() ? v1::Result() : newest.front();
 }
 
 void add_results(const storage::Storage& storage, bool with_timelines,
@@ -82,19 +89,20 @@ void add_devices(const v1::FleetNode& node, v1::NodeAcceptance& acceptance) {
   }
 }
 
-bool is_still_running(const Service& service, const v1::NodeAcceptance& acceptance) {
+std::vector<v1::Job> jobs_in(std::initializer_list<v1::JobState> states, const Service& service,
+                             const v1::NodeAcceptance& acceptance) {
+  std::vector<v1::Job> jobs;
   v1::ListJobsRequest query;
-  query.add_states(v1::JOB_STATE_QUEUED);
-  query.add_states(v1::JOB_STATE_RUNNING);
+  query.mutable_states()->Add(states.begin(), states.end());
   query.set_node(acceptance.node_id());
   do {
     const v1::ListJobsResponse page = service.list_jobs(query);
-    if (std::ranges::count(page.jobs(), acceptance.request_id(), &v1::Job::request_id) > 0) {
-      return true;
-    }
+    std::ranges::copy_if(page.jobs(), std::back_inserter(jobs), [&](const v1::Job& job) {
+      return job.request_id() == acceptance.request_id();
+    });
     query.set_page_token(page.next_page_token());
   } while (!query.page_token().empty());
-  return false;
+  return jobs;
 }
 
 void describe_test(bool has_ended, v1::NodeAcceptance& acceptance) {
@@ -112,11 +120,60 @@ void describe_test(bool has_ended, v1::NodeAcceptance& acceptance) {
   }
 }
 
+// A test that did not get as far as a check leaves an earlier one's outcome standing.
+std::vector<v1::AcceptanceCheck> find_standing_failures(const storage::Storage& storage,
+                                                        const v1::FleetNode& node) {
+  // Some tests of a node with eight GPUs.
+  constexpr std::uint32_t most_results = 200;
+  std::vector<v1::NodeAcceptance> tests;
+  const std::vector<v1::Result> results = newest_results(storage, node.id(), most_results);
+  for (const v1::Result& result : std::views::reverse(results)) {
+    if (!result.unofficial()) {
+      auto test = std::ranges::find(tests, result.request_id(), &v1::NodeAcceptance::request_id);
+      v1::NodeAcceptance& own = test == tests.end() ? tests.emplace_back() : *test;
+      own.set_request_id(result.request_id());
+      *own.add_results() = result;
+    }
+  }
+  std::vector<v1::AcceptanceCheck> failures;
+  for (v1::NodeAcceptance& test : tests) {
+    add_devices(node, test);
+    describe_test(/*has_ended=*/true, test);
+    judge_acceptance(test, [](const v1::Result&) { return std::vector<v1::Result>(); });
+    for (const v1::AcceptanceCheck& check : test.checks()) {
+      const std::string& name = check.name();
+      // A card that is meant to have no links never passes theirs.
+      if (check.outcome() == v1::OUTCOME_NOT_TESTED &&
+          (name != nvlink_check || test.expected().find("nvlinks=") == std::string::npos)) {
+        continue;
+      }
+      std::erase_if(failures, [&](const v1::AcceptanceCheck& earlier) {
+        return earlier.name() == name && earlier.device().id() == check.device().id();
+      });
+      if (check.outcome() == v1::OUTCOME_FAILED &&
+          (name == power_check || name == pcie_check || name == nvlink_check)) {
+        failures.push_back(check);
+      }
+    }
+  }
+  return failures;
+}
+
 bool is_named(const v1::FleetNode& node, const std::string& name) {
   return name == "all" || name == node.name() || (!name.empty() && node.id().starts_with(name));
 }
 
 }  // namespace
+
+const std::vector<v1::AcceptanceCheck>& Service::standing_failures(
+    const v1::FleetNode& node) const {
+  auto& [judged_id, failures] = standing_failures_[node.id()];
+  if (const std::string id = newest_result(engine_.storage, node.id()).id(); id != judged_id) {
+    failures = find_standing_failures(engine_.storage, node);
+    judged_id = id;
+  }
+  return failures;
+}
 
 v1::GetAcceptanceResponse Service::get_acceptance(const v1::GetAcceptanceRequest& request) const {
   const v1::ListNodesResponse fleet = list_nodes({});
@@ -147,21 +204,25 @@ v1::GetAcceptanceResponse Service::get_acceptance(const v1::GetAcceptanceRequest
     acceptance.set_node(node.name());
     acceptance.set_node_id(node.id());
     acceptance.set_request_id(request.request_id().empty()
-                                  ? newest_request(engine_.storage, node.id())
+                                  ? newest_result(engine_.storage, node.id()).request_id()
                                   : request.request_id());
     if (acceptance.request_id().empty()) {
       continue;
     }
     // First, or a job could end in between and leave its result out.
     const bool has_ended =
-        node.state() == v1::NODE_STATE_PUSHED || !is_still_running(*this, acceptance);
+        node.state() == v1::NODE_STATE_PUSHED ||
+        jobs_in({v1::JOB_STATE_QUEUED, v1::JOB_STATE_RUNNING}, *this, acceptance).empty();
     add_results(engine_.storage, request.with_results(), acceptance);
     if (acceptance.results().empty()) {
       continue;
     }
     add_devices(node, acceptance);
     describe_test(has_ended, acceptance);
-    judge_acceptance(acceptance, find_peers);
+    judge_acceptance(
+        acceptance, find_peers,
+        jobs_in({v1::JOB_STATE_FAILED, v1::JOB_STATE_CANCELLED, v1::JOB_STATE_INTERRUPTED}, *this,
+                acceptance));
     if (!request.with_results()) {
       acceptance.clear_results();
     }

@@ -16,9 +16,15 @@ FleetView fleet_view_of(const Service& service) {
   v1::ListWorkloadsRequest everywhere;
   everywhere.add_nodes("all");
   const v1::ListWorkloadsResponse listed = service.list_workloads(everywhere);
-  return {.nodes = service.list_nodes({}),
-          .workloads = {listed.workloads().begin(), listed.workloads().end()},
-          .now = timestamp_now()};
+  FleetView fleet{.nodes = service.list_nodes({}),
+                  .workloads = {listed.workloads().begin(), listed.workloads().end()},
+                  .now = timestamp_now()};
+  for (const v1::FleetNode& node : fleet.nodes.nodes()) {
+    for (const v1::AcceptanceCheck& check : service.standing_failures(node)) {
+      fleet.failed_checks.emplace(check.device().id(), check);
+    }
+  }
+  return fleet;
 }
 
 std::mutex& survey_mutex() {

@@ -44,7 +44,7 @@ struct Engine {
   Fleet fleet{storage, node};
   const WorkerHost workers;
   EventFeed feed;
-  CounterBoard counters;
+  CounterBoard counters{storage.memos};
   EventLoop loop;
   Activity activity;
   Dispatcher dispatcher;

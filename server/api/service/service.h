@@ -85,6 +85,10 @@ class Service {
   [[nodiscard]] std::string verdicts_version() const;
   [[nodiscard]] v1::GetAcceptanceResponse get_acceptance(
       const v1::GetAcceptanceRequest& request) const;
+  // The checks of power, cooling and links that failed in an official test and have not passed
+  // since. One thread at a time.
+  [[nodiscard]] const std::vector<v1::AcceptanceCheck>& standing_failures(
+      const v1::FleetNode& node) const;
   v1::AcceptBaselineResponse accept_baseline(const Caller& caller,
                                              const v1::AcceptBaselineRequest& request);
   v1::UndoAcceptanceResponse undo_acceptance(const Caller& caller,
@@ -122,6 +126,9 @@ class Service {
   Engine& engine_;
   mutable std::shared_ptr<const Findings> findings_;
   mutable std::string findings_version_;
+  // By node id, with the id of the newest result that they rest on.
+  mutable std::map<std::string, std::pair<std::string, std::vector<v1::AcceptanceCheck>>>
+      standing_failures_;
 };
 
 }  // namespace benchd::server

@@ -4,11 +4,51 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 
+#include "common/model/json.h"
 #include "common/model/worker_protocol.h"
 #include "server/node/workers/worker_process.h"
 
 namespace benchd::server {
+namespace {
+
+constexpr std::string_view counters_memo = "counters/";
+
+v1::HealthCounters faults_in(const v1::HealthCounters& counters) {
+  v1::HealthCounters faults;
+  if (counters.uncorrected_sram_errors() > 0) {
+    faults.set_uncorrected_sram_errors(counters.uncorrected_sram_errors());
+  }
+  if (counters.uncorrected_dram_errors() > 0) {
+    faults.set_uncorrected_dram_errors(counters.uncorrected_dram_errors());
+  }
+  if (counters.row_remapping_pending()) {
+    faults.set_row_remapping_pending(true);
+  }
+  if (counters.row_remapping_failed()) {
+    faults.set_row_remapping_failed(true);
+  }
+  if (!counters.recovery_action().empty()) {
+    faults.set_recovery_action(counters.recovery_action());
+  }
+  *faults.mutable_xids() = counters.xids();
+  return faults;
+}
+
+}  // namespace
+
+CounterBoard::CounterBoard(storage::MemoStore& memos) : memos_(memos) {
+  timespec uptime{};
+  ::clock_gettime(CLOCK_BOOTTIME, &uptime);
+  for (const auto& [name, json] : memos_.beginning_with(std::string(counters_memo))) {
+    v1::HealthCounters faults;
+    parse_json(json, faults);
+    if (faults.read_at().seconds() >= std::time(nullptr) - uptime.tv_sec) {
+      by_device_[name.substr(counters_memo.size())] = faults;
+    }
+  }
+}
 
 void CounterBoard::note(const std::string& device_id, v1::HealthCounters counters) {
   if (!std::isfinite(counters.memory_temperature_c())) {
@@ -20,7 +60,19 @@ void CounterBoard::note(const std::string& device_id, v1::HealthCounters counter
     std::uint32_t& now = (*counters.mutable_xids())[xid];
     now = std::max(now, count);
   }
-  known = std::move(counters);
+  v1::HealthCounters faults = faults_in(known);
+  const std::string stored = reproducible_bytes(faults);
+  faults.set_lost(known.lost() && !counters.unreadable_reason().empty());
+  faults.MergeFrom(counters);
+  known = std::move(faults);
+  if (v1::HealthCounters memo = faults_in(known); reproducible_bytes(memo) != stored) {
+    memo.mutable_read_at()->set_seconds(std::time(nullptr));
+    try {
+      memos_.apply({{std::string(counters_memo) + device_id, to_json_line(memo)}});
+    } catch (const std::exception& error) {
+      spdlog::warn("a fault in the counters may not outlast a restart: {}", error.what());
+    }
+  }
 }
 
 void CounterBoard::add_to(v1::Device& device) const {

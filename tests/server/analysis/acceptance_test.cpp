@@ -126,6 +126,56 @@ TEST_F(Acceptances, AGpuWithoutPeersIsHeldToWhatItSaysOfItself) {
   EXPECT_THAT(lines_of(judged(), v1::OUTCOME_FAILED), testing::HasSubstr("neither power nor heat"));
 }
 
+TEST_F(Acceptances, HeatThatHoldsTheClockFarDownFailsUnlessPowerIsAtItsLimitToo) {
+  const auto hot = [&](const char* watts) {
+    return judged("gpu-burn",
+                  fmt::format("outputs {{ key: 'steady_power_w' value: {} }} telemetry {{ "
+                              "power_limit_w: 700 throttle_reasons: 'thermal_regulation' }}",
+                              watts));
+  };
+  EXPECT_THAT(lines_of(hot("250"), v1::OUTCOME_FAILED), testing::HasSubstr("heat holds it down"));
+  EXPECT_EQ(hot("667").outcome(), v1::OUTCOME_PASSED);
+}
+
+TEST_F(Acceptances, CoolingPassesOnlyWhereItCouldHaveFailed) {
+  for (const char* change : {"backend: 'opencl'", "status: RESULT_STATUS_FAILED"}) {
+    EXPECT_THAT(lines_of(judged("gpu-burn", change), v1::OUTCOME_NOT_TESTED),
+                testing::HasSubstr("gpu:1 power and cooling"));
+  }
+  EXPECT_THAT(lines_of(judged("gpu-burn", "backend: 'opencl' telemetry { thermal_share: 0 }"),
+                       v1::OUTCOME_PASSED),
+              testing::HasSubstr("gpu:1 power and cooling"));
+}
+
+TEST_F(Acceptances, AGpuWithoutItsSiblingsLinksFailsUnlessThatIsExpected) {
+  for (v1::Result& result : *node.mutable_results()) {
+    v1::Telemetry& seen = *result.mutable_telemetry();
+    for (auto* counters : {seen.mutable_counters_before(), seen.mutable_counters_after()}) {
+      counters->mutable_read_at();
+      if (result.device().id() == "gpu:1") {
+        counters->clear_nvlinks();
+        counters->clear_nvlinks_up();
+      }
+    }
+  }
+  EXPECT_THAT(judged().summary(), testing::HasSubstr("failed: gpu:1 NVLink state ("));
+  node.set_expected("nvlinks=0/18");
+  EXPECT_EQ(judged().outcome(), v1::OUTCOME_PASSED);
+  EXPECT_THAT(
+      lines_of(judged("transfer", "telemetry { counters_after { unreadable_reason: 'x' } }"),
+               v1::OUTCOME_FAILED),
+      testing::HasSubstr("gpu:1: unknown"));
+}
+
+TEST_F(Acceptances, ATestOfWhichAJobDidNotFinishDoesNotPass) {
+  const std::array jobs{message<v1::Job>(
+      "id: 'j' state: JOB_STATE_CANCELLED device { name: 'gpu:0' } spec { suite_entry: 'lab/x' }")};
+  judge_acceptance(node, [&](const v1::Result&) { return elsewhere; }, jobs);
+  EXPECT_THAT(node.summary(), testing::HasSubstr("not accepted, for want of the whole test"));
+  EXPECT_THAT(lines_of(node, v1::OUTCOME_NOT_TESTED),
+              testing::HasSubstr("gpu:0 lab/x (cancelled)"));
+}
+
 TEST_F(Acceptances, WhatCouldNotBeTestedDoesNotPass) {
   for (const char* change :
        {"flags: 'partial'",
