@@ -8,6 +8,7 @@
 #include <span>
 
 #include "client/output/labels.h"
+#include "client/output/memory_levels.h"
 #include "client/output/table.h"
 #include "client/output/text.h"
 #include "common/text/units.h"
@@ -89,6 +90,12 @@ class SuiteSummary {
     } else {
       print_devices_side_by_side(console);
     }
+    std::vector<const v1::Result*> results;
+    results.reserve(report_.results.size());
+    for (const v1::Result& result : report_.results) {
+      results.push_back(&result);
+    }
+    print_levels_found(results, console);
     print_remarks(console);
   }
 

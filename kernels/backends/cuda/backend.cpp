@@ -31,10 +31,14 @@ std::map<std::string, int> multiply_adds_per_cycle(const std::string& architectu
       {"sm_75", {{"fp16", 128}, {"fp32", 64}, {"fp64", 2}, {"int32", 64}}},
       {"sm_80", {{"fp16", 256}, {"fp32", 64}, {"fp64", 32}, {"int32", 64}}},
       {"sm_86", {{"fp16", 128}, {"fp32", 128}, {"fp64", 2}, {"int32", 64}}},
+      {"sm_87", {{"fp16", 256}, {"fp32", 128}, {"fp64", 2}, {"int32", 64}}},
       {"sm_89", {{"fp16", 128}, {"fp32", 128}, {"fp64", 2}, {"int32", 64}}},
       {"sm_90", {{"fp16", 256}, {"fp32", 128}, {"fp64", 64}, {"int32", 64}}},
       {"sm_100", {{"fp32", 128}, {"fp64", 64}}},
-      {"sm_120", {{"fp32", 128}, {"fp64", 2}}}};
+      {"sm_103", {{"fp32", 128}, {"fp64", 2}}},
+      {"sm_110", {{"fp32", 128}, {"fp64", 2}}},
+      {"sm_120", {{"fp32", 128}, {"fp64", 2}}},
+      {"sm_121", {{"fp32", 128}, {"fp64", 2}}}};
   const auto found = known.find(architecture);
   return found == known.end() ? std::map<std::string, int>{} : found->second;
 }

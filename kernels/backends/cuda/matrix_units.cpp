@@ -6,17 +6,21 @@
 namespace benchd::cuda {
 namespace {
 
-// In the order of MatrixFormat, from NVIDIA's papers on each architecture. GeForce cards are held
+// In the order of MatrixFormat, from NVIDIA's papers and data sheets. GeForce cards are held
 // to half of these where they sum in fp32.
 const std::map<int, std::array<int, matrix_formats.size()>> matrix_rates{
     {70, {0, 0, 512, 0, 0, 0}},
     {75, {0, 0, 512, 0, 0, 1024}},
     {80, {64, 512, 1024, 1024, 0, 2048}},
     {86, {0, 256, 512, 512, 0, 1024}},
+    {87, {0, 512, 1024, 1024, 0, 2048}},
     {89, {0, 256, 512, 512, 1024, 1024}},
     {90, {128, 1024, 2048, 2048, 4096, 4096}},
     {100, {64, 2048, 4096, 4096, 8192, 8192}},
-    {120, {0, 256, 512, 512, 1024, 1024}}};
+    {103, {0, 2048, 4096, 4096, 8192, 256}},
+    {110, {0, 2048, 4096, 4096, 8192, 8192}},
+    {120, {0, 256, 512, 512, 1024, 1024}},
+    {121, {0, 256, 512, 512, 1024, 1024}}};
 
 }  // namespace
 

@@ -9,7 +9,7 @@ if(BENCHD_HAS_CUDA)
   set_target_properties(benchd_tensor_wgmma PROPERTIES CUDA_ARCHITECTURES 90a-real)
 
   benchd_library(benchd_tensor_cuda
-    SOURCES cuda.cpp cuda_mma.cu
+    SOURCES cuda.cpp cuda_mma.cu cuda_volta.cu
     LIBRARIES benchd_tensor benchd_tensor_wgmma benchd_cuda)
   # Ada runs Ampere's code, which has no fp8.
   if(CMAKE_CUDA_ARCHITECTURES MATCHES "8[06]" AND NOT CMAKE_CUDA_ARCHITECTURES MATCHES 89)

@@ -67,7 +67,7 @@ bool suits_wgmma(const v1::WorkerDevice& device, MatrixFormat format) {
          format != MatrixFormat::fp64;
 }
 
-void require_mma(const v1::WorkerDevice& device, MatrixFormat format) {
+void require_unit(const v1::WorkerDevice& device, MatrixFormat format) {
   const int generation = cuda::generation_of(device.spec().architecture());
   if (!cuda::has_matrix_unit(generation, device.model(), MatrixFormat::fp16)) {
     fail(ErrorKind::unsupported, "{} has no matrix units", device.model());
@@ -76,11 +76,28 @@ void require_mma(const v1::WorkerDevice& device, MatrixFormat format) {
     fail(ErrorKind::unsupported, "{} has no matrix units for {}", device.model(),
          info_of(format).name);
   }
-  require_mma_code(built_generation(generation), format);
+}
+
+void require_mma(const v1::WorkerDevice& device, MatrixFormat format) {
+  require_unit(device, format);
+  require_mma_code(built_generation(cuda::generation_of(device.spec().architecture())), format);
+}
+
+void require_volta(const v1::WorkerDevice& device, MatrixFormat format) {
+  require_unit(device, format);
+  if (format != MatrixFormat::fp16) {
+    fail(ErrorKind::unsupported, "the V100's instruction has only fp16");
+  }
+}
+
+bool is_volta(const v1::WorkerDevice& device) {
+  return cuda::generation_of(device.spec().architecture()) == 70;
 }
 
 void require_best_on_gpu(const v1::WorkerDevice& device, MatrixFormat format) {
-  if (!suits_wgmma(device, format)) {
+  if (is_volta(device)) {
+    require_volta(device, format);
+  } else if (!suits_wgmma(device, format)) {
     require_mma(device, format);
   }
 }
@@ -92,8 +109,17 @@ std::unique_ptr<Engine> prepare_mma(harness::Device& opened, MatrixFormat format
       device, mma_shape(format, device.properties().multiProcessorCount), launch_mma);
 }
 
+std::unique_ptr<Engine> prepare_volta(harness::Device& opened, MatrixFormat /*format*/) {
+  auto& device = dynamic_cast<cuda::Device&>(opened);
+  return std::make_unique<CudaEngine>(device, volta_shape(device.properties().multiProcessorCount),
+                                      launch_volta);
+}
+
 std::unique_ptr<Engine> prepare_best_on_gpu(harness::Device& opened, MatrixFormat format) {
   auto& device = dynamic_cast<cuda::Device&>(opened);
+  if (is_volta(device.description())) {
+    return prepare_volta(device, format);
+  }
   if (!suits_wgmma(device.description(), format) || !can_run_wgmma()) {
     return prepare_mma(device, format);
   }
@@ -107,9 +133,12 @@ Variants cuda_variants() {
   return {{{.name = "tuned", .description = "wgmma on Hopper; mma.sync elsewhere, and in fp64"},
            prepare_best_on_gpu,
            {.require = require_best_on_gpu, .is_best = true}},
-          {{.name = "mma", .description = "mma.sync, from registers, on every generation"},
+          {{.name = "mma", .description = "mma.sync, from registers, from sm_75 on"},
            prepare_mma,
-           {.require = require_mma}}};
+           {.require = require_mma}},
+          {{.name = "mma-volta", .description = "The V100's mma.sync, which later GPUs run slowly"},
+           prepare_volta,
+           {.require = require_volta}}};
 }
 
 }  // namespace benchd::tensor

@@ -28,6 +28,9 @@ int loaded_generation();
 Shape mma_shape(MatrixFormat format, unsigned multiprocessors);
 void launch_mma(const Shape& shape, const CudaBuffers& buffers);
 
+Shape volta_shape(unsigned multiprocessors);
+void launch_volta(const Shape& shape, const CudaBuffers& buffers);
+
 // False if the driver has no code of these for the current GPU.
 bool can_run_wgmma();
 Shape wgmma_shape(MatrixFormat format, unsigned multiprocessors);
