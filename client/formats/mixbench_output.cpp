@@ -12,10 +12,10 @@
 #include <vector>
 
 #include "client/formats/readers.h"
-#include "client/output/text.h"
 #include "common/error.h"
 #include "common/import/google_benchmark.h"
 #include "common/text/units.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

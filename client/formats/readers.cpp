@@ -1,9 +1,9 @@
 #include "client/formats/readers.h"
 
-#include "client/output/text.h"
 #include "common/error.h"
 #include "common/import/google_benchmark.h"
 #include "common/model/json.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

@@ -1,1 +1,1 @@
-benchd_layer(benchd_output benchd_command_line)
+benchd_layer(benchd_output benchd_command_line benchd_wording)

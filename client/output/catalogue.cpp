@@ -42,15 +42,6 @@ const v1::Workload& Catalogue::require(const std::string& name) const {
   return find(name);
 }
 
-const v1::Parameter& find_parameter(const v1::Workload& workload, const std::string& name) {
-  for (const v1::Parameter& parameter : workload.parameters()) {
-    if (parameter.name() == name) {
-      return parameter;
-    }
-  }
-  return v1::Parameter::default_instance();
-}
-
 std::vector<std::string> variant_names(const v1::Workload& workload) {
   return distinct_values(workload.variants(), &v1::Variant::name);
 }

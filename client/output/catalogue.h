@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "benchd/v1/workload.pb.h"
+#include "common/wording/values.h"
 
 namespace benchd::client {
 
@@ -31,9 +32,6 @@ class Catalogue {
   std::vector<v1::Workload> workloads_;
   std::string node_id_;
 };
-
-// An empty description if the workload has no such parameter.
-const v1::Parameter& find_parameter(const v1::Workload& workload, const std::string& name);
 
 // Each name once, in the workload's order.
 std::vector<std::string> variant_names(const v1::Workload& workload);

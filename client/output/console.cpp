@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include "client/output/markup.h"
-#include "client/output/text.h"
 #include "common/os/process.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

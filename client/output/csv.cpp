@@ -4,8 +4,8 @@
 #include <set>
 
 #include "client/output/printer.h"
-#include "client/output/text.h"
 #include "common/model/csv_records.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

@@ -5,8 +5,10 @@
 #include "client/output/labels.h"
 #include "client/output/summary.h"
 #include "client/output/table.h"
-#include "client/output/telemetry.h"
 #include "common/text/units.h"
+#include "common/wording/device_words.h"
+#include "common/wording/result_words.h"
+#include "common/wording/telemetry.h"
 
 namespace benchd::client {
 namespace {
@@ -18,6 +20,18 @@ class Fields {
     if (!value.empty()) {
       table_.add_row(
           {{std::exchange(last_name_, name) == name ? "" : name, Style::faint}, {value, style}});
+    }
+  }
+  // Each under its own name.
+  void add_each(const FactList& facts) {
+    for (const v1::Fact& fact : facts) {
+      add(fact.name(), fact.text());
+    }
+  }
+  // A line each, under one name.
+  void add_under(const std::string& name, const FactList& facts, Style style = Style::plain) {
+    for (const v1::Fact& fact : facts) {
+      add(name, fmt::format("{}: {}", fact.name(), fact.text()), style);
     }
   }
   void print(Console& console) { table_.print(console); }
@@ -86,12 +100,11 @@ std::string describe_regime(v1::Regime regime) {
                                     : "";
 }
 
-void add_measurements(const v1::Result& result, const v1::Workload& workload, Fields& fields) {
+void add_measurements(const v1::Result& result, const v1::Workload& workload,
+                      const v1::ResultWords& words, Fields& fields) {
   fields.add("time", result.has_timing() ? describe_timing(result.timing()) : "");
   fields.add("regime", result.has_timing() ? describe_regime(result.regime()) : "");
-  for (const auto& [name, value] : sorted(result.metrics())) {
-    fields.add("rates", metric_value(name, value, workload));
-  }
+  fields.add_under("rates", describe_metrics(result, workload));
   if (const v1::RooflinePlacement& placement = result.roofline(); result.has_roofline()) {
     fields.add("roofline",
                fmt::format("{}-bound: {} executed, of {} attainable at {:.3g} FLOP/B",
@@ -99,7 +112,7 @@ void add_measurements(const v1::Result& result, const v1::Workload& workload, Fi
                            format_rate(placement.attainable_flops_per_s(), "FLOP/s"),
                            placement.flops_per_byte()));
   }
-  fields.add("flags", flags_label(result).text, Style::caution);
+  fields.add_under("flags", words.flags(), Style::caution);
   for (const auto& [name, value] : sorted(result.outputs())) {
     fields.add("outputs", fmt::format("{} = {}", name, value));
   }
@@ -131,9 +144,13 @@ void add_telemetry(const v1::Result& result, Fields& fields) {
 
 void print_result(const v1::Result& result, const Report& report, const v1::Workload& workload,
                   Console& console) {
-  console.print({{"Result " + result.id(), Style::bold}, {"  "}, validation_label(result)});
+  const v1::ResultWords words = describe_result(result, workload);
+  const Style doubt = words.trust() == v1::TRUST_BAD ? Style::bad : Style::caution;
+  const Style style = words.trust() == v1::TRUST_SOUND ? Style::good : doubt;
+  console.print(
+      {{"Result " + result.id(), Style::bold}, {"  "}, {validation_label(result).text, style}});
   Fields fields;
-  fields.add("error", result.error(), Style::bad);
+  fields.add("trust", words.sentence(), style);
   if (report.jobs.empty()) {
     fields.add("workload", result.workload());
     fields.add("node", result.node());
@@ -155,15 +172,16 @@ void print_result(const v1::Result& result, const Report& report, const v1::Work
                 : parameter_value(find_parameter(workload, name), value, report.jobs);
   }
   fields.add("parameters", join_pairs(parameters));
-  add_measurements(result, workload, fields);
+  add_measurements(result, workload, words, fields);
   add_telemetry(result, fields);
-  fields.add("choices", join_pairs(result.details()));
+  fields.add_under("choices", words.choices());
   for (const v1::Artifact& artifact : result.artifacts()) {
     fields.add("saved", fmt::format("{} ({})", artifact.name(),
                                     format_bytes(static_cast<double>(artifact.size_bytes()))));
   }
   fields.add("problem key", result.problem_key());
   fields.add("series key", result.series_key());
+  // By their keys, which --env takes.
   for (const auto& [name, value] : sorted(result.environment())) {
     fields.add("environment", fmt::format("{}: {}", name, value));
   }
@@ -197,6 +215,19 @@ void print_telemetry(const Report& report, Console& console) {
       fields.print(console);
     }
   }
+}
+
+void print_specification(const v1::Device& device, Console& console) {
+  const v1::DeviceWords words = describe_device(device);
+  console.print({{device.name(), Style::bold}});
+  Fields fields;
+  fields.add_each(words.specification());
+  std::vector<std::string> counters;
+  for (const v1::Fact& counter : words.counters()) {
+    counters.push_back(fmt::format("{}: {}", counter.name(), counter.text()));
+  }
+  fields.add("counters", list_present(counters));
+  fields.print(console);
 }
 
 void print_details(const Report& report, const std::string& log, const Catalogue& catalogue,

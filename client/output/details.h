@@ -14,4 +14,6 @@ void print_telemetry(const Report& report, Console& console);
 // "n=1024,2048 precision=fp64": the parameters as they were submitted.
 std::string submitted_parameters(const v1::Job& job, const v1::Workload& workload);
 
+void print_specification(const v1::Device& device, Console& console);
+
 }  // namespace benchd::client

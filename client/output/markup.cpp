@@ -4,12 +4,11 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "client/output/text.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {
@@ -24,14 +23,6 @@ std::string marked_up_span(const Span& span, Markup markup) {
 }
 
 }  // namespace
-
-std::string xml_text(const std::string& text) {
-  std::string shown = printable(text);
-  // XML has no way to write these two.
-  boost::algorithm::replace_all(shown, "\uFFFE", "\uFFFD");
-  boost::algorithm::replace_all(shown, "\uFFFF", "\uFFFD");
-  return boost::property_tree::xml_parser::encode_char_entities(shown);
-}
 
 std::string markdown_text(const std::string& text) {
   constexpr std::string_view markup = "\\`*_[]<>|&~$@#";

@@ -4,13 +4,12 @@
 #include <vector>
 
 #include "client/output/console.h"
+#include "common/wording/text.h"
 
 // The same text within a document, with nothing in it read as markup.
 namespace benchd::client {
 
-// For an element's content or an attribute's value.
-std::string xml_text(const std::string& text);
-// These two also do for a cell of a table.
+// These also do for a cell of a table.
 std::string markdown_text(const std::string& text);
 std::string latex_text(const std::string& text);
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "client/output/labels.h"
-#include "client/output/telemetry.h"
-#include "client/output/text.h"
+#include "common/wording/telemetry.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

@@ -10,8 +10,8 @@
 #include "client/output/labels.h"
 #include "client/output/memory_levels.h"
 #include "client/output/table.h"
-#include "client/output/text.h"
 #include "common/text/units.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "client/output/markup.h"
-#include "client/output/text.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

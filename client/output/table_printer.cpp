@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "client/output/details.h"
-#include "client/output/device_spec.h"
 #include "client/output/labels.h"
 #include "client/output/printer.h"
 #include "client/output/suite_summary.h"
 #include "client/output/summary.h"
 #include "client/output/table.h"
-#include "client/output/text.h"
 #include "common/text/units.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

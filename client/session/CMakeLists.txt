@@ -1,1 +1,1 @@
-benchd_layer(benchd_session benchd_connection benchd_formats benchd_suites)
+benchd_layer(benchd_session benchd_connection benchd_formats benchd_suites benchd_verdicts)

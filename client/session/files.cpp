@@ -9,9 +9,9 @@
 #include <fstream>
 #include <random>
 
-#include "client/output/text.h"
 #include "common/error.h"
 #include "common/text/units.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

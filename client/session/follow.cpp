@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <map>
 #include <string_view>
@@ -16,6 +15,7 @@
 #include "client/session/queries.h"
 #include "common/model/json.h"
 #include "common/remote/methods.h"
+#include "common/wording/result_words.h"
 
 namespace benchd::client {
 namespace {
@@ -138,27 +138,16 @@ void say_how_it_ended(Context& context, const v1::Job& job, const Report& report
   }
 }
 
-// The flags whose names do not say what happened, or what to do about it.
 void explain_flags(Context& context, const Report& report) {
-  using Meaning = std::pair<std::string_view, std::string_view>;
-  constexpr std::array meanings{
-      Meaning{"contended",
-              "other work used the device meanwhile; --wait-idle waits until it is free"},
-      Meaning{"noisy",
-              "the time is less certain than --target-error; a longer --max-time may help"},
-      Meaning{"light_load",
-              "checking took over half of the soak; a larger problem would load the device more"},
-      Meaning{"partial", "some of the memory or of the cores could not be had, and was not tested"},
-      Meaning{"few_samples", "--max-time allowed fewer than ten samples"},
-      Meaning{"throttled", "the device was held back by heat, a fault or a CPU quota"},
-      Meaning{"not_converged",
-              "the residual stayed above --tolerance; the time of an iteration still holds"},
-  };
-  for (const Meaning& meaning : meanings) {
-    if (std::ranges::any_of(report.results, [&](const v1::Result& result) {
-          return std::ranges::count(result.flags(), meaning.first) != 0;
-        })) {
-      context.note(fmt::format("{}: {}", meaning.first, meaning.second));
+  for (const auto& entry : describe_flags()) {
+    const auto has_it = [&](const v1::Result& result) {
+      return std::ranges::count(result.flags(), entry.first) != 0;
+    };
+    // The table already says of such a result that it is unchecked.
+    if (entry.first != "unvalidated" && std::ranges::any_of(report.results, has_it)) {
+      const std::string& advice = entry.second.meaning();
+      context.note(fmt::format("{}: {}{}{}", entry.first, entry.second.text(),
+                               advice.empty() ? "" : "; ", advice));
     }
   }
 }

@@ -4,8 +4,8 @@
 
 #include <atomic>
 
-#include "client/output/text.h"
 #include "client/session/context.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

@@ -12,6 +12,8 @@
 #include "client/session/workload_flags.h"
 #include "common/error.h"
 #include "common/suites/suite_file.h"
+#include "common/text/units.h"
+#include "common/verdicts/acceptance.h"
 
 namespace benchd::client {
 namespace {
@@ -23,6 +25,9 @@ std::vector<Flag> yielding_flags(const v1::Workload& workload = v1::Workload::de
       {"node", "LIST", "On a hub: the nodes to run on, or all"},
       {"label", "KEY=VALUE", "On a hub: run on the nodes that have this label; may be repeated"},
       {"wait-idle", "", "Hold each job until no other process uses its device"},
+      {"suite-name", "NAME", "With a workload: run it as part of this suite, to repeat its job"},
+      {"suite-entry", "NAME", "The name of its entry there (default: the workload's)"},
+      {"suite-minimum", "MODEL=RATE", "That entry's minimum for a model; may be repeated"},
   };
   std::erase_if(
       flags, [&](const Flag& flag) { return !find_parameter(workload, flag.name).name().empty(); });
@@ -94,6 +99,18 @@ std::string read_request_id(const Arguments& arguments) {
   return id.empty() ? new_request_id() : id;
 }
 
+void read_suite_minimums(const Arguments& arguments, v1::JobSpec& spec) {
+  for (const std::string& given : arguments.values("suite-minimum")) {
+    const std::size_t sign = given.rfind('=');
+    const auto rate = parse_number(given.substr(sign + 1));
+    if (sign == std::string::npos || !rate) {
+      fail(ErrorKind::invalid_input,
+           "--suite-minimum takes MODEL=RATE, such as H100=2.5e12, not '{:.80}'", given);
+    }
+    (*spec.mutable_minimums())[given.substr(0, sign)] = *rate;
+  }
+}
+
 // `own` is read with the yielding flags that stand, and `arguments` with the parameters as well.
 v1::SubmitJobsRequest read_request(const v1::Workload& workload,
                                    const std::vector<Flag>& parameters, const Arguments& own,
@@ -107,6 +124,21 @@ v1::SubmitJobsRequest read_request(const v1::Workload& workload,
   spec.set_wait_idle(is_own("wait-idle") && arguments.is_on("wait-idle"));
   for (const auto& [name, values] : read_parameters(workload, parameters, arguments)) {
     (*spec.mutable_params())[name].mutable_values()->Add(values.begin(), values.end());
+  }
+  if (is_own("suite-name")) {
+    spec.set_suite(arguments.text("suite-name").value_or(""));
+    spec.set_suite_entry(is_own("suite-entry") ? arguments.text("suite-entry").value_or("")
+                                               : workload.name());
+  }
+  if (is_own("suite-minimum")) {
+    read_suite_minimums(arguments, spec);
+  }
+  if (spec.suite().empty() ? is_own("suite-entry") || is_own("suite-minimum") : is_own("suite")) {
+    fail(ErrorKind::invalid_input,
+         "--suite-name goes with a workload, and --suite-entry and --suite-minimum with both");
+  }
+  if (is_acceptance_suite(spec.suite())) {
+    fail(ErrorKind::invalid_input, "one job is no acceptance test; 'benchctl accept' runs that");
   }
   if (is_own("node")) {
     const std::vector<std::string> nodes = arguments.list("node");
@@ -212,6 +244,26 @@ std::optional<Submission> read_workload_submission(Context& context, const Comma
   return submission;
 }
 
+// Takes sha256:HASH or NAME@sha256:HASH, and puts the hash in its place. False for a path.
+bool name_stored_input(std::string& value, v1::JobSpec& spec) {
+  constexpr std::string_view mark = "sha256:";
+  const std::size_t start = value.rfind(mark);
+  if (std::error_code error; start == std::string::npos || (start > 0 && value[start - 1] != '@') ||
+                             std::filesystem::exists(value, error)) {
+    return false;
+  }
+  const std::string hash = value.substr(start + mark.size());
+  if (hash.size() != 64 || hash.find_first_not_of("0123456789abcdef") != std::string::npos) {
+    fail(ErrorKind::invalid_input,
+         "'{:.200}' is no file, and a stored input needs all 64 digits of its SHA-256", value);
+  }
+  if (start > 1) {
+    (*spec.mutable_input_names())[hash] = valid_utf8(value.substr(0, start - 1));
+  }
+  value = hash;
+  return true;
+}
+
 }  // namespace
 
 std::string new_request_id() {
@@ -230,8 +282,10 @@ void upload_inputs(const std::vector<v1::JobSpec*>& specs, Context& context) {
       }
       const std::uint64_t limit_bytes = context.client().node().limits().upload_bytes();
       for (std::string& path : *given.mutable_values()) {
-        files.try_emplace(path, path, limit_bytes);
-        uses.emplace_back(spec, &path);
+        if (!name_stored_input(path, *spec)) {
+          files.try_emplace(path, path, limit_bytes);
+          uses.emplace_back(spec, &path);
+        }
       }
     }
   }

@@ -37,7 +37,7 @@ std::string value_name_of(const v1::Parameter& parameter) {
 std::string parameter_help(const v1::Parameter& parameter, const v1::Workload& workload) {
   std::vector<std::string> remarks;
   if (parameter.type() == v1::PARAMETER_TYPE_FILE) {
-    remarks.emplace_back("- for standard input");
+    remarks.emplace_back("- for standard input; [NAME@]sha256:HASH for a stored one");
   } else if (parameter.type() != v1::PARAMETER_TYPE_BOOLEAN) {
     remarks.push_back(describe_values(parameter));
     std::vector<std::string> defaults;

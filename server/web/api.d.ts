@@ -5,6 +5,19 @@ type Query = Record<string, string | number | boolean | undefined>;
 type Child = Node | string | number | false | undefined | Child[];
 type Tone = "good" | "bad" | "warn" | "busy" | "quiet";
 
+interface Fact {
+  name: string;
+  text: string;
+  meaning: string;
+}
+
+interface Workload {
+  name: string;
+  baseline_variant: string;
+  metrics: { unit: string }[];
+  parameters: { name: string; type: string }[];
+}
+
 interface DeviceRef {
   id: string;
   name: string;
@@ -12,22 +25,12 @@ interface DeviceRef {
 }
 
 interface Device extends DeviceRef {
-  kind: string;
   node: string;
   state: string;
   unavailable_reason: string;
-  pci_address: string;
-  backends: { name: string; platform: string; driver_version: string; precisions: string[] }[];
-  spec?: {
-    compute_units?: number;
-    clock_hz?: number;
-    memory_bytes?: string;
-    architecture?: string;
-    memory_clock_hz?: number;
-    memory_bus_bits?: number;
-    ecc_enabled?: boolean;
-    cache_bytes: Words;
-  };
+  spec?: { memory_bytes?: string; architecture?: string };
+  counters?: { read_at?: string };
+  words?: { specification: Fact[]; counters: Fact[] };
 }
 
 interface FleetNode {
@@ -56,7 +59,10 @@ interface JobSpec {
   timeout_s?: number;
   tags: Words;
   input_names: Words;
+  priority: number;
   suite: string;
+  suite_entry: string;
+  minimums: Record<string, number>;
 }
 
 interface Job {
@@ -93,20 +99,16 @@ interface TimelinePoint {
   clock_hz?: number;
 }
 
-interface Telemetry {
-  clock_hz?: number;
-  memory_clock_hz?: number;
-  power_w?: number;
-  power_limit_w?: number;
-  temperature_c?: number;
-  throttle_reasons: string[];
-  corrected_ecc_errors?: number;
-  uncorrected_ecc_errors?: number;
-  energy_j?: number;
-  work_per_j?: number;
-  other_processes?: number;
-  foreign_cpu_share?: number;
-  stolen_cpu_share?: number;
+interface ResultWords {
+  trust: string;
+  label: string;
+  sentence: string;
+  flags: Fact[];
+  settings: Fact[];
+  metrics: Fact[];
+  choices: Fact[];
+  telemetry: Fact[];
+  environment: Fact[];
 }
 
 interface Result {
@@ -126,15 +128,15 @@ interface Result {
   error: string;
   flags: string[];
   tags: Words;
-  environment: Words;
-  details: Words;
-  outputs: Record<string, number>;
+  input_names: Words;
+  regime: string;
+  words: ResultWords;
   timing?: Timing;
   validation?: { checks: { name: string; error?: number; tolerance: number; passed: boolean }[] };
   work?: { probes_ceilings: boolean };
   headline?: { metric: string; unit: string; value: number };
   roofline?: { share: number; bound: string; level: string };
-  telemetry?: Telemetry;
+  telemetry?: { counters_after?: { read_at?: string } };
   samples?: { seconds: number[] };
   timeline?: { points: TimelinePoint[] };
 }
@@ -155,11 +157,29 @@ interface Problem {
   metric: string;
   unit: string;
   direction: string;
+  input_names: Words;
   regime?: string;
+}
+
+interface Case {
+  problem: Problem;
+  backend: string;
+  platform: string;
+  variant: string;
+  execution_params: Words;
+}
+
+interface SeriesSummary extends Case {
+  series_key: string;
+  device: DeviceRef;
+  last_run_at?: string;
 }
 
 interface Contender {
   node: string;
+  node_id: string;
+  platform: string;
+  execution_params: Words;
   device: DeviceRef;
   backend: string;
   variant: string;
@@ -173,8 +193,12 @@ interface Contender {
   roofline_share?: number;
   significant?: boolean;
   flags: string[];
-  verdict?: string;
-  needs_attention?: boolean;
+  verdict: string;
+  verdict_reason: string;
+  needs_attention: boolean;
+  unconfirmed_drop: boolean;
+  last_run_at: string;
+  later_invalid_count: number;
 }
 
 interface Ranking {
@@ -183,21 +207,25 @@ interface Ranking {
   device_count: number;
 }
 
+interface Change {
+  name: string;
+  before: string;
+  after: string;
+}
+
 interface Finding {
+  needs_attention: boolean;
+  unconfirmed_drop: boolean;
   verdict: string;
   reason: string;
   change?: number;
   began_at?: string;
-  peer_differences: { name: string; before: string; after: string }[];
-  environment_changes: { name: string; before: string; after: string }[];
+  peer_differences: Change[];
+  environment_changes: Change[];
 }
 
-interface SeriesVerdict extends Finding {
+interface SeriesVerdict extends Finding, Case {
   series_key: string;
-  problem: Problem;
-  backend: string;
-  variant: string;
-  execution_params?: Words;
   run_count: number;
   value?: number;
 }
@@ -206,18 +234,63 @@ interface DeviceVerdict extends Finding {
   node: string;
   node_id: string;
   device: DeviceRef;
-  needs_attention: boolean;
   last_run_at?: string;
   series: SeriesVerdict[];
 }
 
 interface SeriesRow {
   time: string;
-  value: number;
+  status: string;
+  error: string;
+  value?: number;
   unit: string;
   result_id: string;
   driver_version: string;
   regime?: string;
+}
+
+interface TagPoint {
+  label: string;
+  started_at: string;
+  result_id: string;
+  run_count: number;
+  value?: number;
+  ci95_low?: number;
+  ci95_high?: number;
+  invalid_count: number;
+  ratio?: number;
+  verdict: string;
+  environment_changes: Change[];
+}
+
+interface TagHistory extends Case {
+  node: string;
+  device: DeviceRef;
+  points: TagPoint[];
+  point_count: number;
+}
+
+interface AcceptanceCheck {
+  name: string;
+  device?: DeviceRef;
+  outcome: string;
+  finding: string;
+  remedy: string;
+  result_id: string;
+  command: string;
+}
+
+interface Acceptance {
+  node: string;
+  node_id: string;
+  request_id: string;
+  level: string;
+  outcome: string;
+  summary: string;
+  started_at?: string;
+  expected: string;
+  checks: AcceptanceCheck[];
+  results: Result[];
 }
 
 interface RooflinePoint {
@@ -277,10 +350,18 @@ interface Replies {
   jobs: { jobs: Job[]; next_page_token: string };
   "jobs/": { job: Job; log: string };
   results: { results: Result[]; next_page_token: string };
-  "results/": { result: Result };
+  "results/": { result: Result; job_known?: boolean };
   series: { rows: SeriesRow[]; next_page_token: string };
-  compare: { rankings: Ranking[]; notes: string[] };
+  compare: { rankings: Ranking[]; ranking_count: number; notes: string[] };
   check: { devices: DeviceVerdict[]; notes: string[] };
+  devices: { devices: Device[] };
+  workloads: { workloads: Workload[] };
+  glossary: { flags: Record<string, Fact> };
+  revision: { revision: string };
+  contents: { workloads: string[]; suites: string[]; tags: string[] };
+  "contents/series": { series: SeriesSummary[]; series_count: number };
+  history: { histories: TagHistory[]; notes: string[] };
+  acceptance: { nodes: Acceptance[] };
   roofline: { rooflines: Roofline[] };
 }
 

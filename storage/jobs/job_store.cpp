@@ -132,6 +132,14 @@ std::string JobStore::resolve(const std::string& id_or_prefix) const {
   return id;
 }
 
+bool JobStore::contains(const std::string& id) const {
+  bool found = false;
+  database_.read([&](Connection& connection) {
+    found = query(connection, "SELECT 1 FROM jobs WHERE id = ?", {id}).executeStep();
+  });
+  return found;
+}
+
 StoredJob JobStore::get(const std::string& id) const {
   StoredJob stored;
   database_.read([&](Connection& connection) {

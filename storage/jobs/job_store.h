@@ -50,6 +50,7 @@ class JobStore {
                               const std::optional<std::string>& output = {});
 
   [[nodiscard]] std::string resolve(const std::string& id_or_prefix) const;
+  [[nodiscard]] bool contains(const std::string& id) const;
   [[nodiscard]] StoredJob get(const std::string& id) const;
   [[nodiscard]] std::vector<JobCase> cases(const std::string& id) const;
   [[nodiscard]] std::string output(const std::string& id) const;

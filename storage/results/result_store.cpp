@@ -7,11 +7,26 @@
 #include "storage/results/upgrade.h"
 
 namespace benchd::storage {
+namespace {
+
+std::vector<std::string> read_texts(Database& database, const std::string& sql,
+                                    const Values& values) {
+  std::vector<std::string> texts;
+  database.read([&](Connection& connection) {
+    for (Row row = query(connection, sql, values); row.executeStep();) {
+      texts.push_back(row.getColumn(0).getString());
+    }
+  });
+  return texts;
+}
+
+}  // namespace
 
 std::int64_t append_result(Connection& connection, v1::Result result, Arrival arrival) {
   upgrade(connection, result);
   place_among_its_node(connection, result, arrival);
   result.clear_roofline();
+  result.clear_words();
   v1::Result samples;
   samples.set_allocated_samples(result.release_samples());
   samples.set_allocated_trace(result.release_trace());
@@ -125,6 +140,21 @@ bool ResultStore::has_label(const std::string& kind, const std::string& name) co
                 .executeStep();
   });
   return found;
+}
+
+std::vector<std::string> ResultStore::values_of_field(const std::string& field) const {
+  return read_texts(database_,
+                    "SELECT DISTINCT value FROM labels WHERE kind = 'field' AND name = ? AND "
+                    "value != '' ORDER BY value",
+                    {field});
+}
+
+std::vector<std::string> ResultStore::tag_names() const {
+  return read_texts(database_,
+                    "SELECT name FROM (SELECT DISTINCT name FROM labels WHERE kind = 'tag') t "
+                    "WHERE EXISTS (SELECT 1 FROM labels JOIN results ON occasion = label_set "
+                    "WHERE kind = 'tag' AND name = t.name) ORDER BY name",
+                    {});
 }
 
 }  // namespace benchd::storage

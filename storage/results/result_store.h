@@ -47,6 +47,9 @@ class ResultStore {
   [[nodiscard]] bool has_parameter(const std::string& workload, const std::string& name) const;
   // Whether any result has a "tag", or an entry in its "environment", of this name.
   [[nodiscard]] bool has_label(const std::string& kind, const std::string& name) const;
+  // These two are sorted. The first, of "workload" or "suite", may hold those of deleted results.
+  [[nodiscard]] std::vector<std::string> values_of_field(const std::string& field) const;
+  [[nodiscard]] std::vector<std::string> tag_names() const;
 
  private:
   Database& database_;

@@ -8,8 +8,8 @@
 #include "client/output/csv.h"
 #include "client/output/progress.h"
 #include "client/output/table.h"
-#include "client/output/text.h"
 #include "common/os/file_descriptor.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

@@ -3,9 +3,9 @@
 #include <sstream>
 
 #include "client/commands/roofline/chart.h"
-#include "client/output/device_spec.h"
-#include "client/output/text.h"
+#include "client/output/details.h"
 #include "common/model/json.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

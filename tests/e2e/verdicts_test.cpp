@@ -157,6 +157,22 @@ TEST_F(VerdictLab, ConfirmingKeepsTheStandingOfWhatItRepeats) {
   EXPECT_TRUE(node.daemon.ask({"jobs"}).jobs.at(0).unofficial());
 }
 
+TEST_F(VerdictLab, RunningAJobAgainKeepsItsStandingUnlessItIsAltered) {
+  TcpNode node(named("ant"));
+  const std::string user = node.token("user", {"--role", "submit"});
+  const std::string toml = entry("size = [1, 2], duration = '1m', ") + "minimum = { Fake = 1 }\n";
+  ASSERT_TRUE(exited(node.daemon.benchctl(on_cpu(file_of("night", toml), 1)), 0));
+  const auto is_unofficial = [&](const std::string& sizes, const std::string& minimum) {
+    const Words words{"submit",          "fake",         "--size",   sizes, "--duration",   "60",
+                      "--dir",           scratch.path(), "--device", "cpu", "--suite-name", "night",
+                      "--suite-minimum", minimum,        "--format", "json"};
+    return parse_reply(node.holding(user, words)).jobs.at(0).unofficial();
+  };
+  EXPECT_FALSE(is_unofficial("1,2", "Fake=1"));
+  EXPECT_TRUE(is_unofficial("1,3", "Fake=1"));
+  EXPECT_TRUE(is_unofficial("1,2", "Fake=0.5"));
+}
+
 TEST_F(VerdictLab, EachDaemonTakesTheWordOfItsOwnAdminsOnly) {
   TcpNode hub(named("hub"));
   TcpNode wary(named("wary"));

@@ -16,6 +16,7 @@ function jobWith(spec) {
     variants: [],
     tags: {},
     input_names: {},
+    minimums: {},
   };
   return {
     workload: "nbody",
@@ -64,18 +65,19 @@ test("the command names sweeps, files, the node and the options", () => {
     input_names: { f00: "my bodies.txt" },
     variants: ["all"],
     repeat: 3,
+    priority: -2,
     exclusive: true,
   });
   assert.equal(
-    repeatCommand(job, true),
-    "benchctl submit nbody --input 'my bodies.txt' --n 64,128 --param save=true --node 'rack 7' " +
-      "--device gpu:1 --variant all --repeat 3 --exclusive",
+    repeatCommand(job, job.node),
+    "benchctl submit nbody --input 'my bodies.txt@sha256:f00' --n 64,128 --param save=true " +
+      "--node 'rack 7' --device gpu:1 --variant all --repeat 3 --priority -2 --exclusive",
   );
 });
 
 test("a shell reads any text in the command back as it was", () => {
   for (const text of ["$(echo x) `echo y` 'z' \"w\" \\", "a\n\x1b[2J'\\\u202eb", "*", "é,ü"]) {
-    const command = repeatCommand(jobWith({ tags: { note: text } }), false);
+    const command = repeatCommand(jobWith({ tags: { note: text } }), "home");
     assert.doesNotMatch(command, /[\p{Cc}\p{Cf}]/u);
     const script = `benchctl() { printf %s "\${@: -1}"; }; ${command}`;
     assert.equal(execFileSync("bash", ["-c", script], { encoding: "utf8" }), `note=${text}`);

@@ -1,38 +1,36 @@
-// usage: run.sh screenshot BUILD_DIR OUTPUT.png MODEL EXPORT.jsonl...
-// Imports exported results into a new daemon, and pictures the device whose model contains MODEL.
+// usage: run.sh screenshot BUILD_DIR FOLDER
+// Takes the manual's pictures, of the real GPU in data/.
 
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 
 import { launchBrowser } from "./support/browser.js";
-import { Daemon } from "./support/daemon.js";
+import { GPU, daemonWithGpu, importGpuResults } from "./support/real_gpu.js";
 import { Visit } from "./support/visit.js";
 
-const [build, path, model, ...files] = process.argv.slice(2);
-const daemon = await new Daemon(resolve(build)).start();
+const WIDTH = 1400;
+// Each from the top of the page, to the end of that card.
+const PICTURES = [
+  { name: "dashboard.png", view: `/device/${GPU.uuid}`, card: "Roofline" },
+  { name: "variants.png", view: "/variants?workload=spmv", card: "Side by side" },
+];
+
+const [build, folder] = process.argv.slice(2);
+const daemon = await daemonWithGpu(resolve(build)).start();
 const browser = await launchBrowser();
 try {
-  for (const file of files) {
-    await daemon.benchctl("import", file);
-  }
-  const { results } = await daemon.benchctl("results", "--limit", "0");
-  const device = results.find((result) => result.device.model.includes(model))?.device;
-  if (!device) {
-    throw new Error(`no result is from a device like "${model}"`);
-  }
-  const viewport = { width: 1400, height: 860 };
+  // One run of a suite is too few for a verdict, which is all that the page would say of it.
+  await importGpuResults(daemon, { suite: "", suite_entry: "" });
   const visit = await Visit.open(browser, daemon, {
-    viewport,
+    viewport: { width: WIDTH, height: 860 },
     deviceScaleFactor: 1.5,
     colorScheme: "dark",
   });
-  await visit.go(`token=${await daemon.readToken("picture")}`);
-  await visit.go(`/device/${device.id}`);
-  const { y, height } = await visit.card("Roofline").boundingBox();
-  await visit.page.screenshot({
-    path,
-    fullPage: true,
-    clip: { x: 0, y: 0, width: viewport.width, height: y + height + 12 },
-  });
+  for (const { name, view, card } of PICTURES) {
+    await visit.go(view);
+    const { y, height } = await visit.card(card).boundingBox();
+    const clip = { x: 0, y: 0, width: WIDTH, height: y + height + 12 };
+    await visit.page.screenshot({ path: join(folder, name), fullPage: true, clip });
+  }
 } finally {
   await browser.close();
   await daemon.remove();

@@ -1,7 +1,7 @@
 // Signing in, and what is shown when there is nothing, or something is wrong. The workers are real.
 
 import assert from "node:assert/strict";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { after, before, test } from "node:test";
 
 import { launchBrowser } from "./support/browser.js";
@@ -54,9 +54,15 @@ test("each view of a new daemon says what to run", async () => {
   await visit.sees("benchctl submit --suite quick");
   await page.getByRole("link", { name: /cpu ·/ }).click();
   await visit.sees("benchctl submit mixbench");
-  await visit.sees("No valid results yet");
+  await visit.sees("No results yet");
   await visit.go("/jobs");
   await visit.sees("No jobs yet");
+  await visit.go("/variants");
+  await visit.sees("--variant all");
+  await visit.go("/history");
+  await visit.sees("--tag commit=");
+  await visit.go("/acceptance");
+  await visit.sees("benchctl accept");
   visit.assertClean();
 });
 
@@ -88,6 +94,7 @@ test("a link to nothing says so", async () => {
     "/job/0123abcd",
     "/result/0123abcd",
     "/device/0123abcd",
+    "/acceptance/0123abcd",
     "/device/%3Cb%3E%",
   ]) {
     await visit.go(view);
@@ -136,7 +143,7 @@ test("in an outage a page keeps what it shows and says so, then recovers", async
   await visit.go("/jobs");
   await daemon.stop();
   await visit.setHidden(false);
-  await visit.sees("benchd has not answered since");
+  await visit.sees(/benchd has not answered since.*benchctl dashboard.*new link/);
   assert.equal(await page.locator("tbody tr").count(), 1);
 
   await page.getByRole("link", { name: "Compare" }).click();
@@ -146,6 +153,34 @@ test("in an outage a page keeps what it shows and says so, then recovers", async
   await visit.card("Ranking").waitFor();
   assert.equal(await page.getByRole("status").textContent(), "");
   visit.assertClean(/ERR_CONNECTION/);
+});
+
+test("an old link leaves a good token in place", async () => {
+  const old = await daemon.readToken("old");
+  await daemon.benchctl("token", "revoke", "old");
+  await visit.go(`token=${old}`);
+  await visit.sees("That link has expired or was revoked");
+  await visit.sees("Nodes online");
+  await visit.go("/jobs");
+  await visit.sees("Latest jobs");
+  visit.assertClean(/401/);
+});
+
+test("an own benchmark claims no progress during its first run", async (t) => {
+  const node = new Daemon(resolve(process.env.BENCHD_BUILD_DIR), ["--no-auth"]);
+  t.after(() => node.remove());
+  const gate = join(node.directory, "gate");
+  node.write("benchd.toml", `workload_dirs = ["${node.directory}/own"]\nconfine_workers = false`);
+  node.write("own/slow.toml", `command = ["sh", "-c", "until [ -e ${gate} ]; do sleep 0.1; done"]`);
+  await node.start();
+  const { jobs } = await node.benchctl("submit", "slow", "--max-time", "0.01", "--detach");
+  const other = await Visit.open(browser, node);
+  await other.go(`/job/${jobs[0].id}`);
+  await other.sees("first run");
+  assert.doesNotMatch(await other.card("Progress").innerText(), /%/);
+  node.write("gate", "");
+  await other.sees("nothing checked its output");
+  other.assertClean();
 });
 
 test("a revoked token leads back to signing in", async () => {

@@ -85,6 +85,11 @@ test("compare ranks a chosen problem, with intervals, and its URL can be shared"
     .evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().width));
   assert.ok(Math.abs(widths[2] / widths[0] - 0.25) < 0.01);
   assert.equal(await page.locator(".interval").count(), 3);
+  assert.deepEqual(await visit.card("Ranking").locator(".badge").allInnerTexts(), [
+    "ok",
+    "slower",
+    "ok",
+  ]);
 });
 
 test("the heat map has a row a device and a column a workload", async () => {
@@ -114,7 +119,7 @@ test("a device has its roofline, its specification and a marked history", async 
     roofline.map(({ label, data }) => `${label} ${data.length}`),
     ["gemm 2", "spmv 1", "ceiling probes 2"],
   );
-  assert.match(await visit.card("Specification").innerText(), /1 GiB.*0000:02:00\.0/s);
+  assert.match(await visit.card("Specification").innerText(), /1\.00 GiB.*0000:02:00\.0/s);
   assert.equal((await visit.datasets("History"))[0].data.length, NIGHTS);
   const marks = await visit.card("History").getByRole("img").getAttribute("aria-label");
   assert.match(marks, /slower −20% from .*; driver 2\.0 from /);
@@ -124,7 +129,7 @@ test("a device has its roofline, its specification and a marked history", async 
 test("a device that is known only from imported results has a roofline too", async () => {
   await visit.go(`/device/${absentGpu}`);
   assert.match(await page.locator(".tiles").innerText(), /(14\.9|15\.\d) TFLOP\/s.*7[45]\d GB\/s/s);
-  assert.match(await visit.card("Specification").innerText(), /driver_version\s+1\.0/);
+  assert.match(await visit.card("Specification").innerText(), /driver version\s+1\.0/);
 });
 
 test("a click on a point of the roofline opens its result", async () => {
@@ -135,7 +140,7 @@ test("a click on a point of the roofline opens its result", async () => {
   );
   await canvas.click({ position });
   await page.getByRole("heading", { name: "spmv (fake/tuned)" }).waitFor();
-  assert.match(await visit.card("Telemetry").innerText(), /1\.98 GHz.*412 W.*61 °C/s);
+  assert.match(await visit.card("Telemetry").innerText(), /1\.98 GHz.*61 °C.*412 W/s);
   assert.deepEqual(
     (await visit.datasets("Over the run"))[0].data.map(({ y }) => y),
     [411, 412],
@@ -147,7 +152,7 @@ test("a job shows its scaling, its samples and a command that repeats it", async
   await visit.go(`/job/${sweep.jobs[0].id}`);
   const lines = await visit.datasets("Scaling");
   assert.deepEqual(
-    lines.find(({ label }) => label === "fake/fast").data.map(({ x, y }) => [x, y]),
+    lines.find(({ label }) => label === "fast").data.map(({ x, y }) => [x, y]),
     [
       [1, 1000],
       [2, 500],
@@ -272,14 +277,14 @@ test("an open page asks little, nothing while hidden, and again for new results"
       ...new Set(visit.apiRequests.splice(0).map((request) => new URL(request.url()).pathname)),
     ].sort();
   async function refresh() {
-    await Promise.all([page.waitForResponse(/v1\/results/), page.clock.fastForward(30_000)]);
+    await Promise.all([page.waitForResponse(/v1\/revision/), page.clock.fastForward(30_000)]);
   }
   await page.clock.install();
   await visit.go("/compare");
   routesAsked();
   await refresh();
   await refresh();
-  assert.deepEqual(routesAsked(), ["/api/v1/nodes", "/api/v1/results"]);
+  assert.deepEqual(routesAsked(), ["/api/v1/nodes", "/api/v1/revision"]);
 
   await visit.setHidden(true);
   await Promise.all([page.waitForResponse(/healthz/), page.clock.fastForward(300_000)]);

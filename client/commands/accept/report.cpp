@@ -34,17 +34,6 @@ void print_failures(const v1::NodeAcceptance& node, Console& console) {
 
 }  // namespace
 
-std::string outcome_word(v1::Outcome outcome) {
-  if (outcome == v1::OUTCOME_PASSED) {
-    return "passed";
-  }
-  return outcome == v1::OUTCOME_FAILED ? "failed" : "not tested";
-}
-
-std::string subject_of(const v1::AcceptanceCheck& check) {
-  return check.has_device() ? check.device().name() : "node";
-}
-
 void print_acceptance_tables(const v1::GetAcceptanceResponse& all, Console& console) {
   for (const v1::NodeAcceptance& node : all.nodes()) {
     if (all.nodes_size() > 1) {

@@ -10,10 +10,10 @@
 #include "client/output/junit.h"
 #include "client/output/labels.h"
 #include "client/output/table.h"
-#include "client/output/text.h"
 #include "common/text/units.h"
 #include "common/text/words.h"
 #include "common/verdicts/findings.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

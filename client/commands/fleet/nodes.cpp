@@ -9,11 +9,11 @@
 #include "client/output/csv.h"
 #include "client/output/labels.h"
 #include "client/output/table.h"
-#include "client/output/text.h"
 #include "client/session/command.h"
 #include "common/error.h"
 #include "common/model/json.h"
 #include "common/text/words.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

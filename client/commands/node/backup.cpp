@@ -6,12 +6,12 @@
 #include <cstring>
 
 #include "client/output/csv.h"
-#include "client/output/text.h"
 #include "client/session/command.h"
 #include "client/session/files.h"
 #include "common/error.h"
 #include "common/model/json.h"
 #include "common/text/units.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

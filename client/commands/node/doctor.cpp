@@ -10,12 +10,12 @@
 #include "client/connection/user_paths.h"
 #include "client/output/csv.h"
 #include "client/output/table.h"
-#include "client/output/text.h"
 #include "client/session/command.h"
 #include "client/session/nodes.h"
 #include "common/error.h"
 #include "common/model/json.h"
 #include "common/remote/address.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "client/commands/plot/figure.h"
-#include "client/output/svg.h"
-#include "client/output/text.h"
 #include "common/error.h"
+#include "common/wording/svg.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

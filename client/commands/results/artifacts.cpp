@@ -2,12 +2,12 @@
 #include <set>
 
 #include "client/output/labels.h"
-#include "client/output/text.h"
 #include "client/session/command.h"
 #include "client/session/files.h"
 #include "client/session/queries.h"
 #include "common/error.h"
 #include "common/text/words.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

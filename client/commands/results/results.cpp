@@ -3,13 +3,13 @@
 #include "benchd/v1/import.pb.h"
 #include "client/output/csv.h"
 #include "client/output/labels.h"
-#include "client/output/text.h"
 #include "client/session/command.h"
 #include "client/session/queries.h"
 #include "client/session/result_filter.h"
 #include "client/session/send_files.h"
 #include "common/error.h"
 #include "common/model/json.h"
+#include "common/wording/text.h"
 
 namespace benchd::client {
 namespace {

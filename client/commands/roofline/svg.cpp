@@ -1,4 +1,4 @@
-#include "client/output/svg.h"
+#include "common/wording/svg.h"
 
 #include <fmt/format.h>
 

@@ -209,8 +209,11 @@ class CommandCase {
       emit_(event);
     }
     const double budget_s = std::max(least_s_, rule_.max_time_s());
-    event.mutable_progress()->set_stage(soaks_ ? "soaking" : "measuring");
-    event.mutable_progress()->set_fraction(elapsed_s() < budget_s ? elapsed_s() / budget_s : 1);
+    // A run is never cut short, and until one has ended nothing says how long they take.
+    const bool is_first = !soaks_ && runs_.count() == 0;
+    const char* stage = soaks_ ? "soaking" : "measuring";
+    event.mutable_progress()->set_stage(is_first ? "first run" : stage);
+    event.mutable_progress()->set_fraction(is_first ? 0 : std::min(elapsed_s() / budget_s, 0.99));
     emit_(event);
   }
 

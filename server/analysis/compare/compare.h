@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "benchd/v1/compare.pb.h"
+#include "benchd/v1/dashboard.pb.h"
 #include "benchd/v1/history.pb.h"
 #include "server/analysis/health/check.h"
 #include "server/analysis/health/evidence.h"
@@ -81,5 +82,8 @@ v1::CompareResponse find_differences(const v1::CompareRequest& request,
 v1::QueryHistoryResponse trace_histories(
     const v1::QueryHistoryRequest& request, const std::vector<storage::History>& histories,
     const std::unordered_map<std::int64_t, std::string>& labels, const CompareSources& sources);
+
+v1::ListSeriesResponse summarise_series(std::vector<storage::History> histories, std::size_t limit,
+                                        const CompareSources& sources);
 
 }  // namespace benchd::server

@@ -1,9 +1,12 @@
+#include <google/protobuf/util/time_util.h>
+
 #include <algorithm>
 #include <cmath>
 #include <tuple>
 #include <utility>
 
 #include "server/analysis/compare/compare.h"
+#include "server/analysis/compare/reply.h"
 #include "server/analysis/compare/samples.h"
 #include "server/analysis/health/steps.h"
 
@@ -45,6 +48,19 @@ void drop_runs_before(std::int64_t order, std::vector<storage::Run>& runs) {
   }
 }
 
+// A device's identity comes from one of its results, and not all of them may tell its address.
+const v1::DeviceVerdict* find_verdict(const Findings& findings, const std::string& identity,
+                                      const storage::Series& series) {
+  auto found = findings.devices.find(identity);
+  if (found == findings.devices.end()) {
+    found = std::ranges::find_if(findings.devices, [&](const auto& entry) {
+      return entry.second.device().id() == series.device_id &&
+             entry.second.node_id() == series.node_id;
+    });
+  }
+  return found == findings.devices.end() ? nullptr : &found->second;
+}
+
 }  // namespace
 
 void HistoryArranger::meet(const std::vector<storage::History>& histories) {
@@ -53,11 +69,9 @@ void HistoryArranger::meet(const std::vector<storage::History>& histories) {
     const auto [known, is_new] = devices_.try_emplace(identities_.on_its_machine(series));
     MetDevice& device = known->second;
     device_of_series_[series.id] = &device;
-    if (const auto judged = findings_.devices.find(known->first);
-        is_new && judged != findings_.devices.end()) {
-      device = {.node_id = judged->second.node_id(),
-                .device_id = judged->second.device().id(),
-                .verdict = &judged->second};
+    if (const auto* judged = is_new ? find_verdict(findings_, known->first, series) : nullptr) {
+      device = {
+          .node_id = judged->node_id(), .device_id = judged->device().id(), .verdict = judged};
     }
     device.has_several_ids =
         device.has_several_ids || (!device.node_id.empty() && device.node_id != series.node_id);
@@ -114,6 +128,30 @@ std::vector<storage::History> HistoryArranger::arrange(std::vector<storage::Hist
     keep_present_runs(history);
   }
   return histories;
+}
+
+v1::ListSeriesResponse summarise_series(std::vector<storage::History> histories, std::size_t limit,
+                                        const CompareSources& sources) {
+  v1::ListSeriesResponse response;
+  response.set_series_count(static_cast<std::uint32_t>(histories.size()));
+  std::ranges::sort(histories, std::greater(), [](const storage::History& history) {
+    return recency_of(history.runs.back());
+  });
+  histories.resize(std::min<std::size_t>(histories.size(), limit == 0 ? 1000 : limit));
+  CompareReply reply(sources);
+  for (const auto& [series, runs] : histories) {
+    v1::SeriesSummary summary;
+    reply.name_case(series, runs.back(), summary);
+    summary.set_series_key(series.series_key);
+    summary.set_variant_revision(series.variant_revision);
+    *summary.mutable_last_run_at() =
+        google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(runs.back().started_at_us);
+    if (!reply.admit(summary)) {
+      break;
+    }
+    *response.add_series() = std::move(summary);
+  }
+  return response;
 }
 
 }  // namespace benchd::server

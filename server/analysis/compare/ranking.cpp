@@ -22,14 +22,18 @@ const RunSample& newest_in(const Field& field) {
 }
 
 // The problems that most devices ran come first, and among those the newest.
-std::vector<Field> gather_fields(const std::vector<RunSample>& samples, CompareReply& reply) {
+std::vector<Field> gather_fields(const std::vector<RunSample>& samples, bool every_series,
+                                 CompareReply& reply) {
   std::vector<Field> fields;
   std::size_t other_metrics = 0;
   for (auto& [key, group] : by_problem(samples)) {
     const std::string& metric = newest_in(group).series->metric;
     other_metrics += std::erase_if(
         group, [&](const RunSample* sample) { return sample->series->metric != metric; });
-    fields.push_back(best_of_each_device(std::move(group)));
+    if (every_series) {
+      std::ranges::stable_sort(group, std::greater(), &RunSample::log_speed);
+    }
+    fields.push_back(every_series ? std::move(group) : best_of_each_device(std::move(group)));
     std::ranges::stable_partition(fields.back(),
                                   [&](const RunSample* sample) { return reply.is_sound(*sample); });
   }
@@ -195,7 +199,7 @@ v1::Ranking rank_field(const Field& field, std::size_t depth, ContenderWriter& w
 }
 
 std::vector<v1::Ranking> rank_fields(const std::vector<Field>& fields, std::size_t depth,
-                                     CompareReply& reply) {
+                                     bool every_series, CompareReply& reply) {
   std::vector<v1::Ranking> rankings(fields.size());
   in_halves(fields.size(), [&](std::size_t begin, std::size_t end) {
     ContenderWriter writer(reply.sources());
@@ -205,6 +209,12 @@ std::vector<v1::Ranking> rank_fields(const std::vector<Field>& fields, std::size
   });
   for (std::size_t i = 0; i < fields.size(); ++i) {
     *rankings[i].mutable_problem() = reply.problem_of(*fields[i].front());
+    for (int place = 0; every_series && place < rankings[i].contenders_size(); ++place) {
+      const RunSample& sample = *fields[i][static_cast<std::size_t>(place)];
+      const auto& params = reply.execution_params(*sample.series, *sample.newest);
+      rankings[i].mutable_contenders(place)->mutable_execution_params()->insert(params.begin(),
+                                                                                params.end());
+    }
   }
   return rankings;
 }
@@ -262,12 +272,15 @@ v1::CompareResponse rank_devices(const v1::CompareRequest& request,
   CompareReply reply(sources);
   Omissions omissions;
   const std::vector<RunSample> samples = sample_runs(histories, omissions);
-  std::vector<Field> fields = gather_fields(samples, reply);
-  if (!request.filter().suite().empty() && !fields.empty()) {
+  std::vector<Field> fields = gather_fields(samples, request.every_series(), reply);
+  if (!request.filter().suite().empty() && !fields.empty() && !request.every_series()) {
     score_suite(of_one_regime(fields, reply), request.by_model(), reply);
   }
   const std::size_t problem_count = fields.size();
-  fields.resize(std::min(problem_count, most_rankings));
+  reply.response().set_ranking_count(static_cast<std::uint32_t>(problem_count));
+  fields.erase(fields.begin(),
+               fields.begin() + std::min<std::ptrdiff_t>(request.skip(), std::ssize(fields)));
+  fields.resize(std::min(fields.size(), most_rankings));
   std::size_t depth = affordable_depth(fields);
   if (request.limit() != 0 && request.limit() <= depth) {
     depth = request.limit();
@@ -276,8 +289,9 @@ v1::CompareResponse rank_devices(const v1::CompareRequest& request,
         "Each ranking is cut to its first {} devices; narrow the filter to see the rest.", depth));
   }
   auto& rankings = *reply.response().mutable_rankings();
-  for (v1::Ranking& ranking : request.by_model() ? rank_fields_by_model(fields, reply)
-                                                 : rank_fields(fields, depth, reply)) {
+  for (v1::Ranking& ranking : request.by_model()
+                                  ? rank_fields_by_model(fields, reply)
+                                  : rank_fields(fields, depth, request.every_series(), reply)) {
     if (!reply.admit(ranking)) {
       break;
     }

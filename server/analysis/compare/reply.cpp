@@ -1,6 +1,7 @@
 #include "server/analysis/compare/reply.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
 #include <cmath>
@@ -224,9 +225,16 @@ void ContenderWriter::describe(const RunSample& sample, v1::Contender& contender
   contender.set_value(sample.median);
   add_interval(sample, contender);
   identify_newest(sample, sources_.results, contender);
+  *contender.mutable_last_run_at() =
+      google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(run.started_at_us);
+  contender.set_later_invalid_count(
+      static_cast<std::uint32_t>(std::ranges::count_if(sample.runs, [&](const storage::Run& other) {
+        return other.status == v1::RESULT_STATUS_INVALID && recency_of(other) > recency_of(run);
+      })));
   if (const v1::DeviceVerdict* judged = sources_.verdict(series)) {
     contender.set_verdict(judged->verdict());
     contender.set_needs_attention(judged->needs_attention());
+    contender.set_unconfirmed_drop(judged->unconfirmed_drop());
     if (judged->verdict() != v1::VERDICT_OK) {
       contender.set_verdict_reason(judged->reason());
     }

@@ -61,7 +61,7 @@ class CompareReply {
   using CaseKey = std::tuple<DeviceKey, std::string_view, v1::Regime, std::string_view,
                              std::string_view, std::string_view, Parameters>;
   CaseKey case_of(DeviceKey device, const storage::Series& series, const storage::Run& run);
-  // Fills in a GateCase or a History, as far as they are alike.
+  // Fills in a GateCase, a History or a SeriesSummary, as far as they are alike.
   template <typename Message>
   void name_case(const storage::Series& series, const storage::Run& run, Message& message) {
     *message.mutable_problem() = problem_of(series, run);

@@ -41,6 +41,10 @@ int gravity_of(const Judgement& judgement) {
   return gravity(judgement.verdict, judgement.needs_attention);
 }
 
+bool is_unconfirmed_drop(const Judgement& judgement) {
+  return judgement.verdict == v1::VERDICT_INCONCLUSIVE && judgement.change.value_or(0) < 0;
+}
+
 void describe_series(const Judgement& judgement, const storage::ResultStore& results,
                      v1::SeriesVerdict& verdict) {
   const WatchedSeries& watched = *judgement.watched;
@@ -57,6 +61,7 @@ void describe_series(const Judgement& judgement, const storage::ResultStore& res
   *verdict.mutable_execution_params() = watched.task->execution_params;
   verdict.set_verdict(judgement.verdict);
   verdict.set_needs_attention(judgement.needs_attention);
+  verdict.set_unconfirmed_drop(is_unconfirmed_drop(judgement));
   verdict.set_reason(judgement.reason);
   if (judgement.change) {
     verdict.set_change(*judgement.change);
@@ -257,6 +262,7 @@ v1::DeviceVerdict judge_device(std::span<const WatchedSeries* const> series, boo
   device.set_series_count(static_cast<std::uint32_t>(all.size()));
   device.set_verdict(all.front().verdict);
   device.set_needs_attention(all.front().needs_attention);
+  device.set_unconfirmed_drop(std::ranges::any_of(all, is_unconfirmed_drop));
   device.set_reason(device_reason(alike, all));
   summarise_alike(alike, device);
   for (std::size_t i = 0; i < all.size() && (all_series || all[i].verdict != v1::VERDICT_OK); ++i) {

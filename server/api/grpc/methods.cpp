@@ -156,6 +156,10 @@ GrpcServices make_grpc_services(const Calls& calls, Service& service, http::Site
   table.unary<v1::CompareRequest>(&Service::compare);
   table.unary<v1::QuerySeriesRequest>(&Service::query_series);
   table.unary<v1::QueryHistoryRequest>(&Service::query_history);
+  table.unary<v1::ListSeriesRequest>(&Service::list_series);
+  table.unary<v1::GetContentsRequest>(&Service::get_contents);
+  table.unary<v1::GetRevisionRequest>(&Service::get_revision);
+  table.unary<v1::GetGlossaryRequest>([](Service&) { return Service::get_glossary(); });
   table.unary<v1::DeleteResultsRequest>(&Service::delete_results);
   table.unary<v1::ListDeletionsRequest>(&Service::list_deletions);
   table.unary<v1::TagResultsRequest>(&Service::tag_results);

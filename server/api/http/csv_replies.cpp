@@ -87,7 +87,7 @@ void send_listing(const Call& call, CsvTable table, Fetch fetch) {
 
 CsvRecord csv_record(const v1::SeriesRow& row) {
   return {.fixed = {{"time", google::protobuf::util::TimeUtil::ToString(row.time())},
-                    {"value", fmt::to_string(row.value())},
+                    {"value", row.has_value() ? fmt::to_string(row.value()) : ""},
                     {"metric", row.metric()},
                     {"unit", row.unit()},
                     {"series_key", row.series_key()},

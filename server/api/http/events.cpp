@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "common/model/json.h"
+#include "common/wording/result_words.h"
 
 namespace benchd::server::http {
 namespace {
@@ -14,7 +15,10 @@ namespace {
 // Proxies drop a connection that is quiet for long, and only a write finds a client that vanished.
 constexpr std::chrono::seconds heartbeat_interval(15);
 
-std::string event_text(const v1::JobEvent& event) {
+std::string event_text(v1::JobEvent event) {
+  if (event.has_result()) {
+    *event.mutable_result()->mutable_words() = judge_result(event.result());
+  }
   const auto* field = v1::JobEvent::descriptor()->FindFieldByNumber(event.event_case());
   return fmt::format("{}event: {}\ndata: {}\n",
                      event.sequence() == 0 ? "" : fmt::format("id: {}\n", event.sequence()),

@@ -86,10 +86,6 @@ void check_filter(const Call& call, const v1::ResultFilter& filter, std::string_
 
 }  // namespace
 
-void check_results_query(const Call& call) {
-  check_filter(call, call.input_as<v1::QueryResultsRequest>().filter());
-}
-
 void check_series_query(const Call& call) {
   const auto& input = call.input_as<v1::QuerySeriesRequest>();
   check_filter(call, input.filter());
@@ -110,8 +106,12 @@ void check_compare_query(const Call& call) {
   check_filter(call, input.after(), "after.", input.filter().workload());
 }
 
-void check_history_query(const Call& call) {
-  check_filter(call, call.input_as<v1::QueryHistoryRequest>().filter());
+void check_only_filter(const Call& call) {
+  const google::protobuf::FieldDescriptor* field =
+      call.input.GetDescriptor()->FindFieldByName("filter");
+  v1::ResultFilter filter;
+  filter.CopyFrom(call.input.GetReflection()->GetMessage(call.input, field));
+  check_filter(call, filter);
 }
 
 }  // namespace benchd::server::http

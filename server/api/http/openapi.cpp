@@ -188,6 +188,9 @@ Members successes(const Route& route, Schemas& schemas) {
   if (route.body == Body::text) {
     return {{"200", response_json("Text", {{"text/plain", typed("string")}})}};
   }
+  if (route.body == Body::html) {
+    return {{"200", response_json("A file", {{"text/html", typed("string")}})}};
+  }
   const std::string reply =
       route.method == nullptr ? typed("object") : schemas.refer_to(*route.method->output_type());
   if (route.body == Body::events) {

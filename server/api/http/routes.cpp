@@ -2,8 +2,10 @@
 
 #include <google/protobuf/empty.pb.h>
 
+#include "common/error.h"
 #include "common/model/json.h"
 #include "common/remote/methods.h"
+#include "common/wording/acceptance_report.h"
 #include "server/api/http/csv_replies.h"
 #include "server/api/http/events.h"
 #include "server/api/http/filter_checks.h"
@@ -56,6 +58,10 @@ Parameters page_parameters() {
 
 Parameters node_parameters() { return {{"node", "nodes", "Only of these nodes, by name or id"}}; }
 
+Parameters words_parameters() {
+  return {{"with_words", "with_words", "Adds how it reads to people"}};
+}
+
 // A dashboard looks at the whole fleet, where a request over gRPC means the one node.
 template <typename Input>
 Input on_all_nodes(Input input) {
@@ -78,7 +84,22 @@ Route unary(Route route, Ask ask) {
   return route;
 }
 
+void send_acceptance_report(const Call& call) {
+  auto request = on_all_nodes(call.input_as<v1::GetAcceptanceRequest>());
+  request.set_with_results(true);
+  const v1::GetAcceptanceResponse tests = call.service.get_acceptance(request);
+  if (tests.nodes().empty()) {
+    fail(ErrorKind::not_found, "there is no such acceptance test; 'benchctl accept' runs one");
+  }
+  call.responder.send({.headers = {{"Content-Type", "text/html; charset=utf-8"},
+                                   {"Content-Disposition", "attachment; filename=acceptance.html"}},
+                       .body = acceptance_as_html(tests)});
+}
+
 std::vector<Route> fleet_routes() {
+  const Parameters which_tests =
+      node_parameters() +
+      Parameters{{"request_id", "request_id", "That of this submission instead"}};
   return {
       unary<v1::GetNodeRequest>(
           {.path = "/api/v1/node", .summary = "This node, and who it takes the caller for"},
@@ -86,11 +107,12 @@ std::vector<Route> fleet_routes() {
       unary<v1::ListNodesRequest>(
           {.path = "/api/v1/nodes", .summary = "This node and, on a hub, the others"},
           [](const Call& call, const auto& input) { return call.service.list_nodes(input); }),
-      unary<v1::ListDevicesRequest>(
-          {.path = "/api/v1/devices", .summary = "The devices", .parameters = node_parameters()},
-          [](const Call& call, const auto& input) {
-            return call.service.list_devices(on_all_nodes(input));
-          }),
+      unary<v1::ListDevicesRequest>({.path = "/api/v1/devices",
+                                     .summary = "The devices",
+                                     .parameters = node_parameters() + words_parameters()},
+                                    [](const Call& call, const auto& input) {
+                                      return call.service.list_devices(on_all_nodes(input));
+                                    }),
       unary<v1::ListWorkloadsRequest>(
           {.path = "/api/v1/workloads",
            .summary = "The workloads, with their parameters, variants and metrics",
@@ -101,13 +123,20 @@ std::vector<Route> fleet_routes() {
       unary<v1::GetAcceptanceRequest>(
           {.path = "/api/v1/acceptance",
            .summary = "Each node's newest acceptance test, check by check",
-           .parameters = node_parameters() +
-                         Parameters{{"request_id", "request_id", "That of this submission instead"},
-                                    {"with_results", "with_results",
-                                     "Adds the results, with their timelines and counters"}}},
+           .parameters =
+               which_tests + Parameters{{"with_results", "with_results",
+                                         "Adds the results, with their timelines and counters"}}},
           [](const Call& call, const auto& input) {
             return call.service.get_acceptance(on_all_nodes(input));
           }),
+      {.path = "/api/v1/acceptance/report",
+       .operation = "GetAcceptanceReport",
+       .summary = "The same as the file that benchctl accept --report writes",
+       .method = &method_taking(*v1::GetAcceptanceRequest::descriptor()),
+       .input = &v1::GetAcceptanceRequest::default_instance(),
+       .parameters = which_tests,
+       .body = Body::html,
+       .serve = send_acceptance_report},
       unary<v1::GetRooflineRequest>(
           {.path = "/api/v1/roofline",
            .summary = "Each device's measured ceilings, with results as points",
@@ -127,7 +156,9 @@ std::vector<Route> job_routes() {
            .parameters = Parameters{{"state", "states", "In one of these states"},
                                     {"workload", "workload", "Of this workload"},
                                     {"node", "node", "On these nodes, by name or id"},
-                                    {"submitted_by", "submitted_by", "Of this submitter"}} +
+                                    {"submitted_by", "submitted_by", "Of this submitter"},
+                                    {"next_first", "next_first",
+                                     "Only queued jobs, the next to start first"}} +
                          page_parameters(),
            .serve_csv = send_jobs_csv},
           [](const Call& call, const auto& input) { return call.service.list_jobs(input); }),
@@ -155,17 +186,18 @@ std::vector<Route> result_routes() {
       unary<v1::QueryResultsRequest>(
           {.path = "/api/v1/results",
            .summary = "The results that meet every filter, the most recently stored first",
-           .parameters = filter_parameters() + page_parameters() +
+           .parameters = filter_parameters() + page_parameters() + words_parameters() +
                          Parameters{{"oldest_first", "oldest_first", "Begins with the oldest"},
                                     {"include_samples", "include_samples",
                                      "Adds the samples, the trace and the timeline"}},
            .serve_csv = send_results_csv,
-           .check = check_results_query},
+           .check = check_only_filter},
           [](const Call& call, const auto& input) { return call.service.query_results(input); }),
       unary<v1::GetResultRequest>(
           {.path = "/api/v1/results/{id}",
            .summary = "One result, with its samples",
-           .id_field = "result_id"},
+           .id_field = "result_id",
+           .parameters = words_parameters()},
           [](const Call& call, const auto& input) { return call.service.get_result(input); }),
       unary<v1::ListDeletionsRequest>(
           {.path = "/api/v1/deletions",
@@ -181,7 +213,10 @@ std::vector<Route> analysis_routes() {
           {.path = "/api/v1/series",
            .summary = "A row with time and value for each valid result, in the order of storing",
            .parameters = filter_parameters() + page_parameters() +
-                         Parameters{{"metric", "metric", "This metric, not the headline"}},
+                         Parameters{{"metric", "metric", "This metric, not the headline"},
+                                    {"with_invalid", "with_invalid",
+                                     "Adds invalid and failed results, without a value"},
+                                    {"newest_first", "newest_first", "Begins with the newest"}},
            .serve_csv = send_series_csv,
            .check = check_series_query},
           [](const Call& call, const auto& input) { return call.service.query_series(input); }),
@@ -191,10 +226,14 @@ std::vector<Route> analysis_routes() {
            .parameters =
                filter_parameters() + filter_parameters("before.", "before") +
                filter_parameters("after.", "after") +
-               Parameters{{"limit", "limit", "The most contenders in each ranking, or differences"},
-                          {"by_model", "by_model", "Ranks models in place of devices"},
-                          {"fail_on_slower", "fail_on_slower",
-                           "Adds a gate, which this loss of speed fails: 0.05"}},
+               Parameters{
+                   {"limit", "limit", "The most contenders in each ranking, or differences"},
+                   {"by_model", "by_model", "Ranks models in place of devices"},
+                   {"every_series", "every_series",
+                    "Ranks every variant, not only each device's best"},
+                   {"skip", "skip", "Leaves out so many rankings, which an earlier reply had"},
+                   {"fail_on_slower", "fail_on_slower",
+                    "Adds a gate, which this loss of speed fails: 0.05"}},
            .check = check_compare_query},
           [](const Call& call, const auto& input) { return call.service.compare(input); }),
       unary<v1::QueryHistoryRequest>(
@@ -203,7 +242,7 @@ std::vector<Route> analysis_routes() {
            .parameters = filter_parameters() +
                          Parameters{{"by", "by", "The tag, such as commit"},
                                     {"limit", "limit", "The most points of each history"}},
-           .check = check_history_query},
+           .check = check_only_filter},
           [](const Call& call, const auto& input) { return call.service.query_history(input); }),
       unary<v1::CheckHealthRequest>(
           {.path = "/api/v1/check",
@@ -217,6 +256,30 @@ std::vector<Route> analysis_routes() {
                            "A device with no run this recent is missing: 7d"},
                           {"all_series", "all_series", "Lists the series that are ok as well"}}},
           [](const Call& call, const auto& input) { return call.service.check_health(input); }),
+  };
+}
+
+std::vector<Route> index_routes() {
+  return {
+      unary<v1::GetContentsRequest>(
+          {.path = "/api/v1/contents",
+           .summary = "The workloads and suites that have such results, and the names of all tags",
+           .parameters = filter_parameters(),
+           .check = check_only_filter},
+          [](const Call& call, const auto& input) { return call.service.get_contents(input); }),
+      unary<v1::ListSeriesRequest>(
+          {.path = "/api/v1/contents/series",
+           .summary = "The series that have such results, the most recently run first",
+           .parameters = filter_parameters() + Parameters{{"limit", "limit", "The most series"}},
+           .check = check_only_filter},
+          [](const Call& call, const auto& input) { return call.service.list_series(input); }),
+      unary<v1::GetRevisionRequest>(
+          {.path = "/api/v1/revision",
+           .summary = "A text that changes when results, baselines or devices do"},
+          [](const Call& call, const auto&) { return call.service.get_revision(); }),
+      unary<v1::GetGlossaryRequest>(
+          {.path = "/api/v1/glossary", .summary = "What the flags of results mean"},
+          [](const Call&, const auto&) { return Service::get_glossary(); }),
   };
 }
 
@@ -257,8 +320,8 @@ std::vector<Route> daemon_routes() {
 const std::vector<Route>& routes() {
   static const std::vector<Route> table = [] {
     std::vector<Route> all;
-    for (const auto& group :
-         {fleet_routes(), job_routes(), result_routes(), analysis_routes(), daemon_routes()}) {
+    for (const auto& group : {fleet_routes(), job_routes(), result_routes(), analysis_routes(),
+                              index_routes(), daemon_routes()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

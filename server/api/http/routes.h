@@ -34,7 +34,7 @@ struct Call {
   }
 };
 
-enum class Body : std::uint8_t { json, events, text };
+enum class Body : std::uint8_t { json, events, text, html };
 
 struct Route {
   // "{id}" stands for one segment.

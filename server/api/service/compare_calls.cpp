@@ -185,6 +185,12 @@ void check_comparison(const v1::CompareRequest& request) {
   if (request.by_model() && request.has_before()) {
     fail(ErrorKind::invalid_input, "models are ranked without a 'before' and an 'after'");
   }
+  if ((request.every_series() || request.skip() > 0) && request.has_before()) {
+    fail(ErrorKind::invalid_input, "every_series and skip are for rankings, which have no sides");
+  }
+  if (request.every_series() && request.by_model()) {
+    fail(ErrorKind::invalid_input, "a ranking is of every series or of models, not both");
+  }
   if (request.has_fail_on_slower() && !request.has_before()) {
     fail(ErrorKind::invalid_input, "a gate needs two sides: what was before, and what came after");
   }
@@ -217,12 +223,16 @@ std::optional<v1::Headline> figure_of(const v1::Result& result, const std::strin
   return figure;
 }
 
-v1::SeriesRow series_row(const v1::Result& result, const v1::Headline& figure) {
+v1::SeriesRow series_row(const v1::Result& result, const std::optional<v1::Headline>& figure) {
   v1::SeriesRow row;
   *row.mutable_time() = result.started_at();
-  row.set_value(figure.value());
-  row.set_metric(figure.metric());
-  row.set_unit(figure.unit());
+  if (figure) {
+    row.set_value(figure->value());
+    row.set_metric(figure->metric());
+    row.set_unit(figure->unit());
+  }
+  row.set_status(result.status());
+  row.set_error(result.error());
   row.set_series_key(result.series_key());
   row.set_problem_key(result.problem_key());
   row.set_result_id(result.id());
@@ -301,7 +311,7 @@ v1::QueryHistoryResponse Service::query_history(const v1::QueryHistoryRequest& r
 v1::QuerySeriesResponse Service::query_series(const v1::QuerySeriesRequest& request) const {
   v1::QueryResultsRequest query;
   *query.mutable_filter() = resolve_filter(engine_.storage.results, request.filter());
-  query.set_oldest_first(true);
+  query.set_oldest_first(!request.newest_first());
   query.set_page_size(request.page_size() == 0 ? 1000 : request.page_size());
   query.set_page_token(request.page_token());
   const v1::QueryResultsResponse page = engine_.storage.results.find(query, possible_spellings);
@@ -310,11 +320,21 @@ v1::QuerySeriesResponse Service::query_series(const v1::QuerySeriesRequest& requ
   v1::QuerySeriesResponse response;
   response.set_next_page_token(page.next_page_token());
   for (const v1::Result& result : page.results()) {
-    if (const auto figure = figure_of(result, request.metric(), workloads)) {
-      *response.add_rows() = series_row(result, *figure);
+    if (const auto figure = figure_of(result, request.metric(), workloads);
+        figure || (request.with_invalid() && result.status() != v1::RESULT_STATUS_OK)) {
+      *response.add_rows() = series_row(result, figure);
     }
   }
   return response;
+}
+
+v1::ListSeriesResponse Service::list_series(const v1::ListSeriesRequest& request) const {
+  const storage::Storage& storage = engine_.storage;
+  WorkloadLookup workloads(*this);
+  const Findings none;
+  const HistoryArranger arranger(storage.results, none);
+  return summarise_series(histories_to_compare(storage, request.filter(), 1), request.limit(),
+                          sources_of(storage, workloads, arranger));
 }
 
 }  // namespace benchd::server

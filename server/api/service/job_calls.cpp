@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <map>
+
 #include "common/error.h"
 #include "common/text/units.h"
 #include "server/analysis/roofline/roofline.h"
@@ -71,6 +74,39 @@ bool speaks_for_owner(const Caller& caller, const std::string& owner) {
   const std::string token = user.empty() ? "" : owner.substr(user.size() + 1);
   return !user.empty() && caller.name == token_caller_name(token, "") &&
          owner == token_caller_name(token, user);
+}
+
+// The first in line for each device, then the second, and so on.
+v1::ListJobsResponse next_jobs(const storage::JobStore& store, v1::ListJobsRequest request) {
+  constexpr std::uint32_t most_listed = 1000;
+  const std::size_t wanted =
+      request.page_size() == 0 ? 100 : std::min(request.page_size(), most_listed);
+  request.clear_states();
+  request.add_states(v1::JOB_STATE_QUEUED);
+  request.set_page_size(most_listed);
+  request.clear_page_token();
+  std::vector<std::pair<std::size_t, v1::Job>> queued;
+  do {
+    v1::ListJobsResponse page = store.list(request);
+    for (v1::Job& job : *page.mutable_jobs()) {
+      queued.emplace_back(0, std::move(job));
+    }
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  std::ranges::reverse(queued);
+  std::ranges::stable_sort(queued, std::greater(),
+                           [](const auto& entry) { return entry.second.spec().priority(); });
+  std::map<std::string, std::size_t> lines;
+  for (auto& [place, job] : queued) {
+    place = lines[job.device().id()]++;
+  }
+  std::ranges::stable_sort(queued, {}, [](const auto& entry) { return entry.first; });
+  queued.resize(std::min(queued.size(), wanted));
+  v1::ListJobsResponse response;
+  for (auto& [place, job] : queued) {
+    *response.add_jobs() = std::move(job);
+  }
+  return response;
 }
 
 }  // namespace
@@ -202,7 +238,8 @@ v1::ListJobsResponse Service::list_jobs(const v1::ListJobsRequest& request) cons
       throw;
     }
   }
-  v1::ListJobsResponse response = engine_.storage.jobs.list(resolved);
+  v1::ListJobsResponse response = request.next_first() ? next_jobs(engine_.storage.jobs, resolved)
+                                                       : engine_.storage.jobs.list(resolved);
   call_on(engine_.loop, [&] {
     for (v1::Job& job : *response.mutable_jobs()) {
       add_place(engine_.dispatcher, job);

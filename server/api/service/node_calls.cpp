@@ -1,3 +1,4 @@
+#include "common/wording/device_words.h"
 #include "server/api/service/engine.h"
 #include "server/api/service/service.h"
 #include "server/fleet/node_link.h"
@@ -42,6 +43,11 @@ v1::ListDevicesResponse Service::list_devices(const v1::ListDevicesRequest& requ
   v1::ListDevicesResponse response;
   for (const Member& member : settled(engine_.fleet.select(request.nodes()))) {
     response.MergeFrom(member.link ? member.link->devices() : own_devices(engine_));
+  }
+  if (request.with_words()) {
+    for (v1::Device& device : *response.mutable_devices()) {
+      *device.mutable_words() = describe_device(device);
+    }
   }
   return response;
 }

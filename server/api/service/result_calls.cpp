@@ -1,5 +1,6 @@
 #include "common/os/file_descriptor.h"
 #include "common/text/words.h"
+#include "common/wording/result_words.h"
 #include "server/analysis/roofline/roofline.h"
 #include "server/api/service/engine.h"
 #include "server/api/service/result_filter.h"
@@ -26,8 +27,18 @@ const v1::Artifact& named_artifact(const v1::Result& result, const std::string& 
 
 v1::GetResultResponse Service::get_result(const v1::GetResultRequest& request) const {
   v1::GetResultResponse response;
-  *response.mutable_result() = engine_.storage.results.get(request.result_id());
-  Placer(engine_.storage.rooflines).place(*response.mutable_result());
+  v1::Result& result = *response.mutable_result();
+  result = engine_.storage.results.get(request.result_id());
+  Placer(engine_.storage.rooflines).place(result);
+  if (request.with_words()) {
+    v1::ListWorkloadsRequest everywhere;
+    everywhere.add_nodes("all");
+    const v1::ListWorkloadsResponse known = list_workloads(everywhere);
+    const auto found = std::ranges::find(known.workloads(), result.workload(), &v1::Workload::name);
+    *result.mutable_words() = describe_result(
+        result, found == known.workloads().end() ? v1::Workload::default_instance() : *found);
+    response.set_job_known(engine_.storage.jobs.contains(result.job_id()));
+  }
   return response;
 }
 
@@ -37,6 +48,9 @@ v1::QueryResultsResponse Service::query_results(v1::QueryResultsRequest request)
   Placer placer(engine_.storage.rooflines);
   for (v1::Result& result : *response.mutable_results()) {
     placer.place(result);
+    if (request.with_words()) {
+      *result.mutable_words() = judge_result(result);
+    }
   }
   return response;
 }

@@ -97,6 +97,24 @@ bool repeats(const v1::JobSpec& spec, const v1::Result& result) {
          minimum_for(spec, result.device().model()).value_or(0) == result.minimum();
 }
 
+// Whether it asks for the same cases as the job that gave the result, as "Run it again" does.
+bool repeats_job_of(const v1::JobSpec& spec, const v1::Result& result,
+                    const storage::JobStore& jobs) {
+  const auto cases_of = [](const v1::JobSpec& whole) {
+    v1::JobSpec cases;
+    cases.set_suite_entry(whole.suite_entry());
+    *cases.mutable_params() = whole.params();
+    *cases.mutable_backends() = whole.backends();
+    *cases.mutable_platforms() = whole.platforms();
+    *cases.mutable_variants() = whole.variants();
+    *cases.mutable_minimums() = whole.minimums();
+    return cases;
+  };
+  return jobs.contains(result.job_id()) &&
+         google::protobuf::util::MessageDifferencer::Equals(
+             cases_of(spec), cases_of(jobs.get(result.job_id()).job.spec()));
+}
+
 // Whether the run that the job repeats was official. Nothing if it repeats none.
 std::optional<bool> repeats_official_run(const v1::Job& job, const storage::Storage& storage) {
   storage::HistoryQuery query{.suite_runs_only = true,
@@ -110,6 +128,10 @@ std::optional<bool> repeats_official_run(const v1::Job& job, const storage::Stor
       (*query.filter.mutable_params())[name] = swept.values(0);
     }
   }
+  const auto is_repeated = [&](const storage::Run& run) {
+    const v1::Result result = storage.results.at(run.seq);
+    return repeats(job.spec(), result) || repeats_job_of(job.spec(), result, storage.jobs);
+  };
   OfficialRuns official(storage.baselines);
   std::optional<bool> found;
   for (const storage::History& history : storage.series.histories(query)) {
@@ -117,10 +139,10 @@ std::optional<bool> repeats_official_run(const v1::Job& job, const storage::Stor
     const auto newest_first = std::views::reverse(history.runs);
     const auto run = std::ranges::find_if(
         newest_first, [&](const storage::Run& one) { return official.contain(one); });
-    if (run != newest_first.end() && repeats(job.spec(), storage.results.at(run->seq))) {
+    if (run != newest_first.end() && is_repeated(*run)) {
       return true;
     }
-    if (repeats(job.spec(), storage.results.at(history.runs.back().seq))) {
+    if (is_repeated(history.runs.back())) {
       found = false;
     }
   }

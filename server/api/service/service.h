@@ -8,6 +8,7 @@
 #include "benchd/v1/admin.pb.h"
 #include "benchd/v1/check.pb.h"
 #include "benchd/v1/compare.pb.h"
+#include "benchd/v1/dashboard.pb.h"
 #include "benchd/v1/fleet.pb.h"
 #include "benchd/v1/history.pb.h"
 #include "benchd/v1/hold.pb.h"
@@ -103,6 +104,11 @@ class Service {
   [[nodiscard]] v1::QuerySeriesResponse query_series(const v1::QuerySeriesRequest& request) const;
   [[nodiscard]] v1::QueryHistoryResponse query_history(
       const v1::QueryHistoryRequest& request) const;
+  [[nodiscard]] v1::ListSeriesResponse list_series(const v1::ListSeriesRequest& request) const;
+
+  [[nodiscard]] v1::GetContentsResponse get_contents(const v1::GetContentsRequest& request) const;
+  [[nodiscard]] v1::GetRevisionResponse get_revision() const;
+  [[nodiscard]] static v1::GetGlossaryResponse get_glossary();
 
   v1::DeleteResultsResponse delete_results(const Caller& caller,
                                            const v1::DeleteResultsRequest& request);

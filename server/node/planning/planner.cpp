@@ -184,7 +184,8 @@ class Planner {
           fail(ErrorKind::over_limit, "a job can have at most {} input files", max_inputs);
         }
         if (!context_.has_input(value)) {
-          fail(ErrorKind::invalid_input, "--{} names the file {}, which has not been uploaded",
+          fail(ErrorKind::invalid_input,
+               "--{} names the file {}, which has not been uploaded, or has expired",
                axis.parameter->name(), value);
         }
       }

@@ -1,11 +1,12 @@
 // Shows the view that the URL names, and keeps it fresh.
 
-import { adoptLinkToken, hasToken, setToken } from "./core/api.js";
-import { Page } from "./core/page.js";
+import { adoptLinkToken, dropRefusedToken, hasToken, setToken } from "./core/api.js";
+import { Page, showNotice } from "./core/page.js";
 import { currentRoute } from "./core/route.js";
 import { followTheme } from "./core/theme.js";
 import { element, h } from "./ui/dom.js";
 import { emptyState } from "./ui/parts.js";
+import { acceptanceView } from "./views/acceptance.js";
 import { compareView } from "./views/compare.js";
 import { deviceView } from "./views/device.js";
 import { fleetView } from "./views/fleet.js";
@@ -13,6 +14,8 @@ import { jobView } from "./views/job.js";
 import { jobsView } from "./views/jobs.js";
 import { resultView } from "./views/result.js";
 import { signInView } from "./views/sign_in.js";
+import { tagHistoryView } from "./views/tag_history.js";
+import { variantsView } from "./views/variants.js";
 
 const REFRESH_MS = 30_000;
 const KEEP_ALIVE_MS = 60_000;
@@ -21,6 +24,9 @@ const KEEP_ALIVE_MS = 60_000;
 const views = {
   fleet: fleetView,
   compare: compareView,
+  variants: variantsView,
+  history: tagHistoryView,
+  acceptance: acceptanceView,
   device: deviceView,
   jobs: jobsView,
   job: jobView,
@@ -43,7 +49,11 @@ function closePage() {
 function askForToken() {
   closePage();
   const refused = hasToken();
-  setToken("");
+  if (dropRefusedToken()) {
+    openPage();
+    showNotice("That link has expired or was revoked. You are still signed in as before.");
+    return;
+  }
   element("#sign-out").hidden = true;
   main.replaceChildren(signInView(refused, openPage));
   element("#token").focus();

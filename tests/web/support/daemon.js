@@ -2,13 +2,15 @@
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 
 export class Daemon {
   directory = mkdtempSync(join(tmpdir(), "benchd-web-"));
+  // Added to that of the daemon and its workers.
+  environment = {};
   #socket = `unix:${this.directory}/socket`;
   #address = "127.0.0.1:0";
   #build;
@@ -19,6 +21,14 @@ export class Daemon {
     this.#build = build;
     this.#flags = ["--state-dir", stateDirectory, ...flags];
     writeFileSync(join(this.directory, "benchd.toml"), "");
+  }
+
+  // One with the fake worker, whose devices do as the files in its directory say.
+  static withFakeHardware(build, name = "home", flags = []) {
+    const workers = ["--worker-dir", join(build, "libexec/benchd/tests/fake-workers")];
+    const daemon = new Daemon(build, ["--no-auth", "--node-name", name, ...workers, ...flags]);
+    daemon.environment = { FAKE_HARDWARE: daemon.directory, BENCHD_HOST_ROOT: daemon.directory };
+    return daemon;
   }
 
   get pid() {
@@ -38,7 +48,7 @@ export class Daemon {
       this.#flags,
     ];
     this.#child = spawn(join(this.#build, "bin/benchd"), words.flat(), {
-      env: { ...process.env, BENCHD_LOCK_DIR: join(this.directory, "locks") },
+      env: { ...process.env, ...this.environment, BENCHD_LOCK_DIR: join(this.directory, "locks") },
       stdio: ["ignore", "ignore", "pipe"],
     });
     this.#address = await new Promise((resolve, reject) => {
@@ -69,11 +79,36 @@ export class Daemon {
 
   // Runs a line of bash in which benchctl talks to this daemon, and gives its JSON.
   shell(line) {
-    return this.#run("bash", ["-c", `${line} --format json`]);
+    return this.#run("bash", ["-c", `${line} --format json`]).then(JSON.parse);
   }
 
   benchctl(...words) {
-    return this.#run("benchctl", [...words, "--format", "json"]);
+    return this.#run("benchctl", [...words, "--format", "json"]).then(JSON.parse);
+  }
+
+  // What it prints for people.
+  text(...words) {
+    return this.#run("benchctl", words);
+  }
+
+  // For a command that is to exit with a failure or a finding.
+  failing(...words) {
+    return this.benchctl(...words).then(
+      () => Promise.reject(new Error(`${words.join(" ")} succeeded`)),
+      (error) => JSON.parse(error.stdout),
+    );
+  }
+
+  async home() {
+    const [{ node: name, node_id: id }] = (await this.benchctl("devices")).devices;
+    return { name, id };
+  }
+
+  write(name, text) {
+    const path = join(this.directory, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text, { mode: 0o755 });
+    return path;
   }
 
   async readToken(name) {
@@ -90,6 +125,6 @@ export class Daemon {
     const PATH = `${join(this.#build, "bin")}:${process.env.PATH}`;
     const env = { ...process.env, PATH, BENCHD_SERVER: this.#socket };
     const { stdout } = await promisify(execFile)(program, words, { env, maxBuffer: 1 << 26 });
-    return JSON.parse(stdout);
+    return stdout;
   }
 }

@@ -123,3 +123,39 @@ export function labResults(home) {
     ),
   ).flat();
 }
+
+// Runs of one series of the steady GPU, with these rates. One without a rate was wrong.
+export function runsOf(
+  home,
+  workload,
+  rates,
+  { daysAgo = 0, stepS = 1, params = {}, ...rest } = {},
+) {
+  const problem = { workload, params, intensity: 1, share: 1 };
+  return rates.map((value, index) => {
+    const { headline, timing, metrics, samples, work, ...base } = nightlyResult(
+      home,
+      MACHINES[0],
+      problem,
+      0,
+    );
+    const secondsAgo = 86_400 * daysAgo + stepS * (rates.length - index);
+    const outcome = value
+      ? {
+          timing,
+          work,
+          samples,
+          metrics: { ...metrics, flops_per_s: value },
+          headline: { ...headline, value },
+        }
+      : { status: "RESULT_STATUS_INVALID", error: "the answer is wrong" };
+    return {
+      ...base,
+      id: digest(32, problem, index, daysAgo, rest),
+      request_id: digest(8, index, daysAgo, rest),
+      started_at: new Date(Date.now() - 1000 * secondsAgo).toISOString(),
+      ...outcome,
+      ...rest,
+    };
+  });
+}

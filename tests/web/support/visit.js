@@ -1,9 +1,17 @@
 // A browser tab on a daemon's dashboard, which fails its test on any error or outside request.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 
 import { settled } from "./browser.js";
+
+// A page's file as it is in the source tree, so that an edit needs no build.
+function serveSource(route) {
+  const name = new URL(route.request().url()).pathname.slice(1) || "index.html";
+  const path = fileURLToPath(new URL(`../../../server/web/static/${name}`, import.meta.url));
+  return existsSync(path) ? route.fulfill({ path }) : route.fallback();
+}
 
 export class Visit {
   #complaints = [];
@@ -15,6 +23,9 @@ export class Visit {
       ...options,
     });
     context.setDefaultTimeout(60_000);
+    if (process.env.BENCHD_WEB_SOURCES) {
+      await context.route(/\.(js|css)$|\/$/, serveSource);
+    }
     return new Visit(await context.newPage(), daemon);
   }
 
@@ -61,15 +72,17 @@ export class Visit {
     return this.page.getByText(text).first().waitFor();
   }
 
+  async download(button) {
+    const [download] = await Promise.all([this.page.waitForEvent("download"), button.click()]);
+    return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
+  }
+
   async csvLines() {
-    const [download] = await Promise.all([
-      this.page.waitForEvent("download"),
-      this.page.getByRole("button", { name: "Download CSV" }).click(),
-    ]);
-    assert.match(download.suggestedFilename(), /^benchd-.*\.csv$/);
-    return readFileSync(await download.path(), "utf8")
-      .trimEnd()
-      .split(/\r?\n/);
+    const { name, bytes } = await this.download(
+      this.page.getByRole("button", { name: "Download CSV" }),
+    );
+    assert.match(name, /^benchd-.*\.csv$/);
+    return String(bytes).trimEnd().split(/\r?\n/);
   }
 
   // What Chart.js was given for the first chart of a card.
@@ -80,6 +93,11 @@ export class Visit {
       .evaluate((canvas) =>
         Chart.getChart(canvas).data.datasets.map(({ label, data }) => ({ label, data })),
       );
+  }
+
+  // As the page does by itself every 30 seconds.
+  refresh() {
+    return this.setHidden(false);
   }
 
   // A headless tab is always visible, so it is told otherwise.

@@ -3,6 +3,7 @@
 import { tick } from "../core/format.js";
 import { linkTo } from "../core/route.js";
 import { h } from "../ui/dom.js";
+import { figure } from "../ui/picture.js";
 
 /** @typedef {{x: number, y: number, tip?: string[], resultId?: string}} Point */
 /** @typedef {import("chart.js").ChartDataset<"scatter", Point[]>} Dataset */
@@ -12,6 +13,7 @@ import { h } from "../ui/dom.js";
  * @property {Dataset[]} datasets those with a label are in the legend
  * @property {object} x
  * @property {object} y
+ * @property {(width: number) => number} [rightMargin] for labels, by the width of the chart
  * @property {(chart: Drawn) => void} [beneath] draws under the data
  * @property {(chart: Drawn) => void} [above]
  */
@@ -61,6 +63,27 @@ export function ticksAt(values) {
       scale.ticks = values.map((value) => ({ value }));
     },
   };
+}
+
+/**
+ * An axis of things in a row, at 0, 1, 2 and so on.
+ * @param {string} title
+ * @param {string[]} labels
+ */
+export function rowAxis(title, labels) {
+  const step = Math.ceil(labels.length / 40);
+  const margin = Math.max(0.3, 0.01 * labels.length);
+  /** @param {number} index */
+  const callback = (index) =>
+    labels[index].length > 24
+      ? `${labels[index].slice(0, 12)}…${labels[index].slice(-11)}`
+      : labels[index];
+  return axis(title, {
+    min: -margin,
+    max: labels.length - 1 + margin,
+    ...ticksAt([...labels.keys()].filter((index) => index % step === 0)),
+    ticks: { callback, maxTicksLimit: undefined, autoSkipPadding: 16 },
+  });
 }
 
 /**
@@ -119,7 +142,7 @@ function layer(draw) {
  * @param {Plot} plot
  * @returns {import("chart.js").ChartConfiguration<"scatter", Point[]>}
  */
-function configuration({ datasets, x, y, beneath, above }) {
+function configuration({ datasets, x, y, rightMargin, beneath, above }) {
   /** @param {import("chart.js").ActiveElement[]} hits */
   const resultAt = ([hit]) => hit && datasets[hit.datasetIndex].data[hit.index].resultId;
   return {
@@ -131,6 +154,7 @@ function configuration({ datasets, x, y, beneath, above }) {
       animation: false,
       maintainAspectRatio: false,
       scales: { x, y },
+      layout: { padding: ({ chart: { width } }) => ({ right: rightMargin?.(width) ?? 0 }) },
       interaction: { mode: "nearest", intersect: true },
       elements: { point: { hitRadius: 6 } },
       onHover: (_event, hits, { canvas }) => {
@@ -143,16 +167,7 @@ function configuration({ datasets, x, y, beneath, above }) {
         }
       },
       plugins: {
-        legend: {
-          display: datasets.some((dataset) => dataset.label),
-          position: "bottom",
-          labels: {
-            usePointStyle: true,
-            boxHeight: 7,
-            padding: 16,
-            filter: (item) => Boolean(item.text),
-          },
-        },
+        legend: { display: false },
         tooltip: {
           displayColors: false,
           padding: 10,
@@ -164,10 +179,32 @@ function configuration({ datasets, x, y, beneath, above }) {
   };
 }
 
+/**
+ * @param {Dataset} dataset
+ * @param {(isShown: boolean) => void} toggle
+ */
+function legendEntry({ label, pointStyle, backgroundColor }, toggle) {
+  const mark = { triangle: "▲", crossRot: "✕" }[String(pointStyle)] ?? "●";
+  const opaque = String([backgroundColor].flat()[0]).slice(0, "#rrggbb".length);
+  function click() {
+    entry.ariaPressed = String(entry.ariaPressed === "false");
+    toggle(entry.ariaPressed === "true");
+  }
+  const entry = h(
+    "button",
+    { type: "button", "aria-pressed": "true", click },
+    h("span", { "--mark": opaque, "aria-hidden": "true" }, mark),
+    label,
+  );
+  return entry;
+}
+
 // Draws when it enters the page or the theme changes, and frees the chart when it leaves.
 class ChartElement extends HTMLElement {
   /** @type {(() => Plot) | undefined} */
   plot;
+  // Outside the canvas, so that the plot keeps its size however many lines it has.
+  legend = h("div.legend");
   /** @type {{destroy: () => void} | undefined} */
   #drawn;
 
@@ -179,7 +216,17 @@ class ChartElement extends HTMLElement {
       size: fontSize(),
     });
     const canvas = /** @type {HTMLCanvasElement} */ (this.firstChild);
-    this.#drawn = this.plot && new Chart(canvas, configuration(this.plot()));
+    if (this.plot) {
+      const plot = this.plot();
+      const drawn = (this.#drawn = new Chart(canvas, configuration(plot)));
+      this.legend.replaceChildren(
+        ...plot.datasets.flatMap((dataset, index) =>
+          dataset.label
+            ? legendEntry(dataset, (isShown) => (isShown ? drawn.show(index) : drawn.hide(index)))
+            : [],
+        ),
+      );
+    }
   };
 
   connectedCallback() {
@@ -195,11 +242,17 @@ class ChartElement extends HTMLElement {
 customElements.define("benchd-chart", ChartElement);
 
 /**
- * @param {string} description for those who cannot see it
+ * @param {string} description for its picture, and for those who cannot see it
  * @param {() => Plot} plot
  * @param {"tall" | "short"} [height]
  */
 export function chart(description, plot, height) {
   const canvas = h("canvas", { role: "img", "aria-label": description });
-  return Object.assign(h(`benchd-chart.${height ?? ""}`, {}, canvas), { plot });
+  const made = /** @type {ChartElement} */ (h(`benchd-chart.${height ?? ""}`, {}, canvas));
+  made.plot = plot;
+  return figure(description, made, made.legend, (scale) => {
+    const drawn = Chart.getChart(/** @type {HTMLCanvasElement} */ (canvas));
+    Object.assign(drawn?.options ?? {}, { devicePixelRatio: Math.max(scale, devicePixelRatio) });
+    drawn?.resize();
+  });
 }

@@ -1,20 +1,16 @@
 // A device's ceilings on log-log axes, with its results beneath them.
 
-import {
-  boundName,
-  levelName,
-  percent,
-  quantity,
-  settings,
-  threeDigits,
-  word,
-} from "../core/format.js";
+import { boundName, levelName, percent, quantity, threeDigits, word } from "../core/format.js";
 import { groupBy } from "../core/lists.js";
+import { codeName, settings } from "../core/words.js";
 import { chart, colour, fontSize, logAxis, seriesColour, writeLabel } from "./chart.js";
 
 /** @typedef {import("./chart.js").Dataset} Dataset */
 /** @typedef {import("./chart.js").Drawn} Drawn */
 /** @typedef {{left: number, right: number, top: number, bottom: number}} Box */
+
+const WIDE_PX = 640;
+const LEADER_PX = 18;
 
 /** @param {string} precision */
 export function rateUnit(precision) {
@@ -64,8 +60,8 @@ function caches({ bandwidths }) {
 /** @param {RooflinePoint} point */
 function plotted(point) {
   const tip = [
-    `${point.workload} ${arithmetic(point)} (${point.backend}/${point.variant})`,
-    settings(point.params),
+    `${point.workload} ${arithmetic(point)} (${codeName(point)})`,
+    settings(point).join(" "),
     `${quantity(point.flops_per_s, rateUnit(point.precision))} at ${threeDigits(point.flops_per_byte)} FLOP/B`,
     shareOfRoof(point),
   ].filter(Boolean);
@@ -137,12 +133,31 @@ function drawRoofs({ ctx, chartArea, scales: { x, y } }, roofline, bandwidth) {
 }
 
 /**
+ * @param {{x: number, y: number}} centre
+ * @returns {Box}
+ */
+function boxAround({ x, y }) {
+  return { left: x - 6, right: x + 6, top: y - 6, bottom: y + 6 };
+}
+
+/**
+ * @param {Box} a
+ * @param {Box[]} taken
+ */
+function isFree(a, taken) {
+  return !taken.some(
+    (b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom,
+  );
+}
+
+/**
+ * In a gap of its own line, since beside it a label may be nearer to the next one.
  * @param {Drawn} drawn
  * @param {Roofline} roofline
  * @param {{level: string, bytes_per_s: number}} slope
- * @param {number} along from 0 to 1
+ * @param {Box[]} taken
  */
-function labelSlope(drawn, roofline, { level, bytes_per_s: bandwidth }, along) {
+function labelSlope(drawn, roofline, { level, bytes_per_s: bandwidth }, taken) {
   const {
     ctx,
     scales: { x, y },
@@ -151,22 +166,92 @@ function labelSlope(drawn, roofline, { level, bytes_per_s: bandwidth }, along) {
     x: x.getPixelForValue(intensity),
     y: y.getPixelForValue(intensity * bandwidth),
   }));
+  const text = levelName(level) + (drawn.width < WIDE_PX ? "" : ` ${quantity(bandwidth, "B/s")}`);
+  const width = ctx.measureText(text).width + 8;
+  const [angle, length] = [
+    Math.atan2(to.y - from.y, to.x - from.x),
+    Math.hypot(to.x - from.x, to.y - from.y),
+  ];
+  /** @param {number} along */
+  const at = (along) => ({
+    x: from.x + along * Math.cos(angle),
+    y: from.y + along * Math.sin(angle),
+  });
+  /** @param {number} middle */
+  const covered = (middle) =>
+    Array.from({ length: width / 10 + 1 }, (_, step) =>
+      boxAround(at(middle - width / 2 + 10 * step)),
+    );
+  const middles = [0.3, 0.45, 0.15, 0.6, 0.75].map((share) => share * length);
+  const middle =
+    middles.find((one) => covered(one).every((box) => isFree(box, taken))) ?? middles[0];
+  taken.push(...covered(middle));
   ctx.save();
-  ctx.translate(from.x + along * (to.x - from.x), from.y + along * (to.y - from.y));
-  ctx.rotate(Math.atan2(to.y - from.y, to.x - from.x));
-  ctx.textAlign = "center";
-  const drop = levelName(level) === "memory" ? fontSize() + 3 : -4;
-  writeLabel(drawn, `${levelName(level)} ${quantity(bandwidth, "B/s")}`, 0, drop, colour("text"));
+  ctx.translate(at(middle).x, at(middle).y);
+  ctx.rotate(angle);
+  Object.assign(ctx, { textAlign: "center", textBaseline: "middle", fillStyle: colour("card") });
+  ctx.fillRect(-width / 2, -2, width, 4);
+  writeLabel(drawn, text, 0, 0, colour("text"));
   ctx.restore();
 }
 
 /**
- * Returns a function that writes a label at the first of some places that is still free.
+ * A narrow chart has room only for the names.
+ * @param {Roofline} roofline
+ * @param {number} width
+ */
+function ceilingLabels(roofline, width) {
+  return distinctCeilings(roofline).map((ceiling) => {
+    const { precision, flops_per_s: rate } = ceiling;
+    const name = arithmetic(ceiling);
+    return {
+      rate,
+      text: width < WIDE_PX ? name : `${name}  ${quantity(rate, rateUnit(precision))}`,
+    };
+  });
+}
+
+/** @param {{text: string}[]} labels */
+function marginFor(labels) {
+  return LEADER_PX + 0.52 * fontSize() * Math.max(...labels.map(({ text }) => text.length));
+}
+
+/**
+ * In the margin and in the order of the lines, each tied to its own.
  * @param {Drawn} drawn
+ * @param {Roofline} roofline
+ */
+function labelCeilings({ ctx, chartArea: area, scales: { y }, width }, roofline) {
+  Object.assign(ctx, { textBaseline: "middle", fillStyle: colour("text"), lineWidth: 1 });
+  let lowest = -Infinity;
+  for (const { rate, text } of ceilingLabels(roofline, width)) {
+    const line = y.getPixelForValue(rate);
+    lowest = Math.max(line, lowest + 1.25 * fontSize());
+    ctx.strokeStyle = colour("muted");
+    ctx.beginPath();
+    ctx.moveTo(area.right, line);
+    ctx.lineTo(area.right + LEADER_PX - 4, lowest);
+    ctx.stroke();
+    ctx.fillText(text, area.right + LEADER_PX, lowest, width - area.right - LEADER_PX);
+  }
+}
+
+/**
+ * Returns a function that writes a label at the first of some places that is still free, and
+ * not across a ceiling, whose name it would seem to be.
+ * @param {Drawn} drawn
+ * @param {Roofline} roofline
  * @param {Box[]} taken
  */
-function labeller(drawn, taken) {
-  const { chartArea: area } = drawn;
+function labeller(drawn, { ceilings }, taken) {
+  const {
+    chartArea: area,
+    scales: { x, y },
+  } = drawn;
+  for (const { flops_per_s: rate, ridge_flops_per_byte: ridge } of ceilings) {
+    const height = y.getPixelForValue(rate);
+    taken.push({ left: x.getPixelForValue(ridge), right: area.right, top: height, bottom: height });
+  }
   /**
    * @param {string} text
    * @param {string} fill
@@ -180,12 +265,7 @@ function labeller(drawn, taken) {
         ({ left, right, top, bottom }) =>
           left >= area.left && right <= area.right && top >= area.top && bottom <= area.bottom,
       )
-      .find(
-        (a) =>
-          !taken.some(
-            (b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom,
-          ),
-      );
+      .find((candidate) => isFree(candidate, taken));
     if (box) {
       taken.push(box);
       writeLabel(drawn, text, box.left, box.bottom - 2, fill);
@@ -194,16 +274,14 @@ function labeller(drawn, taken) {
 }
 
 /**
- * Names the ceilings, then the best points of each workload where there is room.
+ * Names the slopes, then the best points of each workload where there is room.
  * @param {Drawn} drawn
  * @param {Roofline} roofline
+ * @param {number} bandwidth
  * @param {RooflinePoint[]} points
  */
-function labelPlot(drawn, roofline, points) {
-  const {
-    chartArea,
-    scales: { x, y },
-  } = drawn;
+function labelPlot(drawn, roofline, bandwidth, points) {
+  const { x, y } = drawn.scales;
   const workloads = [...new Set(points.map((point) => point.workload))].sort((a, b) =>
     a.localeCompare(b),
   );
@@ -215,22 +293,14 @@ function labelPlot(drawn, roofline, points) {
       y: y.getPixelForValue(point.flops_per_s),
     }))
     .sort((a, b) => a.y - b.y);
-  const write = labeller(
-    drawn,
-    shown.map((at) => ({ left: at.x - 6, right: at.x + 6, top: at.y - 6, bottom: at.y + 6 })),
-  );
-  for (const ceiling of distinctCeilings(roofline)) {
-    const { precision, flops_per_s: rate } = ceiling;
-    const line = y.getPixelForValue(rate);
-    write(
-      `${arithmetic(ceiling)} ${quantity(rate, rateUnit(precision))}`,
-      colour("text"),
-      (width, height) =>
-        [1, 2.1, 3.2].flatMap((n) =>
-          [line - 5, line + height + 4].map((bottom) => [chartArea.right - n * width - 4, bottom]),
-        ),
-    );
+  const taken = shown.map(boxAround);
+  for (const slope of [
+    { level: "MEMORY_LEVEL_MAIN", bytes_per_s: bandwidth },
+    ...caches(roofline),
+  ]) {
+    labelSlope(drawn, roofline, slope, taken);
   }
+  const write = labeller(drawn, roofline, taken);
   for (const at of shown.filter((point) => point.is_best)) {
     write(
       `${at.workload} ${at.precision}`,
@@ -243,6 +313,8 @@ function labelPlot(drawn, roofline, points) {
         [at.x - width / 2, at.y + height + 9],
         [at.x - width - 10, at.y + height / 2],
         [at.x - width / 2, at.y - 9],
+        [at.x + 8, at.y + height + 3],
+        [at.x + 8, at.y - 3],
         [at.x - width / 2, at.y + 2 * height + 12],
         [at.x - width, at.y + height + 9],
       ],
@@ -263,7 +335,7 @@ export function rooflineChart(roofline, bandwidth) {
   const rates = [...points, ...curve].map((point) => point.flops_per_s);
   const [highest] = roofline.ceilings;
   const leftmost = Math.min(...intensities, highest.ridge_flops_per_byte / 4) / 2;
-  const rightmost = Math.max(...intensities, highest.ridge_flops_per_byte) * 50;
+  const rightmost = Math.max(...intensities, highest.ridge_flops_per_byte) * 3;
   return chart(
     "Roofline: rate against arithmetic intensity",
     () => ({
@@ -283,16 +355,11 @@ export function rooflineChart(roofline, bandwidth) {
         Math.min(...rates, leftmost * bandwidth) / 1.5,
         Math.max(...rates, highest.flops_per_s) * 2,
       ),
+      rightMargin: (width) => marginFor(ceilingLabels(roofline, width)),
       beneath: (drawn) => drawRoofs(drawn, roofline, bandwidth),
       above: (drawn) => {
-        const slopes = [
-          { level: "MEMORY_LEVEL_MAIN", bytes_per_s: bandwidth },
-          ...caches(roofline),
-        ];
-        for (const [index, slope] of slopes.entries()) {
-          labelSlope(drawn, roofline, slope, index % 2 === 0 ? 0.4 : 0.25);
-        }
-        labelPlot(drawn, roofline, points);
+        labelPlot(drawn, roofline, bandwidth, points);
+        labelCeilings(drawn, roofline);
       },
     }),
     "tall",

@@ -1,8 +1,9 @@
 // A job's headline rate against a parameter that it swept.
 
-import { naturally, quantity, settings, shortValue, tick, varyingNames } from "../core/format.js";
-import { groupBy, median } from "../core/lists.js";
-import { axis, chart, seriesColour, ticksAt } from "./chart.js";
+import { naturally, quantity, varyingNames } from "../core/format.js";
+import { groupBy, median, uniqueBy } from "../core/lists.js";
+import { codeName, distinguisher } from "../core/words.js";
+import { axis, chart, rowAxis, seriesColour, ticksAt } from "./chart.js";
 
 export const MOST_LINES = 16;
 
@@ -12,6 +13,11 @@ export const MOST_LINES = 16;
  */
 function valuesOf(results, name) {
   return [...new Set(results.map((result) => result.params[name] ?? ""))];
+}
+
+/** @param {Result} result */
+function rateOf(result) {
+  return result.headline?.value ?? 0;
 }
 
 /** @param {string[]} values */
@@ -33,7 +39,8 @@ export function sweptParameters(results) {
 }
 
 /**
- * The results of each line. A parameter that merely follows from the swept one starts no line.
+ * The results of each line. A parameter that merely follows from the swept one starts no line,
+ * and a label names only what it takes to tell the lines apart.
  * @param {Result[]} results
  * @param {string} swept
  */
@@ -42,48 +49,48 @@ export function linesOf(results, swept) {
   const others = [
     ...new Set(steps.flatMap((step) => varyingNames(step.map((result) => result.params)))),
   ].sort();
-  /** @param {Result} result */
-  const code = (result) =>
-    [result.backend, result.platform, result.variant].filter(Boolean).join("/");
-  const hasRivals = new Set(results.map(code)).size > 1;
-  return [
-    ...groupBy(results, (result) =>
-      `${hasRivals ? code(result) : ""} ${settings(result.params, others)}`.trim(),
-    ),
-  ];
+  const rivals = uniqueBy(results, (result) => `${result.platform} ${codeName(result)}`);
+  const tell = distinguisher(results);
+  /** @param {string[]} names */
+  const linesBy = (names) =>
+    groupBy(results, (result) => `${codeName(result, rivals)} ${tell(result, names)}`.trim());
+  const telling = others.reduce(
+    (kept, name) => (linesBy([...kept, name]).size > linesBy(kept).size ? [...kept, name] : kept),
+    /** @type {string[]} */ ([]),
+  );
+  return [...linesBy(telling)];
 }
 
 /**
  * Numbers lie on a linear or a logarithmic axis, and anything else in even steps.
  * @param {string} name
  * @param {string[]} values
+ * @param {(value: string) => string} textOf
  * @returns {{x: object, place: (value: string) => number}}
  */
-function sweptAxis(name, values) {
+function sweptAxis(name, values, textOf) {
   const isNumeric = areNumbers(values);
-  const sorted = values.toSorted(isNumeric ? (a, b) => Number(a) - Number(b) : naturally);
+  const sorted = values.toSorted((a, b) =>
+    isNumeric ? Number(a) - Number(b) : naturally(textOf(a), textOf(b)),
+  );
   const numbers = sorted.map(Number);
   const [min, max] = [numbers[0], numbers[numbers.length - 1]];
   const isWide = max > 10 * (min || numbers[1]);
   if (isNumeric && (min > 0 || !isWide)) {
-    const callback = (/** @type {number} */ value) => (value < 1e6 ? String(value) : tick(value));
+    const callback = (/** @type {number} */ value) => textOf(sorted[numbers.indexOf(value)]);
     const type = isWide ? "logarithmic" : "linear";
     return {
-      x: axis(name, { type, min, max, ...ticksAt(numbers), ticks: { callback } }),
+      x: axis(name, {
+        type,
+        min,
+        max,
+        ...ticksAt(numbers),
+        ticks: { callback, autoSkipPadding: 16 },
+      }),
       place: Number,
     };
   }
-  const callback = (/** @type {number} */ index) => shortValue(sorted[index] ?? "");
-  const places = sorted.map((_, index) => index);
-  return {
-    x: axis(name, {
-      min: -0.3,
-      max: sorted.length - 0.7,
-      ...ticksAt(places),
-      ticks: { callback, maxTicksLimit: 20 },
-    }),
-    place: (value) => sorted.indexOf(value),
-  };
+  return { x: rowAxis(name, sorted.map(textOf)), place: (value) => sorted.indexOf(value) };
 }
 
 /**
@@ -93,8 +100,12 @@ function sweptAxis(name, values) {
 export function scalingChart(results, swept) {
   const unit = results[0].headline?.unit ?? "";
   const values = valuesOf(results, swept);
+  const tell = distinguisher(results);
+  /** @param {string} value */
+  const textOf = (value) =>
+    tell({ ...results[0], params: { [swept]: value } }, [swept]).slice(`${swept}=`.length);
   return chart(`${unit} against ${swept}`, () => {
-    const { x, place } = sweptAxis(swept, values);
+    const { x, place } = sweptAxis(swept, values, textOf);
     const datasets = linesOf(results, swept)
       .slice(0, MOST_LINES)
       .map(([label, line], index) => ({
@@ -102,12 +113,13 @@ export function scalingChart(results, swept) {
         data: Array.from(
           groupBy(line, (result) => result.params[swept] ?? ""),
           ([value, runs]) => {
-            const y = median(runs.map((run) => run.headline?.value ?? 0));
+            const y = median(runs.map(rateOf));
+            const middle = runs.toSorted((a, b) => rateOf(a) - rateOf(b))[runs.length >> 1];
             return {
               x: place(value),
               y,
-              resultId: runs[0].id,
-              tip: [quantity(y, unit), `${swept}=${shortValue(value)} ${label}`],
+              resultId: middle.id,
+              tip: [quantity(y, unit), `${swept}=${textOf(value)} ${label}`],
             };
           },
         ).sort((a, b) => a.x - b.x),

@@ -3,6 +3,13 @@
 import { queryText } from "./route.js";
 
 const TOKEN_KEY = "benchd.token";
+const USUAL_PATIENCE_S = 45;
+
+/**
+ * A link's token. It replaces the stored one only once the daemon has accepted it.
+ * @type {string | undefined}
+ */
+let offeredToken;
 
 export class ApiError extends Error {
   /**
@@ -20,18 +27,29 @@ export class ApiError extends Error {
   }
 }
 
+/** @returns {never} */
+export function noAnswer() {
+  throw new ApiError(0, "benchd does not answer.");
+}
+
 export function hasToken() {
-  return localStorage.getItem(TOKEN_KEY) !== null;
+  return offeredToken !== undefined || localStorage.getItem(TOKEN_KEY) !== null;
 }
 
 /** @param {string} token empty to forget it */
 export function setToken(token) {
+  offeredToken = undefined;
   if (token) {
-    // What cannot go into a header would make every request throw, rather than be refused.
-    localStorage.setItem(TOKEN_KEY, token.replace(/[^!-~]/g, "?"));
+    localStorage.setItem(TOKEN_KEY, token);
   } else {
     localStorage.removeItem(TOKEN_KEY);
   }
+}
+
+/** Forgets the token that was refused. True if that was a link's, and a stored one is left. */
+export function dropRefusedToken() {
+  setToken(offeredToken === undefined ? "" : (localStorage.getItem(TOKEN_KEY) ?? ""));
+  return hasToken();
 }
 
 /** Moves the secret of `#token=SECRET` out of the URL, so that a shared link never has it. */
@@ -39,7 +57,7 @@ export function adoptLinkToken() {
   if (!location.hash.startsWith("#token=")) {
     return false;
   }
-  setToken(new URLSearchParams(location.hash.slice(1)).get("token") ?? "");
+  offeredToken = new URLSearchParams(location.hash.slice(1)).get("token") || undefined;
   history.replaceState(null, "", "#/fleet");
   return true;
 }
@@ -48,16 +66,25 @@ export function adoptLinkToken() {
  * @param {string} path below /api/v1/
  * @param {Query} query
  * @param {AbortSignal} signal
- * @param {Words} [headers]
+ * @param {{headers?: Words, patienceS?: number}} [options] how long the reply may take to begin
  */
-export async function request(path, query, signal, headers = {}) {
-  const token = localStorage.getItem(TOKEN_KEY);
+export async function request(path, query, signal, { headers, patienceS = USUAL_PATIENCE_S } = {}) {
+  const token = offeredToken ?? localStorage.getItem(TOKEN_KEY);
+  const impatience = new AbortController();
+  const timer = setTimeout(() => impatience.abort(), 1000 * patienceS);
   const response = await fetch(`api/v1/${path}${queryText(query)}`, {
-    signal,
-    headers: token === null ? headers : { ...headers, Authorization: `Bearer ${token}` },
-  }).catch(() => {
-    throw new ApiError(0, "benchd does not answer.");
-  });
+    signal: AbortSignal.any([signal, impatience.signal]),
+    // What cannot go into a header would make every request throw, rather than be refused.
+    headers: {
+      ...headers,
+      ...(token && { Authorization: `Bearer ${token.replace(/[^!-~]/g, "?")}` }),
+    },
+  })
+    .catch(noAnswer)
+    .finally(() => clearTimeout(timer));
+  if (response.ok && token === offeredToken) {
+    setToken(token);
+  }
   if (!response.ok) {
     const reply = await response.json().catch(() => ({}));
     throw new ApiError(response.status, reply.error ?? `The server answered ${response.status}.`);

@@ -41,7 +41,7 @@ export async function followJob(jobId, signal, onEvent) {
   /** @param {AbortSignal} connection */
   async function readToEnd(connection) {
     const path = `jobs/${encodeURIComponent(jobId)}/events`;
-    const { status, body } = await request(path, {}, connection, resume);
+    const { status, body } = await request(path, {}, connection, { headers: resume });
     if (status === 204 || !body) {
       return true;
     }

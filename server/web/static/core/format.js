@@ -113,9 +113,8 @@ export function count(number, noun) {
 
 /** @param {string} name of an enum's value: "JOB_STATE_RUNNING" is "running" */
 export function word(name) {
-  return name === "NODE_STATE_CATCHING_UP"
-    ? "catching up"
-    : name.slice(name.lastIndexOf("_") + 1).toLowerCase();
+  const last = name.match(/(CATCHING_UP|NOT_TESTED|[^_]*)$/)?.[0] ?? "";
+  return last.replace("_", " ").toLowerCase();
 }
 
 /** @param {string} level "MEMORY_LEVEL_L2" is "L2" */
@@ -134,23 +133,19 @@ export function isInContact({ state = "" }) {
   return ["online", "catching up"].includes(word(state));
 }
 
+/** @param {{state?: string}} node one that the hub should hear from, and does not */
+export function isLost({ state = "" }) {
+  return ["unreachable", "refused"].includes(word(state));
+}
+
+/** @param {{regime?: string}} measured as the URL has it: "sustained", or empty for a burst */
+export function regimeChoice({ regime = "" }) {
+  return word(regime) === "sustained" ? "sustained" : "";
+}
+
 /** @param {string} id */
 export function shortId(id) {
   return id.slice(0, 8);
-}
-
-/** @param {string} value of a parameter; that of a file is its SHA-256 */
-export function shortValue(value) {
-  return /^[0-9a-f]{64}$/.test(value) ? shortId(value) : value;
-}
-
-/**
- * @param {Words} params
- * @param {string[]} [names]
- */
-export function settings(params, names = Object.keys(params).sort()) {
-  const present = names.filter((name) => Object.hasOwn(params, name));
-  return present.map((name) => `${name}=${shortValue(params[name])}`).join(" ");
 }
 
 /**

@@ -4,6 +4,8 @@ import { element, h, replaceKeepingPlace } from "../ui/dom.js";
 import { errorState, updateAges } from "../ui/parts.js";
 import { ApiError } from "./api.js";
 import { ReplyCache } from "./replies.js";
+import { currentRoute, linkWith } from "./route.js";
+import { learnWords } from "./words.js";
 
 const LONGEST_KEPT_MS = 600_000;
 
@@ -15,22 +17,35 @@ export function showNotice(text) {
   }
 }
 
+/** @param {Date} since */
+function outageNotice(since) {
+  return (
+    `benchd has not answered since ${since.toLocaleString()}, so this page may be out of date. ` +
+    "Still trying. If it was restarted without --http, this address is gone: " +
+    "run “benchctl dashboard” for a new link."
+  );
+}
+
 /** @param {FleetNode[]} nodes */
 function isMeasuringOwnCpu(nodes) {
   const devices = nodes.find((node) => node.local)?.devices ?? [];
   return devices.some(({ name, state }) => name === "cpu" && state === "DEVICE_STATE_BUSY");
 }
 
+/** @type {(a: import("./route.js").Route, b: import("./route.js").Route) => boolean} */
+const isSameRoute = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
 export class Page {
   #closer = new AbortController();
   signal = this.#closer.signal;
-  replies = new ReplyCache(this.signal);
-  /** @type {(() => Promise<void>)[]} */
+  replies = new ReplyCache(this.signal, (hasAnswered) => this.#noteContact(hasAnswered));
+  /** @type {((isNewChoice: boolean) => Promise<void>)[]} */
   #updaters = [];
   #askForToken;
-  #newestResult = this.#findNewestResult().catch(() => undefined);
+  #revision = this.#findRevision().catch(() => undefined);
   #loadedAt = Date.now();
   #answeredAt = new Date();
+  #isCutOff = false;
 
   /**
    * @param {import("./route.js").Route} route
@@ -58,17 +73,24 @@ export class Page {
     /** @type {unknown[] | undefined} */
     let shown;
     let turns = 0;
-    const update = async () => {
+    const update = async (isNewChoice = false) => {
       const turn = ++turns;
+      if (isNewChoice) {
+        // Which hides what it shows of the old choice.
+        region.ariaBusy = "true";
+      }
       try {
-        const values = /** @type {unknown[]} */ (await Promise.all(await inputs()));
+        const [values] = await Promise.all([
+          Promise.resolve(inputs()).then((all) => Promise.all(/** @type {unknown[]} */ (all))),
+          this.#learnWords(),
+        ]);
         const isShown = shown?.every((value, index) => value === values[index]);
         if (turn === turns && !this.signal.aborted && !isShown) {
           replaceKeepingPlace(region, () => render(.../** @type {any} */ (values)));
           shown = values;
         }
       } catch (error) {
-        if (turn === turns && !this.#absorb(error, shown !== undefined)) {
+        if (turn === turns && !this.#absorb(error)) {
           shown = undefined;
           replaceKeepingPlace(region, () => !quiet && errorState(error, () => this.reload()));
         }
@@ -83,28 +105,45 @@ export class Page {
   /** @param {import("./route.js").Route} route of the same view, with other choices */
   follow(route) {
     this.route = route;
-    void this.#update();
+    // A costly query may take long anyway, so a cheap one tells of an outage.
+    this.replies.expire("live");
+    this.#findRevision().catch(() => undefined);
+    void this.#update(true);
+  }
+
+  /**
+   * Writes what the view has chosen by itself into the URL, so that neither a new result nor a
+   * copied link changes it.
+   * @param {import("./route.js").Route} route for which it was chosen
+   * @param {Query} choices
+   */
+  pin(route, choices) {
+    if (route === this.route && !this.signal.aborted && isSameRoute(route, currentRoute())) {
+      history.replaceState(null, "", linkWith(choices));
+      Object.assign(route.query, currentRoute().query);
+    }
   }
 
   async reload() {
     if (this.signal.aborted) {
       return;
     }
-    showNotice("");
     this.#loadedAt = Date.now();
     this.replies.expire("all");
     await this.#update();
   }
 
-  /** Costly queries are repeated only for new results, and wait for a benchmark of this CPU. */
+  /** Costly queries are repeated only after a change, and wait for a benchmark of this CPU. */
   async refresh() {
     updateAges();
     this.replies.expire("live");
     try {
       const { nodes } = await this.replies.live("nodes");
-      this.#answeredAt = new Date();
+      if (this.#isCutOff) {
+        return;
+      }
       showNotice("");
-      const hasNews = !isMeasuringOwnCpu(nodes) && (await this.#hasNewResults());
+      const hasNews = !isMeasuringOwnCpu(nodes) && (await this.#hasChanged());
       await (hasNews || Date.now() - this.#loadedAt > LONGEST_KEPT_MS
         ? this.reload()
         : this.#update());
@@ -115,7 +154,7 @@ export class Page {
 
   /** @param {unknown} error of something that has no region to show it in */
   report(error) {
-    if (!this.#absorb(error, true)) {
+    if (!this.#absorb(error) && !this.#isCutOff) {
       showNotice(error instanceof Error ? error.message : String(error));
     }
   }
@@ -124,26 +163,47 @@ export class Page {
     this.#closer.abort();
   }
 
-  async #update() {
-    await Promise.all(this.#updaters.map((update) => update()));
+  async #update(isNewChoice = false) {
+    await Promise.all(this.#updaters.map((update) => update(isNewChoice)));
   }
 
-  async #findNewestResult() {
-    return (await this.replies.live("results", { page_size: 1 })).results.at(0)?.id;
+  // Without them a view shows codes, which is better than nothing.
+  async #learnWords() {
+    await Promise.all([this.replies.stored("workloads"), this.replies.stored("glossary")]).then(
+      ([{ workloads }, { flags }]) => learnWords(workloads, flags),
+      () => undefined,
+    );
   }
 
-  async #hasNewResults() {
-    const [before, now] = await Promise.all([this.#newestResult, this.#findNewestResult()]);
-    this.#newestResult = Promise.resolve(now);
+  async #findRevision() {
+    return (await this.replies.live("revision")).revision;
+  }
+
+  async #hasChanged() {
+    const [before, now] = await Promise.all([this.#revision, this.#findRevision()]);
+    this.#revision = Promise.resolve(now);
     return now !== before;
   }
 
+  /** @param {boolean} hasAnswered */
+  #noteContact(hasAnswered) {
+    if (this.signal.aborted) {
+      return;
+    }
+    if (hasAnswered) {
+      this.#answeredAt = new Date();
+    }
+    if (this.#isCutOff === hasAnswered) {
+      this.#isCutOff = !hasAnswered;
+      showNotice(hasAnswered ? "" : outageNotice(this.#answeredAt));
+    }
+  }
+
   /**
-   * Deals with the errors that concern the whole page. In an outage, what is shown stays.
+   * Deals with the errors that concern the whole page.
    * @param {unknown} error
-   * @param {boolean} hasContent
    */
-  #absorb(error, hasContent) {
+  #absorb(error) {
     if (this.signal.aborted) {
       return true;
     }
@@ -153,12 +213,6 @@ export class Page {
     }
     if (error.status === 401) {
       this.#askForToken();
-      return true;
-    }
-    if (error.isOutage && hasContent) {
-      showNotice(
-        `benchd has not answered since ${this.#answeredAt.toLocaleString()}. Still trying.`,
-      );
       return true;
     }
     return false;

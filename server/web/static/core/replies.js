@@ -1,10 +1,12 @@
 // Remembers a page's replies, so that its parts share them and the daemon is asked rarely.
 
-import { request } from "./api.js";
+import { ApiError, noAnswer, request } from "./api.js";
 import { queryText } from "./route.js";
 
+const LIVE_PATIENCE_S = 8;
 const PAGE_SIZE = 1000;
 export const MOST_ROWS = 10_000;
+const MOST_RANKINGS = 5000;
 
 /** @typedef {{costly: boolean, pending?: Promise<any>, text?: string, value?: unknown}} Entry */
 
@@ -12,10 +14,15 @@ export class ReplyCache {
   /** @type {Map<string, Entry>} */
   #entries = new Map();
   #signal;
+  #onContact;
 
-  /** @param {AbortSignal} signal */
-  constructor(signal) {
+  /**
+   * @param {AbortSignal} signal
+   * @param {(hasAnswered: boolean) => void} onContact is told how each request went
+   */
+  constructor(signal, onContact) {
     this.#signal = signal;
+    this.#onContact = onContact;
   }
 
   /**
@@ -28,7 +35,9 @@ export class ReplyCache {
    */
   live(route, query = {}, id = "") {
     const path = route + encodeURIComponent(id);
-    return this.#remember(`live ${path}${queryText(query)}`, false, () => this.#fetch(path, query));
+    return this.#remember(`live ${path}${queryText(query)}`, false, () =>
+      this.#fetch(path, query, LIVE_PATIENCE_S),
+    );
   }
 
   /**
@@ -68,6 +77,32 @@ export class ReplyCache {
     });
   }
 
+  /**
+   * Like `stored`, for a comparison with more problems than one reply holds.
+   * @param {Query} query
+   * @param {number} [most] it stops once it has so many
+   * @returns {Promise<Replies["compare"]>}
+   */
+  rankings(query, most = MOST_RANKINGS) {
+    return this.#remember(`rankings ${most}${queryText(query)}`, true, async () => {
+      const whole = await this.#fetch("compare", query);
+      while (whole.rankings.length < Math.min(whole.ranking_count, most)) {
+        const { rankings } = await this.#fetch("compare", {
+          ...query,
+          skip: whole.rankings.length,
+        });
+        if (rankings.length === 0) {
+          break;
+        }
+        whole.rankings.push(...rankings);
+      }
+      whole.notes = whole.notes.filter(
+        (/** @type {string} */ text) => !/^Only \d+ of \d+ problems/.test(text),
+      );
+      return whole;
+    });
+  }
+
   /** @param {"live" | "all"} which */
   expire(which) {
     for (const entry of this.#entries.values()) {
@@ -80,13 +115,15 @@ export class ReplyCache {
   /**
    * @param {string} path
    * @param {Query} query
+   * @param {number} [patienceS]
    */
-  async #fetch(path, query) {
-    return (await request(path, query, this.#signal)).json();
+  async #fetch(path, query, patienceS) {
+    return (await request(path, query, this.#signal, { patienceS })).json().catch(noAnswer);
   }
 
   /**
    * An unchanged reply stays the same object, by which a page knows that it need not redraw.
+   * In an outage the last reply to the same question stands in.
    * @param {string} key
    * @param {boolean} costly
    * @param {() => Promise<unknown>} load
@@ -96,6 +133,7 @@ export class ReplyCache {
     this.#entries.set(key, entry);
     entry.pending ??= load().then(
       (value) => {
+        this.#onContact(true);
         const text = JSON.stringify(value);
         if (text !== entry.text) {
           Object.assign(entry, { text, value });
@@ -104,6 +142,12 @@ export class ReplyCache {
       },
       (error) => {
         entry.pending = undefined;
+        if (error instanceof ApiError && error.isOutage) {
+          this.#onContact(false);
+          if (entry.text !== undefined) {
+            return entry.value;
+          }
+        }
         throw error;
       },
     );

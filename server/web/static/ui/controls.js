@@ -1,6 +1,7 @@
 import { request } from "../core/api.js";
+import { naturally } from "../core/format.js";
 import { linkWith } from "../core/route.js";
-import { h } from "./dom.js";
+import { download, h } from "./dom.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 /** @typedef {[value: string, text: string]} Option */
@@ -13,6 +14,25 @@ export const PERIODS = [
   ["30d", "Last 30 days"],
   ["365d", "Last year"],
 ];
+
+/** @type {Option[]} */
+export const REGIMES = [
+  ["", "Bursts"],
+  ["sustained", "Soaks"],
+];
+
+/**
+ * @param {string[]} names
+ * @returns {Option[]}
+ */
+export function optionsOf(names) {
+  return names.map((name) => [name, name]);
+}
+
+/** @param {Option[]} options */
+export function byText(options) {
+  return options.toSorted(([, a], [, b]) => naturally(a, b));
+}
 
 /**
  * A menu whose choice is kept in the URL.
@@ -43,20 +63,28 @@ export function chooser(label, options, chosen, changes) {
 
 /**
  * @param {Page} page
- * @param {string} name of the file, without its extension
+ * @param {string} label
+ * @param {string} fileName
  * @param {() => Blob | Promise<Blob>} contents
  */
-export function csvButton(page, name, contents) {
+export function downloadButton(page, label, fileName, contents) {
   async function click() {
     try {
-      const href = URL.createObjectURL(await contents());
-      h("a", { href, download: `benchd-${name}.csv` }).click();
-      URL.revokeObjectURL(href);
+      download(await contents(), fileName);
     } catch (error) {
       page.report(error);
     }
   }
-  return h("button", { type: "button", click }, "Download CSV");
+  return h("button", { type: "button", click }, label);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name of the file, without its extension
+ * @param {() => Blob | Promise<Blob>} contents
+ */
+export function csvButton(page, name, contents) {
+  return downloadButton(page, "Download CSV", `${name}.csv`, contents);
 }
 
 /**

@@ -39,6 +39,16 @@ export function h(selector, attributes = {}, ...children) {
   return made;
 }
 
+/**
+ * @param {Blob} contents
+ * @param {string} name
+ */
+export function download(contents, name) {
+  const href = URL.createObjectURL(contents);
+  h("a", { href, download: `benchd-${name}` }).click();
+  URL.revokeObjectURL(href);
+}
+
 /** @param {string} selector of something that the page is known to have */
 export function element(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));

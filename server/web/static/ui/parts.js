@@ -3,6 +3,7 @@
 import { ApiError } from "../core/api.js";
 import { age, word } from "../core/format.js";
 import { linkTo } from "../core/route.js";
+import { spaced } from "../core/words.js";
 import { h } from "./dom.js";
 
 /** @type {Record<string, Tone | undefined>} */
@@ -31,6 +32,9 @@ const TONES = {
     "catching up": "warn",
     interrupted: "warn",
     warning: "warn",
+    "not tested": "warn",
+    unconfirmed: "warn",
+    "out of date": "warn",
   },
   ...{ running: "busy", busy: "busy" },
 };
@@ -43,6 +47,21 @@ export function toneOf(state) {
 /** @param {string} state */
 export function badge(state) {
   return h(`span.badge.${toneOf(state)}`, {}, word(state));
+}
+
+/** @param {ResultWords} words */
+export function toneOfTrust({ trust }) {
+  return { sound: "good", doubtful: "warn" }[word(trust)] ?? "bad";
+}
+
+/** @param {Result} result */
+export function trustBadge({ words }) {
+  return h(`span.badge.${toneOfTrust(words)}`, { title: words.sentence }, words.label);
+}
+
+/** @param {Fact[]} flags */
+export function flagChips(flags) {
+  return flags.map(({ name, text }) => h("span.chip", { title: text }, name));
 }
 
 /** @param {string[]} words */
@@ -110,22 +129,15 @@ export function tile(label, value, remark, tone) {
   );
 }
 
-/** @param {[string, Child][]} entries those without a value are left out */
-export function facts(entries) {
-  const known = entries.filter(([, value]) => value !== undefined && value !== "");
+/** @param {Fact[]} told by the daemon */
+export function toldFacts(told) {
   return h(
     "dl.facts",
     {},
-    known.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
-  );
-}
-
-/** @param {Words} pairs */
-export function sortedFacts(pairs) {
-  return facts(
-    Object.keys(pairs)
-      .sort()
-      .map((name) => [name, pairs[name]]),
+    told.map(({ name, text, meaning }, index) => [
+      h("dt", {}, name !== told[index - 1]?.name && name, meaning && h("small", {}, meaning)),
+      h("dd", {}, text),
+    ]),
   );
 }
 
@@ -200,10 +212,13 @@ export function progressBar(fraction, label) {
   return h("progress", { max: 1, value: fraction, "aria-label": label });
 }
 
-/** @param {Finding} finding */
-export function environmentChanges({ environment_changes: changes, peer_differences: oddities }) {
+/** @param {{environment_changes: Change[], peer_differences?: Change[]}} finding */
+export function environmentChanges({
+  environment_changes: changes,
+  peer_differences: oddities = [],
+}) {
   return chips([
-    ...changes.map(({ name, before, after }) => `${name}: ${before} → ${after}`),
-    ...oddities.map(({ name, before, after }) => `${name}: ${after}, its peers ${before}`),
+    ...changes.map(({ name, before, after }) => `${spaced(name)}: ${before} → ${after}`),
+    ...oddities.map(({ name, before, after }) => `${spaced(name)}: ${after}, its peers ${before}`),
   ]);
 }

@@ -1,12 +1,22 @@
 // Which device is fastest: on one problem, and over all workloads.
 
+import { onAllNodes } from "../core/command.js";
 import { toCsv } from "../core/csv.js";
-import { naturally, settings, varyingNames, word } from "../core/format.js";
-import { PERIODS, chooser, csvButton } from "../ui/controls.js";
+import { count, isLost, regimeChoice, word } from "../core/format.js";
+import { linkTo } from "../core/route.js";
+import { settings } from "../core/words.js";
+import { PERIODS, REGIMES, chooser, csvButton, optionsOf } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { card, emptyState, heading, note, pairChips } from "../ui/parts.js";
-import { heatMap, mostContested } from "./heat_map.js";
-import { rankedBars } from "./ranking.js";
+import { card, chips, emptyState, heading, note } from "../ui/parts.js";
+import { deviceHeatMap, mostContested } from "./heat_map.js";
+import {
+  latestResult,
+  noteIfCut,
+  problemChooser,
+  scopeOf,
+  workloadChooser,
+} from "./problem_choice.js";
+import { deviceBars } from "./ranking.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 /** @typedef {import("../ui/controls.js").Option} Option */
@@ -17,40 +27,6 @@ const ROWS = [
   ["devices", "Every device"],
   ["models", "The best of each model"],
 ];
-
-/** @type {Option[]} */
-const REGIMES = [
-  ["", "Bursts"],
-  ["sustained", "Soaks"],
-];
-
-/**
- * @param {string[]} names
- * @returns {Option[]}
- */
-function optionsOf(names) {
-  return [...new Set(names)]
-    .filter(Boolean)
-    .sort(naturally)
-    .map((name) => [name, name]);
-}
-
-/**
- * @param {Ranking[]} rankings of one workload
- * @returns {Option[]}
- */
-function problemOptions(rankings) {
-  const names = varyingNames(rankings.map(({ problem }) => problem.params));
-  return rankings
-    .map(
-      ({ problem }) =>
-        /** @type {Option} */ ([
-          problem.problem_key,
-          settings(problem.params, names) || problem.workload,
-        ]),
-    )
-    .sort(([, a], [, b]) => naturally(a, b));
-}
 
 /**
  * @param {Ranking[]} rankings
@@ -63,78 +39,74 @@ function isByModel(rankings, { rows }) {
 }
 
 /**
- * @param {Ranking | undefined} chosen
- * @param {Ranking[] | undefined} siblings the problems of its workload
+ * @param {Replies["contents"]} contents
  * @param {Words} query
- * @param {Child} workloadMenu
+ * @param {string} command
  */
-function rankingCard(chosen, siblings, query, workloadMenu) {
-  if (!chosen || !siblings) {
-    return card(
-      "Ranking",
-      workloadMenu,
-      query.workload || query.problem || query.suite || query.since || query.regime
-        ? emptyState("No valid result matches", h("a", { href: "#/compare" }, "Show all results"))
-        : emptyState(
-            "Nothing to compare yet",
-            "Run the same problems on every device:",
-            "benchctl submit --suite quick --device all",
-          ),
-    );
-  }
-  const { workload, problem_key: key, params, direction } = chosen.problem;
+function nothingToRank(contents, query, command) {
+  return card(
+    "Ranking",
+    workloadChooser(contents, query.workload ?? ""),
+    query.workload || query.problem || query.suite || query.since || query.regime
+      ? emptyState("No valid result matches", h("a", { href: "#/compare" }, "Show all results"))
+      : emptyState("Nothing to compare yet", "Run the same problems on every device:", command),
+  );
+}
+
+/**
+ * @param {Ranking} chosen
+ * @param {Replies["compare"]} siblings the problems of its workload
+ * @param {Replies["contents"]} contents
+ * @param {Words} query
+ * @param {string} lostNodes
+ */
+function rankingCard(chosen, siblings, contents, query, lostNodes) {
+  const { problem, contenders, device_count: deviceCount } = chosen;
   const byModel = isByModel([chosen], query);
+  const variants = {
+    workload: problem.workload,
+    problem: problem.problem_key,
+    regime: regimeChoice(problem),
+    device: contenders[0].device.id,
+  };
   return card(
     "Ranking",
     [
-      workloadMenu,
-      siblings.length > 1 &&
-        chooser("Problem", problemOptions(siblings), key, (value) => ({
-          workload,
-          problem: value,
-        })),
+      workloadChooser(contents, problem.workload),
+      problemChooser(siblings.rankings, problem),
       chooser("Rows", ROWS, byModel ? "models" : "devices", (value) => ({ rows: value })),
     ],
-    h("p", {}, pairChips(params)),
-    rankedBars(chosen, byModel),
+    h("p", {}, chips(settings(problem))),
+    deviceBars(chosen, byModel, lostNodes),
     note(
-      `${direction.includes("LOWER") ? "Shorter" : "Longer"} is better. Each device's best series is shown; `,
-      "the whiskers are the 95% interval of its median.",
+      `${problem.direction.includes("LOWER") ? "Shorter" : "Longer"} is better. Each device's best `,
+      h("a", { href: linkTo("variants", "", variants) }, "variant"),
+      " is shown; the whiskers are the 95% interval of its median. ",
+      contenders.length < deviceCount &&
+        `These are the first ${contenders.length} of ${count(deviceCount, "device")}.`,
     ),
-  );
-}
-
-/**
- * @param {Replies["compare"] | undefined} all
- * @param {Ranking | undefined} chosen
- */
-function workloadChooser(all, chosen) {
-  const options = optionsOf(all?.rankings.map(({ problem }) => problem.workload) ?? []);
-  return (
-    options.length > 0 &&
-    chooser("Workload", options, chosen?.problem.workload ?? "", (workload) => ({
-      workload,
-      problem: "",
-    }))
+    noteIfCut(siblings),
   );
 }
 
 /**
  * @param {Replies["compare"] | undefined} all
  * @param {Words} query
+ * @param {string} lostNodes
  */
-function heatMapCard(all, query) {
+function heatMapCard(all, query, lostNodes) {
   return (
     all &&
     all.rankings.length > 0 &&
     card(
       "Devices by workloads",
       undefined,
-      heatMap(all.rankings, isByModel(all.rankings, query)),
+      deviceHeatMap(all.rankings, isByModel(all.rankings, query), lostNodes),
       note(
         "Speed as a share of the best in each column: the geometric mean over the problems that its devices have all run. ",
         all.notes.join(" "),
       ),
+      noteIfCut(all),
     )
   );
 }
@@ -146,7 +118,8 @@ function rankingsCsv(rankings) {
   );
   return toCsv(rows, {
     workload: (row) => row.workload,
-    params: (row) => settings(row.params),
+    // Without a workload they stay in base units.
+    params: (row) => settings({ ...row, workload: "" }).join(" "),
     problem_key: (row) => row.problem_key,
     regime: (row) => word(row.regime ?? ""),
     rank: (row) => row.rank,
@@ -162,8 +135,23 @@ function rankingsCsv(rankings) {
     ci95_high: (row) => row.ci95_high,
     ratio: (row) => row.ratio,
     run_count: (row) => row.run_count,
-    verdict: (row) => word(row.verdict ?? ""),
+    verdict: (row) => (row.verdict === "VERDICT_UNSPECIFIED" ? "" : word(row.verdict)),
   });
+}
+
+/**
+ * Every device on every problem, however many replies that takes.
+ * @param {Page} page
+ */
+async function wholeCsv(page) {
+  const scope = scopeOf(page);
+  const whole = [];
+  for (const ranking of (await page.replies.rankings(scope, Infinity)).rankings) {
+    const alone = { ...scope, problem_key: ranking.problem.problem_key };
+    const isCut = ranking.contenders.length < ranking.device_count;
+    whole.push(...(isCut ? (await page.replies.stored("compare", alone)).rankings : [ranking]));
+  }
+  return rankingsCsv(whole);
 }
 
 /**
@@ -171,72 +159,77 @@ function rankingsCsv(rankings) {
  * @param {Page} page
  */
 function comparisonsOf(page) {
-  const scope = () => ({
-    suite: page.route.query.suite,
-    since: page.route.query.since,
-    regime: page.route.query.regime || "burst",
-  });
-  /** @param {Query} narrowing */
-  const compare = (narrowing) => page.replies.stored("compare", { ...scope(), ...narrowing });
+  const { replies } = page;
   /** @param {string | undefined} workload */
   const problemsOf = async (workload) =>
-    workload ? (await compare({ workload, limit: 1 })).rankings : undefined;
-  async function latestWorkload() {
-    const { results } = await page.replies.stored("results", {
-      ...scope(),
-      status: "ok",
-      page_size: 1,
-    });
-    return results.at(0)?.workload;
-  }
+    workload ? replies.rankings({ ...scopeOf(page), workload, limit: 1 }) : undefined;
   async function usualProblem() {
-    const problems = await problemsOf(page.route.query.workload || (await latestWorkload()));
-    return problems?.length ? mostContested(problems).problem.problem_key : undefined;
+    const workload = page.route.query.workload || (await latestResult(page))?.workload;
+    const { rankings = [] } = (await problemsOf(workload)) ?? {};
+    return rankings.length > 0 ? mostContested(rankings).problem.problem_key : undefined;
   }
   async function chosen() {
-    const key = page.route.query.problem || (await usualProblem());
-    return key === undefined ? undefined : (await compare({ problem_key: key })).rankings.at(0);
+    const { route } = page;
+    const key = route.query.problem || (await usualProblem());
+    if (key === undefined) {
+      return undefined;
+    }
+    const ranking = (
+      await replies.stored("compare", { ...scopeOf(page), problem_key: key })
+    ).rankings.at(0);
+    if (ranking) {
+      page.pin(route, { workload: ranking.problem.workload, problem: key });
+    }
+    return ranking;
   }
   const siblings = async () => problemsOf((await chosen())?.problem.workload);
   const everything = () =>
     siblings().then(
-      () => compare({}),
+      () => replies.rankings(scopeOf(page)),
       () => undefined,
     );
-  return { compare, chosen, siblings, everything };
+  return { chosen, siblings, everything };
 }
 
 /** @param {Page} page */
 export function compareView(page) {
-  const { compare, chosen, siblings, everything } = comparisonsOf(page);
+  const { replies } = page;
+  const { chosen, siblings, everything } = comparisonsOf(page);
+  // These two are texts, so that a node's every change does not redraw the page.
+  const nodes = async () => (await replies.live("nodes")).nodes;
+  const lostNodes = async () =>
+    String((await nodes().catch(() => [])).filter(isLost).map(({ id }) => id));
+  const command = async () => onAllNodes("benchctl submit --suite quick", await nodes());
   /**
-   * @param {Replies["jobs"] | undefined} recent
+   * @param {Replies["contents"] | undefined} contents
    * @param {Words} query
    */
-  const header = (recent, { suite = "", since = "", regime = "" }) =>
+  const header = (contents, { suite = "", since = "", regime = "" }) =>
     heading(
       "Compare",
       "The same problem on every device",
-      chooser(
-        "Suite",
-        [["", "Any"], ...optionsOf(recent?.jobs.map(({ spec }) => spec.suite) ?? [])],
-        suite,
-        (value) => ({ suite: value }),
-      ),
-      chooser("Regime", REGIMES, regime, (value) => ({ regime: value })),
+      chooser("Suite", [["", "Any"], ...optionsOf(contents?.suites ?? [])], suite, (value) => ({
+        suite: value,
+        ...(value && { workload: "", problem: "" }),
+      })),
+      chooser("Regime", REGIMES, regime, (value) => ({ regime: value, workload: "", problem: "" })),
       chooser("Period", PERIODS, since, (value) => ({ since: value })),
-      csvButton(page, "compare", async () => rankingsCsv((await compare({})).rankings)),
+      csvButton(page, "compare", () => wholeCsv(page)),
     );
-  const workloadMenu = page.region(() => [everything(), chosen()], workloadChooser, {
-    quiet: true,
-  });
+  const workloads = () => replies.stored("contents", { ...scopeOf(page), status: "ok" });
   return [
     page.region(
-      () => [page.replies.stored("jobs").catch(() => undefined), page.route.query],
+      () => [replies.stored("contents").catch(() => undefined), page.route.query],
       header,
       { quiet: true },
     ),
-    page.region(() => [chosen(), siblings(), page.route.query, workloadMenu], rankingCard),
-    page.region(() => [everything(), page.route.query], heatMapCard),
+    page.region(
+      () => [chosen(), siblings(), workloads(), page.route.query, lostNodes(), command()],
+      (ranking, problems, contents, query, lost, first) =>
+        ranking && problems
+          ? rankingCard(ranking, problems, contents, query, lost)
+          : nothingToRank(contents, query, first),
+    ),
+    page.region(() => [everything(), page.route.query, lostNodes()], heatMapCard),
   ];
 }

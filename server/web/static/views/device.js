@@ -1,39 +1,32 @@
-// One device: its roofline, its specification and its history.
+// One device: its verdict, its roofline, its memory, its specification and its history.
 
 import { arithmetic, rateUnit, rooflineChart, shareOfRoof } from "../charts/roofline.js";
 import { ApiError } from "../core/api.js";
+import { onDevice } from "../core/command.js";
 import {
-  bytes,
   count,
-  ifKnown,
+  isInContact,
+  isLost,
   percent,
   quantity,
-  settings,
   shortId,
   threeDigits,
   word,
 } from "../core/format.js";
 import { linkTo } from "../core/route.js";
+import { codeName, settings } from "../core/words.js";
 import { listCsvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import {
-  badge,
-  card,
-  emptyState,
-  facts,
-  heading,
-  note,
-  placeOf,
-  sortedFacts,
-  tile,
-} from "../ui/parts.js";
+import { ago, badge, card, emptyState, heading, note, placeOf, tile, toneOf } from "../ui/parts.js";
 import { table } from "../ui/table.js";
-import { historyCard, seriesOf } from "./device_history.js";
+import { standingOf, verdictBadge } from "../ui/verdict.js";
+import { countersCard, specificationCard } from "./device_facts.js";
+import { historyRegion } from "./device_history.js";
 import { memoryCard } from "./device_memory.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 
-const RECENT_RESULTS = 200;
+const RECENT_RESULTS = 50;
 
 /**
  * @param {string} label
@@ -83,8 +76,8 @@ function pointTable(points) {
           cell: (at) =>
             h("a", { href: linkTo("result", at.result_id) }, `${at.workload} ${arithmetic(at)}`),
         },
-        { title: "Case", cell: (at) => settings(at.params) },
-        { title: "Code", cell: (at) => `${at.backend}/${at.variant}`, kind: "minor" },
+        { title: "Case", cell: (at) => settings(at).join(" ") },
+        { title: "Code", cell: (at) => codeName(at), kind: "minor" },
         { title: "FLOP/B", cell: (at) => threeDigits(at.flops_per_byte), kind: "number.minor" },
         {
           title: "Rate",
@@ -99,18 +92,14 @@ function pointTable(points) {
 
 /**
  * @param {Roofline | undefined} roofline
- * @param {string} id
+ * @param {string} command
  */
-function rooflineCard(roofline, id) {
+function rooflineCard(roofline, command) {
   if (roofline?.bytes_per_s === undefined || roofline.ceilings.length === 0) {
     return card(
       "Roofline",
       undefined,
-      emptyState(
-        "Its ceilings have not been measured",
-        "On its node, run:",
-        `benchctl submit mixbench --device ${shortId(id)}`,
-      ),
+      emptyState("Its ceilings have not been measured", "This measures them:", command),
     );
   }
   return card(
@@ -121,48 +110,22 @@ function rooflineCard(roofline, id) {
   );
 }
 
-/** @param {Result | undefined} newest */
-function lastSeenCard(newest) {
-  return card(
-    "Specification",
-    undefined,
-    sortedFacts(newest?.environment ?? {}),
-    note("From its newest result, as no node here lists this device."),
-  );
-}
-
-/** @param {Device} device */
-function specificationCard(device) {
-  const { spec } = device;
-  /** @param {number} rate */
-  const hertz = (rate) => quantity(rate, "Hz");
-  const caches = Object.entries(spec?.cache_bytes ?? {}).sort();
-  return card(
-    "Specification",
-    undefined,
-    facts([
-      ["Architecture", spec?.architecture],
-      [word(device.kind) === "cpu" ? "Cores" : "Multiprocessors", spec?.compute_units],
-      ["Clock", ifKnown(spec?.clock_hz, hertz)],
-      ["Memory", ifKnown(spec?.memory_bytes, bytes)],
-      ["Memory clock", ifKnown(spec?.memory_clock_hz, hertz)],
-      ["Memory bus", ifKnown(spec?.memory_bus_bits, (bits) => `${bits} bits`)],
-      ["ECC", ifKnown(spec?.ecc_enabled, (isOn) => (isOn ? "on" : "off"))],
-      ...caches.map(
-        ([level, size]) => /** @type {[string, Child]} */ ([`${level} cache`, bytes(size)]),
-      ),
-      ["PCI address", device.pci_address],
-      ...device.backends.map(
-        ({ name, platform, driver_version: driver, precisions }) =>
-          /** @type {[string, Child]} */ ([
-            `Back end ${name}`,
-            [platform, driver && `driver ${driver}`, precisions.join(" ")]
-              .filter(Boolean)
-              .map((line) => h("div", {}, line)),
-          ]),
-      ),
-      ["Id", h("span.id", {}, device.id)],
-    ]),
+/**
+ * @param {DeviceVerdict | undefined} found
+ * @param {FleetNode | undefined} node
+ */
+function verdictLine(found, node) {
+  if (!found) {
+    return undefined;
+  }
+  const lost = isLost(node ?? {});
+  return h(
+    `p.alert.${toneOf(standingOf(found, lost))}`,
+    {},
+    verdictBadge(found, lost),
+    lost && !found.needs_attention ? " Its node is out of reach. Before that: " : " ",
+    found.reason,
+    found.last_run_at && [". Its last suite run was ", ago(found.last_run_at), "."],
   );
 }
 
@@ -179,11 +142,19 @@ function absentIfUnlisted(error) {
 
 /** @param {Page} page */
 function sourcesOf({ replies, route: { id } }) {
-  const listed = async () =>
-    (await replies.live("nodes")).nodes
-      .filter((node) => word(node.state) !== "pushed")
-      .flatMap((node) => node.devices)
-      .find((device) => device.id.startsWith(id));
+  /** @param {Device} device */
+  const isIt = (device) => device.id.startsWith(id);
+  const node = async () =>
+    (await replies.live("nodes")).nodes.find(
+      ({ state, devices }) => word(state) !== "pushed" && devices.some(isIt),
+    );
+  async function listed() {
+    const holder = await node();
+    return (
+      holder &&
+      (await replies.live("devices", { node: holder.id, with_words: true })).devices.find(isIt)
+    );
+  }
   const recent = () =>
     replies.stored("results", { device: id, page_size: RECENT_RESULTS }).then(
       (reply) => reply.results,
@@ -196,12 +167,18 @@ function sourcesOf({ replies, route: { id } }) {
       },
     );
   async function owner() {
-    const device = await listed();
+    const device = (await node())?.devices.find(isIt);
     const found = device ? { node: device.node, device } : (await recent()).at(0);
     if (!id || !found?.device) {
       throw new ApiError(404, `No device has the id "${id}".`);
     }
     return { node: found.node, device: found.device };
+  }
+  // It speaks for a device that no node lists.
+  async function lastSeen() {
+    const results = (await node()) ? [] : await recent();
+    const result = results.find(({ telemetry }) => telemetry?.counters_after) ?? results.at(0);
+    return result && (await replies.stored("results/", { with_words: true }, result.id)).result;
   }
   const roofline = () =>
     replies
@@ -214,77 +191,59 @@ function sourcesOf({ replies, route: { id } }) {
       .stored("check", { device: id, all_series: true })
       .then((reply) => reply.devices.at(0), absentIfUnlisted);
   }
-  return {
-    listed,
-    recent,
-    owner,
-    ifFound: () =>
-      owner().then(
-        () => true,
-        () => false,
-      ),
-    roofline,
-    verdict,
-  };
-}
-
-/**
- * @param {Page} page
- * @returns {Promise<[DeviceVerdict | undefined, Result[], string, SeriesRow[], string, boolean]>}
- */
-async function historyInputs(page) {
-  const { verdict, recent, ifFound } = sourcesOf(page);
-  const [checked, results] = await Promise.all([verdict(), recent()]);
-  const { series: key = seriesOf(checked, results).at(0)?.key ?? "", since = "" } =
-    page.route.query;
-  const all = key ? await page.replies.all("series", { series_key: key, since }) : [];
-  // Soaks among bursts would read as dips.
-  const bursts = all.filter((row) => row.regime !== "REGIME_SUSTAINED");
-  const rows = bursts.length > 0 ? bursts : all;
-  return [checked, results, key, rows, since, await ifFound()];
+  /** @param {string} what empty if there is no such device, as the heading then tells */
+  const command = (what) =>
+    owner().then(
+      (found) => onDevice(`benchctl submit ${what}`, found),
+      () => "",
+    );
+  return { node, listed, owner, lastSeen, command, roofline, verdict };
 }
 
 /** @param {Page} page */
 export function deviceView(page) {
   const { id } = page.route;
-  const { listed, recent, owner, ifFound, roofline, verdict } = sourcesOf(page);
-
+  const { node, listed, owner, lastSeen, command, roofline, verdict } = sourcesOf(page);
+  /** @type {(found: {node: string, device: DeviceRef}, holder?: FleetNode) => Child} */
+  function header(found, holder) {
+    const device = holder?.devices.find((known) => known.id === found.device.id);
+    const state =
+      holder &&
+      device &&
+      (isInContact(holder)
+        ? [badge(device.state), " ", device.unavailable_reason]
+        : badge(holder.state));
+    return heading(
+      found.device.model || found.device.name,
+      [placeOf(found), " ", state],
+      h("a", { href: linkTo("variants", "", { device: found.device.id }) }, "Its variants"),
+      listCsvButton(page, `device-${shortId(id)}`, "results", { device: id }),
+    );
+  }
   return [
+    page.region(() => [owner(), node()], header),
+    page.region(() => [verdict(), node()], verdictLine, { quiet: true }),
+    page.region(() => [roofline()], ceilingTiles, { quiet: true }),
     page.region(
-      () => [owner(), listed()],
-      (found, device) =>
-        heading(
-          found.device.model || found.device.name,
-          [placeOf(found), " ", device && badge(device.state), " ", device?.unavailable_reason],
-          listCsvButton(page, `device-${shortId(id)}`, "results", { device: id }),
-        ),
+      () => [roofline(), command("mixbench")],
+      (measured, first) => first && rooflineCard(measured, first),
     ),
+    historyRegion(page, {
+      verdict,
+      isLost: async () => isLost((await node()) ?? {}),
+      command: () => command("--suite quick"),
+    }),
     page.region(
-      () => [verdict()],
-      (found) =>
-        found?.needs_attention && h("p.alert", {}, badge(found.verdict), " ", found.reason),
+      () => [roofline(), command("cache")],
+      (measured, first) => first && memoryCard(measured, first),
       { quiet: true },
     ),
-    page.region(() => [roofline()], ceilingTiles, { quiet: true }),
-    h(
-      "div.beside",
-      {},
-      page.region(
-        () => [roofline(), ifFound()],
-        (measured, isFound) => isFound && rooflineCard(measured, id),
-      ),
-      page.region(
-        () => [listed(), recent(), ifFound()],
-        (device, results, isFound) =>
-          isFound && (device ? specificationCard(device) : lastSeenCard(results.at(0))),
-        { quiet: true },
-      ),
-    ),
-    page.region(() => [roofline()], memoryCard, { quiet: true }),
     page.region(
-      () => historyInputs(page),
-      (checked, results, key, rows, since, isFound) =>
-        isFound && historyCard(seriesOf(checked, results), key, rows, since),
+      () => [listed(), lastSeen()],
+      (device, result) =>
+        (device ?? result) &&
+        h("div.columns", {}, specificationCard(device, result), countersCard(device, result)),
+      { quiet: true },
     ),
   ];
 }

@@ -1,66 +1,66 @@
 // A device's series: their verdicts, and the history of the chosen one.
 
 import { historyChart } from "../charts/history.js";
-import {
-  count,
-  ifKnown,
-  naturally,
-  quantity,
-  settings,
-  signedPercent,
-  varyingNames,
-} from "../core/format.js";
-import { groupBy, uniqueBy } from "../core/lists.js";
+import { count, ifKnown, quantity, regimeChoice, signedPercent, word } from "../core/format.js";
 import { MOST_ROWS } from "../core/replies.js";
 import { linkWith } from "../core/route.js";
-import { PERIODS, chooser } from "../ui/controls.js";
+import { caseNames } from "../core/words.js";
+import { PERIODS, byText, chooser } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { badge, card, emptyState, environmentChanges, note } from "../ui/parts.js";
+import { card, emptyState, environmentChanges, note } from "../ui/parts.js";
 import { table } from "../ui/table.js";
+import { verdictBadge } from "../ui/verdict.js";
 
-/** @typedef {{key: string, name: string, verdict?: SeriesVerdict}} Series */
+/** @typedef {import("../core/page.js").Page} Page */
+/** @typedef {{key: string, regime: string, name: string, last_run_at?: string, verdict?: SeriesVerdict}} Series */
+
+const MOST_SERIES = 2000;
 
 /**
- * Those that suites watch, the gravest first; then others that were run lately.
+ * Those that suites watch, the gravest first; then the others, the most recently run first.
  * @param {DeviceVerdict | undefined} checked
- * @param {Result[]} recent
+ * @param {(Replies["contents/series"] | undefined)[]} replies
  * @returns {Series[]}
  */
-export function seriesOf(checked, recent) {
-  const watched = (checked?.series ?? []).map((verdict) => ({
-    ...verdict,
-    ...verdict.problem,
-    params: { ...verdict.problem.params, ...verdict.execution_params },
-    verdict,
+function seriesOf(checked, ...replies) {
+  const listed = replies.flatMap((reply) => reply?.series ?? []);
+  const verdicts = checked?.series ?? [];
+  /** @param {SeriesVerdict | SeriesSummary} series */
+  const identity = (series) => `${series.series_key} ${regimeChoice(series.problem)}`;
+  const summaries = new Map(listed.map((series) => [identity(series), series]));
+  const judged = new Map(verdicts.map((verdict) => [identity(verdict), verdict]));
+  const all = Array.from(new Set([...judged.keys(), ...summaries.keys()]), (id) => ({
+    .../** @type {SeriesSummary} */ (summaries.get(id) ?? judged.get(id)),
+    verdict: judged.get(id),
   }));
-  const others = recent
-    .filter((result) => result.headline)
-    .map((result) => ({ ...result, verdict: undefined }));
-  const all = uniqueBy([...watched, ...others], (series) => series.series_key);
-  // Results also list how they were measured, which is no part of a series' name.
-  const byWorkload = groupBy(all, (series) => `${series.workload} ${Boolean(series.verdict)}`);
-  const telling = new Map(
-    [...byWorkload.values()].flatMap((group) => {
-      const names = varyingNames(group.map((series) => series.params));
-      return group.map((series) => [series, names]);
-    }),
-  );
-  return all.map((series) => ({
+  const names = caseNames(all);
+  return all.map((series, index) => ({
     key: series.series_key,
-    name: [
-      series.workload,
-      settings(series.params, telling.get(series)),
-      `(${series.backend}/${series.variant})`,
-    ]
-      .filter(Boolean)
-      .join(" "),
+    regime: regimeChoice(series.problem),
+    // A new revision of the code begins a series of the same name.
+    name:
+      names.indexOf(names[index]) === names.lastIndexOf(names[index]) || !series.last_run_at
+        ? names[index]
+        : `${names[index]}, last run ${new Date(series.last_run_at).toLocaleString()}`,
+    last_run_at: series.last_run_at,
     verdict: series.verdict,
   }));
 }
 
-/** @param {Series[]} all */
-function verdictTable(all) {
-  const rows = all.flatMap(({ verdict, ...series }) => (verdict ? { ...verdict, ...series } : []));
+/**
+ * @param {Series} series
+ * @param {boolean} isLost
+ */
+function seriesBadge({ verdict, last_run_at: time }, isLost) {
+  return verdict && verdictBadge({ ...verdict, last_run_at: time }, isLost);
+}
+
+/**
+ * @param {Series[]} all
+ * @param {boolean} isLost
+ */
+function verdictTable(all, isLost) {
+  const rows = all.flatMap((series) => (series.verdict ? { ...series.verdict, series } : []));
   return (
     rows.length > 0 &&
     h(
@@ -70,9 +70,10 @@ function verdictTable(all) {
       table(rows, [
         {
           title: "Series",
-          cell: ({ key, name }) => h("a", { href: linkWith({ series: key }) }, name),
+          cell: ({ series: { key, regime, name } }) =>
+            h("a", { href: linkWith({ series: key, regime }) }, name),
         },
-        { title: "Verdict", cell: ({ verdict }) => badge(verdict) },
+        { title: "Verdict", cell: ({ series }) => seriesBadge(series, isLost) },
         { title: "Change", cell: ({ change }) => ifKnown(change, signedPercent), kind: "number" },
         {
           title: "Latest",
@@ -85,49 +86,139 @@ function verdictTable(all) {
   );
 }
 
+/** @param {SeriesRow[]} rows the oldest first */
+function mishaps(rows) {
+  const unsound = rows.filter(({ value }) => value === undefined);
+  const streak = rows.length - 1 - rows.findLastIndex(({ value }) => value !== undefined);
+  const wrong = unsound.filter(({ status }) => word(status) === "invalid").length;
+  const parts = [
+    wrong > 0 && `${wrong} gave a wrong output`,
+    unsound.length > wrong && `${unsound.length - wrong} failed`,
+  ];
+  return (
+    unsound.length > 0 &&
+    h(
+      `p.alert.${streak > 0 && wrong > 0 ? "bad" : "warn"}`,
+      {},
+      `Of ${count(rows.length, "run")}, ${parts.filter(Boolean).join(" and ")}. `,
+      streak > 0 &&
+        h(
+          "strong",
+          {},
+          streak === 1 ? "The last has no figure: " : `The last ${streak} have no figure: `,
+        ),
+      streak > 0 && rows[rows.length - 1].error,
+    )
+  );
+}
+
 /**
  * @param {Series[]} all
- * @param {string} key
- * @param {SeriesRow[]} rows
- * @param {string} since
+ * @param {Series} chosen
+ * @param {SeriesRow[]} found the newest first, of both regimes
+ * @param {{since: string, seriesCount: number, isLost: boolean}} about
  */
-export function historyCard(all, key, rows, since) {
-  if (!key) {
-    return card(
-      "History",
-      undefined,
-      emptyState(
-        "No valid results yet",
-        "Each run of a suite adds a point to every series:",
-        "benchctl submit --suite quick --device all",
-      ),
-    );
-  }
-  const verdict = all.find((series) => series.key === key)?.verdict;
-  const byName = all.toSorted((a, b) => naturally(a.name, b.name));
+function historyCard(all, chosen, found, { since, seriesCount, isLost }) {
+  // Soaks among bursts would read as dips.
+  const rows = found
+    .filter((row) => regimeChoice(row) === chosen.regime)
+    .reverse()
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+  const { verdict } = chosen;
+  /** @param {Series} series */
+  const valueOf = ({ key, regime }) => `${key} ${regime}`;
   return card(
     "History",
     [
       chooser(
         "Series",
-        byName.map((series) => [series.key, series.name]),
-        key,
-        (value) => ({ series: value }),
+        byText(all.map((series) => [valueOf(series), series.name])),
+        valueOf(chosen),
+        (value) => ({ series: value.split(" ")[0], regime: value.split(" ")[1] }),
       ),
-      chooser("Period", PERIODS, since, (value) => ({ series: key, since: value })),
+      chooser("Period", PERIODS, since, (value) => ({ since: value })),
     ],
     verdict &&
-      h("p", {}, badge(verdict.verdict), " ", verdict.reason, " ", environmentChanges(verdict)),
+      h(
+        "p",
+        {},
+        seriesBadge(chosen, isLost),
+        " ",
+        verdict.reason,
+        " ",
+        environmentChanges(verdict),
+      ),
+    mishaps(rows),
     rows.length > 0
-      ? historyChart(rows, verdict)
+      ? historyChart(chosen.name, rows, verdict)
       : emptyState(
           "No runs in this period",
           h("a", { href: linkWith({ since: "" }) }, "Show all time"),
         ),
-    rows.length >= MOST_ROWS &&
+    found.length >= MOST_ROWS && note(`These are the newest ${count(rows.length, "run")}.`),
+    seriesCount > all.length &&
       note(
-        `These are the oldest ${count(rows.length, "run")}. Choose a shorter period to see the newest.`,
+        `The menu has ${all.length} of its ${seriesCount} series, those that ran last. A result's page leads to any other.`,
       ),
-    verdictTable(all),
+    verdictTable(all, isLost),
   );
+}
+
+/**
+ * The one that the URL names, in that regime if it has both; else the first.
+ * @param {Series[]} all
+ * @param {Words} query
+ */
+function chosenSeries(all, { series: key, regime = "" }) {
+  const named = key ? all.filter((series) => series.key === key) : all.slice(0, 1);
+  return named.find((series) => series.regime === regime) ?? named.at(0);
+}
+
+/**
+ * @param {Page} page
+ * @param {object} device
+ * @param {() => Promise<DeviceVerdict | undefined>} device.verdict
+ * @param {() => Promise<boolean>} device.isLost
+ * @param {() => Promise<string>} device.command that runs a suite; empty if it is unknown
+ */
+export function historyRegion(page, { verdict, isLost, command }) {
+  /** @param {Query} query */
+  const list = (query) =>
+    page.replies.stored("contents/series", { device: page.route.id, ...query });
+  async function inputs() {
+    const { route } = page;
+    const { series: key, since } = route.query;
+    const first = await command();
+    const [checked, listed] = first
+      ? await Promise.all([verdict(), list({ limit: MOST_SERIES })])
+      : [];
+    const isBeyond = key && listed && !listed.series.some((series) => series.series_key === key);
+    const beyond = isBeyond ? await list({ series_key: key }) : undefined;
+    const chosen = chosenSeries(seriesOf(checked, listed, beyond), route.query);
+    if (chosen) {
+      page.pin(route, { series: chosen.key, regime: chosen.regime });
+    }
+    const wanted = { device: route.id, series_key: chosen?.key, since };
+    const rows =
+      chosen && page.replies.all("series", { ...wanted, with_invalid: true, newest_first: true });
+    return /** @type {const} */ ([first, route.query, isLost(), checked, listed, beyond, rows]);
+  }
+  return page.region(inputs, (first, query, lost, checked, listed, beyond, rows) => {
+    const all = seriesOf(checked, listed, beyond);
+    const chosen = chosenSeries(all, query);
+    const about = {
+      since: query.since ?? "",
+      seriesCount: listed?.series_count ?? 0,
+      isLost: lost,
+    };
+    const advice = "Each run of a suite adds a point to every series:";
+    return chosen && rows
+      ? historyCard(all, chosen, rows, about)
+      : first &&
+          card(
+            "History",
+            undefined,
+            emptyState(all.length > 0 ? "It has no such series" : "No results yet", advice, first),
+          );
+  });
 }

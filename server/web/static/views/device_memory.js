@@ -3,7 +3,7 @@
 import { axis, chart, logAxis, seriesColour, ticksAt } from "../charts/chart.js";
 import { bytes, ifKnown, levelName, quantity, seconds } from "../core/format.js";
 import { h } from "../ui/dom.js";
-import { card, note } from "../ui/parts.js";
+import { card, emptyState, note } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 
 /**
@@ -45,10 +45,21 @@ function curveChart(curve, metric, title, unit) {
   }));
 }
 
-/** @param {Roofline | undefined} roofline */
-export function memoryCard(roofline) {
+/**
+ * @param {Roofline | undefined} roofline
+ * @param {string} command
+ */
+export function memoryCard(roofline, command) {
   if (!roofline?.memory_curve.length) {
-    return false;
+    return card(
+      "Memory",
+      undefined,
+      emptyState(
+        "Its caches have not been measured",
+        "This finds their sizes, bandwidths and latencies:",
+        command,
+      ),
+    );
   }
   /** @type {(title: string, cell: (level: MemoryLevel) => Child) => import("../ui/table.js").Column<MemoryLevel>} */
   const figure = (title, cell) => ({ title, cell, kind: "number" });

@@ -1,13 +1,14 @@
 // The fleet's nodes: a card each, or a line each where that would not fit a screen.
 
-import { bytes, ifKnown, isInContact, naturally, word } from "../core/format.js";
+import { age, bytes, ifKnown, isInContact, isLost, naturally, word } from "../core/format.js";
 import { groupBy } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
 import { h } from "../ui/dom.js";
-import { badge, card, note, pairChips, toneOf } from "../ui/parts.js";
+import { ago, badge, card, note, pairChips, toneOf } from "../ui/parts.js";
+import { standingOf, verdictBadge } from "../ui/verdict.js";
 
 /** @typedef {DeviceRef & Partial<Device>} HeldDevice */
-/** @typedef {{name: string, state?: string, labels?: Words, devices: HeldDevice[]}} Holder */
+/** @typedef {{id?: string, name: string, state?: string, labels?: Words, devices: HeldDevice[]}} Holder */
 /** @typedef {Map<string, DeviceVerdict>} Verdicts */
 
 const MOST_CARDS = 12;
@@ -46,8 +47,9 @@ function activityOf(holder, { state = "idle", unavailable_reason: reason }) {
 /**
  * @param {Holder} holder
  * @param {Verdicts} verdicts
+ * @param {Acceptance} [test]
  */
-function nodeCard(holder, verdicts) {
+function nodeCard(holder, verdicts, test) {
   const rows = holder.devices.map((device) => {
     const details = [
       device.name,
@@ -66,13 +68,26 @@ function nodeCard(holder, verdicts) {
         h("small", {}, details.filter(Boolean).join(" · ")),
       ),
       activity && h("span", { title: device.unavailable_reason }, badge(activity)),
-      found && h("span", { title: found.reason }, badge(found.verdict)),
+      found &&
+        h(
+          "span.verdict",
+          {},
+          verdictBadge(found, isLost(holder)),
+          h("small", {}, ago(found.last_run_at)),
+        ),
     );
   });
   return card(
     holder.name,
     [
       pairChips(holder.labels ?? {}),
+      test &&
+        h(
+          "a",
+          { href: linkTo("acceptance", test.node_id) },
+          h("small", {}, "acceptance "),
+          badge(test.outcome),
+        ),
       holder.state ? badge(holder.state) : note("known from its results"),
     ],
     rows.length > 0 ? h("ul.devices", {}, rows) : note("It reports no devices."),
@@ -84,45 +99,58 @@ function nodeCard(holder, verdicts) {
  * @param {Verdicts} verdicts
  */
 function nodeLine(holder, verdicts) {
-  const isLost = toneOf(holder.state ?? "") === "bad";
   const squares = holder.devices.map((device) => {
     const activity = activityOf(holder, device);
     const found = verdicts.get(device.id);
+    const standing = found ? standingOf(found, isLost(holder)) : "";
     const label = [
       `${holder.name} ${device.name}`,
       device.model,
-      word(found?.verdict ?? ""),
+      standing,
+      ifKnown(found?.last_run_at, age),
       activity,
     ]
       .filter(Boolean)
       .join(", ");
     return h(
-      `a.square.${toneOf(isLost ? "" : (found?.verdict ?? ""))}.${activity === "busy" ? "working" : ""}`,
+      `a.square.${toneOf(standing)}.${activity === "busy" ? "working" : ""}`,
       { href: linkTo("device", device.id), title: label, "aria-label": label },
-      found?.needs_attention && "!",
+      found?.needs_attention ? "!" : toneOf(standing) === "warn" && "?",
     );
   });
-  return h("li", {}, h(isLost ? "strong.bad" : "span", {}, holder.name), h("div", {}, squares));
+  return h(
+    "li",
+    {},
+    h(isLost(holder) ? "strong.bad" : "span", {}, holder.name),
+    h("div", {}, squares),
+  );
 }
 
 /**
  * @param {FleetNode[]} nodes
  * @param {DeviceVerdict[]} [checked]
+ * @param {Acceptance[]} [tests]
  */
-export function nodeOverview(nodes, checked = []) {
+export function nodeOverview(nodes, checked = [], tests = []) {
   const verdicts = new Map(checked.map((found) => [found.device.id, found]));
   const holders = holdersOf(nodes, checked);
   if (holders.length <= MOST_CARDS) {
     return h(
       "div.nodes",
       {},
-      holders.map((holder) => nodeCard(holder, verdicts)),
+      holders.map((holder) =>
+        nodeCard(
+          holder,
+          verdicts,
+          tests.find((test) => test.node_id === holder.id),
+        ),
+      ),
     );
   }
   return card(
     "Nodes",
     note(
-      "A square is a device: green is well, grey is not judged, ! needs attention, and a ring is busy",
+      "A square is a device: green is well, grey is not judged, ? is in doubt, ! needs attention, and a ring is busy",
     ),
     h(
       "ul.rack",

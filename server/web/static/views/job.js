@@ -1,10 +1,12 @@
 // One job: its progress while it runs, then its results and the command that repeats it.
 
 import { MOST_LINES, linesOf, scalingChart, sweptParameters } from "../charts/scaling.js";
-import { repeatCommand } from "../core/command.js";
-import { count, settings, shortId, varyingNames, word } from "../core/format.js";
+import { isOfAcceptance, repeatCommand } from "../core/command.js";
+import { count, shortId, word } from "../core/format.js";
 import { groupBy } from "../core/lists.js";
+import { MOST_ROWS } from "../core/replies.js";
 import { linkTo, linkWith } from "../core/route.js";
+import { codeName, distinguisher } from "../core/words.js";
 import { chooser, copyable, listCsvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { ago, badge, card, emptyState, heading, note, pairChips, placeOf } from "../ui/parts.js";
@@ -30,6 +32,7 @@ function header(page, job) {
         h("a", { href: linkTo("device", job.device.id) }, `${job.device.model}, ${placeOf(job)}`),
         ` · submitted by ${job.submitted_by} `,
         ago(job.submitted_at),
+        job.spec.suite && ` · in the suite ${job.spec.suite}`,
         took && ` · took ${took}`,
         " ",
         pairChips(job.spec.tags),
@@ -39,7 +42,7 @@ function header(page, job) {
         oldest_first: true,
       }),
     ),
-    job.error && h("p.alert", {}, badge(job.state), " ", job.error),
+    job.error && h("p.alert.bad", {}, badge(job.state), " ", job.error),
   ];
 }
 
@@ -79,7 +82,7 @@ function scalingCard(results, wanted) {
 function chosenResult(results, wanted) {
   return (
     results.find(({ id }) => id === wanted) ??
-    results.find(({ status }) => word(status) !== "ok") ??
+    results.find(({ words }) => word(words.trust) === "bad") ??
     results.at(0)
   );
 }
@@ -100,7 +103,10 @@ function resultsCard(results, wanted) {
     results.length > 1 &&
     card(
       "Results",
-      note(`${count(results.length, "case")}; choose one to see it below`),
+      note(
+        results.length >= MOST_ROWS && "The first ",
+        `${count(results.length, "case")}; choose one to see it below`,
+      ),
       h(
         "div.capped",
         {},
@@ -119,22 +125,30 @@ function resultsCard(results, wanted) {
  * @param {Result} result
  */
 function details(results, result) {
-  const name = settings(result.params, varyingNames(results.map(({ params }) => params)));
   return [
-    results.length > 1 && h("h2.section", {}, `${result.backend}/${result.variant} ${name}`),
+    h(
+      "header.heading",
+      {},
+      h("h2.section", {}, `${codeName(result)} ${distinguisher(results)(result)}`),
+      h("a", { href: linkTo("result", result.id) }, "This result's page"),
+    ),
     resultDetails(result),
   ];
 }
 
 /**
  * @param {Replies["jobs/"]} reply
- * @param {boolean} isRemote
+ * @param {string} node
  */
-function footer({ job, log }, isRemote) {
+function footer({ job, log }, node) {
   return card(
     "Run it again",
     undefined,
-    copyable(repeatCommand(job, isRemote)),
+    copyable(repeatCommand(job, node)),
+    isOfAcceptance(job.spec) &&
+      note(
+        "This runs it apart from its acceptance test, which benchctl accept repeats as a whole.",
+      ),
     log &&
       h(
         "details",
@@ -150,20 +164,26 @@ export function jobView(page) {
   const { replies } = page;
   const reply = () => replies.live("jobs/", { include_log: true }, page.route.id);
   const job = async () => (await reply()).job;
-  const isRemote = async () =>
-    (await job()).node_id !== (await replies.live("nodes")).nodes.find((node) => node.local)?.id;
+  async function node() {
+    const [{ node: name, node_id: id }, { nodes }] = await Promise.all([
+      job(),
+      replies.live("nodes"),
+    ]);
+    const now = nodes.find((known) => known.id === id)?.name ?? name;
+    return nodes.filter((known) => known.name === now).length > 1 ? id : now;
+  }
   // Undefined while the job is active, and while the heading tells why there is no job.
   const results = () =>
     job().then(
       (found) =>
         isActive(found)
           ? undefined
-          : replies.all("results", { job_id: found.id, oldest_first: true }),
+          : replies.all("results", { job_id: found.id, oldest_first: true, with_words: true }),
       () => undefined,
     );
   const chosen = async () => {
     const id = chosenResult((await results()) ?? [], page.route.query.result)?.id;
-    return id === undefined ? undefined : replies.stored("results/", {}, id);
+    return id === undefined ? undefined : replies.stored("results/", { with_words: true }, id);
   };
   /** @type {HTMLElement | undefined} */
   let live;
@@ -191,6 +211,6 @@ export function jobView(page) {
       (all, found) => all && found && details(all, found.result),
       { quiet: true },
     ),
-    page.region(() => [reply(), isRemote()], footer, { quiet: true }),
+    page.region(() => [reply(), node()], footer, { quiet: true }),
   ];
 }

@@ -3,7 +3,7 @@
 import { samplesChart, timelineCharts } from "../charts/samples.js";
 import { followJob } from "../core/events.js";
 import { count, percent, word } from "../core/format.js";
-import { linkTo } from "../core/route.js";
+import { codeName, workloadNamed } from "../core/words.js";
 import { h, replaceKeepingPlace } from "../ui/dom.js";
 import { card, note, progressBar } from "../ui/parts.js";
 import { isActive } from "./job_table.js";
@@ -62,10 +62,9 @@ function status({ job, done, running, progress }) {
         : "Waiting for its device.",
     );
   }
-  const fraction = (done + (progress?.fraction ?? 0)) / (job.case_count || 1);
-  const doing = [running && `${running.backend}/${running.variant}`, progress?.stage]
-    .filter(Boolean)
-    .join(": ");
+  // It is not done until it has ended.
+  const fraction = Math.min((done + (progress?.fraction ?? 0)) / (job.case_count || 1), 0.99);
+  const doing = [running && codeName(running), progress?.stage].filter(Boolean).join(": ");
   return [
     h(
       "p.spread",
@@ -77,22 +76,22 @@ function status({ job, done, running, progress }) {
         " ",
         doing,
       ),
-      h("strong", {}, percent(fraction)),
+      fraction > 0 && h("strong", {}, percent(fraction)),
     ),
     progressBar(fraction, "Progress"),
   ];
 }
 
 /** @param {Live} live */
-function plots({ done, samples, timeline }) {
+function plots({ job, done, samples, timeline }) {
   return timeline.length > 1
-    ? timelineCharts(timeline, "")
+    ? timelineCharts(timeline, workloadNamed(job.workload)?.metrics.at(0)?.unit ?? "")
     : samples.length > 0 && [note(`Samples of case ${done + 1}`), samplesChart([...samples])];
 }
 
 /**
  * Runs `action` soon after it is asked to, but at most once a period.
- * @param {number} periodMs
+ * @param {() => number} periodMs
  * @param {() => void} action
  */
 function throttled(periodMs, action) {
@@ -106,7 +105,7 @@ function throttled(periodMs, action) {
           [isDue, lastAt] = [false, performance.now()];
           action();
         },
-        Math.max(GATHER_MS, lastAt + periodMs - performance.now()),
+        Math.max(GATHER_MS, lastAt + periodMs() - performance.now()),
       );
     }
   };
@@ -120,18 +119,27 @@ export function liveCard(page, job) {
   /** @type {Live} */
   const live = { job, done: 0, latest: [], samples: [], timeline: [] };
   const [statusBox, plotBox, resultBox] = [h("div", {}, status(live)), h("div"), h("div")];
-  const drawStatus = throttled(REDRAW_MS, () => replaceKeepingPlace(statusBox, () => status(live)));
-  const drawPlots = throttled(job.device.name === "cpu" ? CPU_CHART_REDRAW_MS : REDRAW_MS, () => {
+  const drawStatus = throttled(
+    () => REDRAW_MS,
+    () => replaceKeepingPlace(statusBox, () => status(live)),
+  );
+  let drawings = 0;
+  // The first few come quickly, so that there is something to see.
+  const plotPeriodMs = () =>
+    job.device.name === "cpu"
+      ? Math.min(REDRAW_MS * 2 ** drawings, CPU_CHART_REDRAW_MS)
+      : REDRAW_MS;
+  const drawPlots = throttled(plotPeriodMs, () => {
     // Between cases the last chart stays, or the page would jump.
     const fresh = plots(live);
     if (fresh) {
+      drawings += 1;
       replaceKeepingPlace(plotBox, () => fresh);
     }
   });
-  const drawResults = throttled(REDRAW_MS, () =>
-    replaceKeepingPlace(resultBox, () =>
-      resultTable(live.latest, (result) => linkTo("result", result.id)),
-    ),
+  const drawResults = throttled(
+    () => REDRAW_MS,
+    () => replaceKeepingPlace(resultBox, () => resultTable(live.latest)),
   );
 
   followJob(job.id, page.signal, (event) => {

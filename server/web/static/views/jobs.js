@@ -1,5 +1,6 @@
 // The list of jobs, newest first.
 
+import { onAllNodes } from "../core/command.js";
 import { linkWith } from "../core/route.js";
 import { chooser, listCsvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -27,7 +28,11 @@ function jobList(page, { jobs, next_page_token: older }, fleet) {
   const empty =
     state || node || from
       ? emptyState("No job matches", h("a", { href: "#/jobs" }, "Show all jobs"))
-      : emptyState("No jobs yet", "Run the first one:", "benchctl submit nbody");
+      : emptyState(
+          "No jobs yet",
+          "Run the first one:",
+          onAllNodes("benchctl submit nbody", fleet.nodes),
+        );
   return [
     heading(
       "Jobs",

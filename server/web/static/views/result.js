@@ -1,8 +1,9 @@
 // One result by itself. It may have been imported, and so have no job.
 
 import { toCsv } from "../core/csv.js";
-import { shortId } from "../core/format.js";
+import { regimeChoice, shortId } from "../core/format.js";
 import { linkTo } from "../core/route.js";
+import { codeName } from "../core/words.js";
 import { csvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { ago, heading, placeOf } from "../ui/parts.js";
@@ -22,27 +23,40 @@ function samplesCsv(result) {
   });
 }
 
+/** @param {Result} result */
+function problemOf(result) {
+  return { workload: result.workload, problem: result.problem_key, regime: regimeChoice(result) };
+}
+
 /** @param {import("../core/page.js").Page} page */
 export function resultView(page) {
   return page.region(
-    () => [page.replies.stored("results/", {}, page.route.id)],
-    ({ result }) => [
+    () => [page.replies.stored("results/", { with_words: true }, page.route.id)],
+    ({ result, job_known: hasJob }) => [
       heading(
-        `${result.workload} (${result.backend}/${result.variant})`,
+        `${result.workload} (${codeName(result)})`,
         [
           result.device &&
             h(
               "a",
-              { href: linkTo("device", result.device.id, { series: result.series_key }) },
+              {
+                href: linkTo("device", result.device.id, {
+                  series: result.series_key,
+                  regime: regimeChoice(result),
+                }),
+              },
               `${result.device.model}, ${placeOf(result)}`,
             ),
           " · ",
           ago(result.started_at),
         ],
-        result.job_id &&
-          !result.flags.includes("imported") &&
-          h("a", { href: linkTo("job", result.job_id, { result: result.id }) }, "Its job"),
-        h("a", { href: linkTo("compare", "", { problem: result.problem_key }) }, "Compare devices"),
+        hasJob && h("a", { href: linkTo("job", result.job_id, { result: result.id }) }, "Its job"),
+        h("a", { href: linkTo("compare", "", problemOf(result)) }, "Compare devices"),
+        h(
+          "a",
+          { href: linkTo("variants", "", { ...problemOf(result), device: result.device?.id }) },
+          "Compare variants",
+        ),
         csvButton(page, `result-${shortId(result.id)}`, () => samplesCsv(result)),
       ),
       resultDetails(result),

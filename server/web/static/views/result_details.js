@@ -1,29 +1,37 @@
-// All that one result says: its figures, samples, validation, telemetry and circumstances.
+// All that one result says: whether to trust it, its figures, its checks and its circumstances.
 
 import { samplesChart, timelineCharts } from "../charts/samples.js";
-import { boundName, count, ifKnown, percent, quantity, seconds, word } from "../core/format.js";
+import { boundName, count, ifKnown, percent, quantity, seconds } from "../core/format.js";
+import { spaced } from "../core/words.js";
 import { h } from "../ui/dom.js";
-import { badge, card, chips, facts, note, sortedFacts, tile } from "../ui/parts.js";
+import { badge, card, note, tile, toldFacts, toneOfTrust, trustBadge } from "../ui/parts.js";
 import { table } from "../ui/table.js";
-
-/** @param {Result} result */
-export function statusBadge({ status, validation }) {
-  return badge(
-    word(status) !== "ok" ? status : validation?.checks.length ? "valid" : "unvalidated",
-  );
-}
 
 /** @param {Timing | undefined} timing */
 export function uncertainty(timing) {
   const { median_s: median = 0, ci95_low_s: low, ci95_high_s: high } = timing ?? {};
-  return low === undefined || high === undefined
-    ? undefined
-    : `± ${percent((high - low) / 2 / median)}`;
+  if (low === undefined || high === undefined) {
+    return undefined;
+  }
+  const size = (50 * (high - low)) / median;
+  return `±${size.toFixed(Number(size < 9.95) + Number(size < 0.095))}%`;
+}
+
+/** @param {Result} result */
+function lead(result) {
+  const { words } = result;
+  const advice = words.flags.filter(({ meaning }) => meaning);
+  return h(
+    `div.alert.trust.${toneOfTrust(words)}`,
+    {},
+    h("p", {}, trustBadge(result), " ", h("strong", {}, words.sentence)),
+    advice.map(({ name, meaning }) => note(`${name}: ${meaning}`)),
+  );
 }
 
 /** @param {Result} result */
 function figures(result) {
-  const { headline, timing, roofline, flags } = result;
+  const { headline, timing, roofline, words } = result;
   const spread = [
     uncertainty(timing),
     timing?.sample_count && count(timing.sample_count, "sample"),
@@ -31,11 +39,11 @@ function figures(result) {
   return h(
     "div.tiles",
     {},
-    headline && tile("Headline", quantity(headline.value, headline.unit), headline.metric),
+    headline &&
+      tile("Headline", quantity(headline.value, headline.unit), words.metrics.at(0)?.name),
     timing && tile("Median time", seconds(timing.median_s), spread.filter(Boolean).join(" over ")),
     roofline &&
       tile("Share of the roofline", percent(roofline.share), `bound by ${boundName(roofline)}`),
-    tile("Result", statusBadge(result), flags.length > 0 ? chips(flags) : "no flags"),
   );
 }
 
@@ -52,14 +60,8 @@ function samplesCard({ samples, timing }) {
   );
 }
 
-/** @param {number} value */
-function shortened(value) {
-  const rounded = Number.isInteger(value) ? value : Number(value.toPrecision(8));
-  return rounded !== 0 && Math.abs(rounded) < 1e-3 ? rounded.toExponential() : String(rounded);
-}
-
 /** @param {Result} result */
-function validationCard({ validation, outputs, flags }) {
+function validationCard({ validation, flags }) {
   const checks = validation?.checks ?? [];
   /** @param {number} value */
   const scientific = (value) => (value === 0 ? "0" : value.toExponential(1));
@@ -73,7 +75,7 @@ function validationCard({ validation, outputs, flags }) {
             : "Its output was not checked.",
         )
       : table(checks, [
-          { title: "Check", cell: (check) => check.name },
+          { title: "Check", cell: (check) => spaced(check.name) },
           {
             title: "Error",
             cell: (check) => ifKnown(check.error, scientific) ?? "not finite",
@@ -86,61 +88,40 @@ function validationCard({ validation, outputs, flags }) {
             kind: "number",
           },
         ]),
-    facts(
-      Object.keys(outputs)
-        .sort()
-        .map((name) => [name, shortened(outputs[name])]),
-    ),
   );
 }
 
-/** @param {Result} result */
-function telemetryCard({ telemetry: seen, headline }) {
-  if (!seen) {
-    return card("Telemetry", undefined, note("No sensor was read during this run."));
-  }
-  /** @param {string} unit */
-  const inUnit = (unit) => (/** @type {number} */ value) => quantity(value, unit);
-  return card(
-    "Telemetry",
-    undefined,
-    facts([
-      ["Clock", ifKnown(seen.clock_hz, inUnit("Hz"))],
-      ["Memory clock", ifKnown(seen.memory_clock_hz, inUnit("Hz"))],
-      ["Power", ifKnown(seen.power_w, inUnit("W"))],
-      ["Power limit", ifKnown(seen.power_limit_w, inUnit("W"))],
-      ["Temperature", ifKnown(seen.temperature_c, (degrees) => `${degrees.toFixed(0)} °C`)],
-      ["Held back by", seen.throttle_reasons.join(", ")],
-      ["Energy", ifKnown(seen.energy_j, inUnit("J"))],
-      [
-        "Efficiency",
-        ifKnown(seen.work_per_j, inUnit(`${headline?.unit.replace(/\/s$/, "") ?? ""}/J`)),
-      ],
-      ["Corrected ECC errors", seen.corrected_ecc_errors],
-      ["Uncorrected ECC errors", seen.uncorrected_ecc_errors],
-      ["Other processes", seen.other_processes],
-      ["CPU used by others", ifKnown(seen.foreign_cpu_share, percent)],
-      ["CPU taken by the hypervisor", ifKnown(seen.stolen_cpu_share, percent)],
-    ]),
-  );
+/**
+ * @param {string} title
+ * @param {Fact[]} told
+ */
+function factsCard(title, told) {
+  return told.length > 0 && card(title, undefined, toldFacts(told));
 }
 
-/** @param {Result} result */
+/** @param {Result} result with all its words */
 export function resultDetails(result) {
-  const { params, details, tags, environment, timeline, headline } = result;
+  const { words, tags, timeline, headline } = result;
+  const tagFacts = Object.keys(tags)
+    .sort()
+    .map((name) => ({ name, text: tags[name], meaning: "" }));
   return [
-    result.error && h("p.alert", {}, statusBadge(result), " ", result.error),
-    figures(result),
+    lead(result),
+    (headline ?? result.timing) && figures(result),
     h("div.columns", {}, samplesCard(result), validationCard(result)),
     timeline &&
       timeline.points.length > 1 &&
       card("Over the run", undefined, timelineCharts(timeline.points, headline?.unit ?? "")),
     h(
-      "div.columns.thirds",
+      "div.masonry",
       {},
-      telemetryCard(result),
-      card("Settings", undefined, sortedFacts({ ...details, ...params }), sortedFacts(tags)),
-      card("Circumstances", undefined, sortedFacts(environment)),
+      factsCard("Metrics and outputs", words.metrics),
+      factsCard("Telemetry", words.telemetry) ||
+        card("Telemetry", undefined, note("No sensor was read during this run.")),
+      factsCard("Tags", tagFacts),
+      factsCard("Settings", words.settings),
+      factsCard("What the variant chose", words.choices),
+      factsCard("Circumstances", words.environment),
     ),
   ];
 }

@@ -1,3 +1,5 @@
+#include "common/wording/acceptance_report.h"
+
 #include <fmt/ranges.h>
 #include <google/protobuf/util/time_util.h>
 
@@ -5,14 +7,13 @@
 #include <cmath>
 #include <map>
 
-#include "client/commands/accept/report.h"
-#include "client/output/markup.h"
-#include "client/output/svg.h"
-#include "client/output/telemetry.h"
 #include "common/text/units.h"
 #include "common/version.h"
+#include "common/wording/svg.h"
+#include "common/wording/telemetry.h"
+#include "common/wording/text.h"
 
-namespace benchd::client {
+namespace benchd {
 namespace {
 
 constexpr std::string_view page_head = R"(<!DOCTYPE html>
@@ -227,6 +228,17 @@ std::string node_section(const v1::NodeAcceptance& node) {
 
 }  // namespace
 
+std::string outcome_word(v1::Outcome outcome) {
+  if (outcome == v1::OUTCOME_PASSED) {
+    return "passed";
+  }
+  return outcome == v1::OUTCOME_FAILED ? "failed" : "not tested";
+}
+
+std::string subject_of(const v1::AcceptanceCheck& check) {
+  return check.has_device() ? check.device().name() : "node";
+}
+
 std::string acceptance_as_html(const v1::GetAcceptanceResponse& all) {
   std::string html(page_head);
   for (const v1::NodeAcceptance& node : all.nodes()) {
@@ -235,4 +247,4 @@ std::string acceptance_as_html(const v1::GetAcceptanceResponse& all) {
   return html + "</body></html>\n";
 }
 
-}  // namespace benchd::client
+}  // namespace benchd

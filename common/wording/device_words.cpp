@@ -1,20 +1,13 @@
-#include "client/output/device_spec.h"
+#include "common/wording/device_words.h"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
-#include "client/output/labels.h"
-#include "client/output/table.h"
-#include "client/output/telemetry.h"
 #include "common/text/units.h"
+#include "common/wording/telemetry.h"
+#include "common/wording/values.h"
 
-namespace benchd::client {
+namespace benchd {
 namespace {
-
-// The parts that are not empty, with commas between.
-std::string listed(std::vector<std::string> parts) {
-  std::erase(parts, "");
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
 
 std::string megahertz(double hertz) {
   return hertz > 0 ? fmt::format("{:.0f} MHz", hertz / 1e6) : "";
@@ -22,7 +15,7 @@ std::string megahertz(double hertz) {
 
 std::string describe_memory(const v1::DeviceSpec& spec) {
   const char* ecc = spec.ecc_enabled() ? "ECC on" : "ECC off";
-  return listed(
+  return list_present(
       {spec.has_memory_bytes() ? format_bytes(static_cast<double>(spec.memory_bytes())) : "",
        spec.has_memory_bus_bits() ? fmt::format("{}-bit bus", spec.memory_bus_bits()) : "",
        megahertz(spec.memory_clock_hz()), spec.has_ecc_enabled() ? ecc : ""});
@@ -33,7 +26,7 @@ std::string describe_caches(const v1::DeviceSpec& spec) {
   for (const auto& [level, bytes] : sorted(spec.cache_bytes())) {
     levels.push_back(level + " " + format_bytes(static_cast<double>(bytes)));
   }
-  return listed(levels);
+  return list_present(levels);
 }
 
 std::string describe_peaks(const google::protobuf::Map<std::string, double>& rates) {
@@ -41,43 +34,38 @@ std::string describe_peaks(const google::protobuf::Map<std::string, double>& rat
   for (const auto& [precision, rate] : sorted(rates)) {
     peaks.push_back(precision + " " + operation_rate(rate, precision));
   }
-  return listed(peaks);
+  return list_present(peaks);
 }
 
 }  // namespace
 
-void print_specification(const v1::Device& device, Console& console) {
+v1::DeviceWords describe_device(const v1::Device& device) {
   const v1::DeviceSpec& spec = device.spec();
-  Table table = definition_table();
-  const auto add = [&](const std::string& name, const std::string& value) {
-    if (!value.empty()) {
-      table.add_row({{name, Style::faint}, {value}});
-    }
+  v1::DeviceWords words;
+  const auto add = [&](const std::string& name, const std::string& text) {
+    add_fact(*words.mutable_specification(), name, text);
   };
   const char* unit = device.kind() == v1::DEVICE_KIND_CPU ? "core" : "compute unit";
-  add("compute", listed({spec.has_compute_units() ? count_of(spec.compute_units(), unit) : "",
-                         megahertz(spec.clock_hz())}));
+  add("compute", list_present({spec.has_compute_units() ? count_of(spec.compute_units(), unit) : "",
+                               megahertz(spec.clock_hz())}));
   add("memory", describe_memory(spec));
   add("caches", describe_caches(spec));
-  add("in theory",
-      listed({describe_peaks(spec.peak_flops_per_s()),
-              spec.has_peak_bytes_per_s() ? "memory " + format_rate(spec.peak_bytes_per_s(), "B/s")
-                                          : ""}));
+  add("in theory", list_present({describe_peaks(spec.peak_flops_per_s()),
+                                 spec.has_peak_bytes_per_s()
+                                     ? "memory " + format_rate(spec.peak_bytes_per_s(), "B/s")
+                                     : ""}));
   add("matrix units", describe_peaks(spec.peak_matrix_flops_per_s()));
   add("PCI", device.pci_address());
   for (const v1::DeviceBackend& backend : device.backends()) {
     const std::string& driver = backend.driver_version();
-    add(backend.name(), listed({backend.platform(), driver.empty() ? "" : "driver " + driver,
-                                backend.runtime_version()}));
+    add(backend.name(), list_present({backend.platform(), driver.empty() ? "" : "driver " + driver,
+                                      backend.runtime_version()}));
   }
-  console.print({{device.name(), Style::bold}});
   add("serial", spec.serial_number());
-  std::vector<std::string> counters;
   for (const auto& [name, value] : describe_counters(device.counters())) {
-    counters.push_back(fmt::format("{}: {}", name, value));
+    add_fact(*words.mutable_counters(), name, value);
   }
-  add("counters", listed(counters));
-  table.print(console);
+  return words;
 }
 
-}  // namespace benchd::client
+}  // namespace benchd

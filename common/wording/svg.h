@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
-// What every chart that benchctl draws is made of. Lengths are in pixels, from the top left.
-namespace benchd::client {
+// What every chart in a file is made of. Lengths are in pixels, from the top left.
+namespace benchd {
 
 struct Box {
   double left;
@@ -51,4 +51,4 @@ class SvgCanvas {
 
 std::string svg_document(double width, double height, const std::string& markup);
 
-}  // namespace benchd::client
+}  // namespace benchd

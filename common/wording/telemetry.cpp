@@ -1,4 +1,4 @@
-#include "client/output/telemetry.h"
+#include "common/wording/telemetry.h"
 
 #include <fmt/ranges.h>
 
@@ -10,20 +10,15 @@
 #include <span>
 #include <string_view>
 
-#include "client/output/labels.h"
 #include "common/text/units.h"
+#include "common/wording/values.h"
 
-namespace benchd::client {
+namespace benchd {
 namespace {
 
 std::string in_celsius(double degrees) { return fmt::format("{:.0f} °C", degrees); }
 std::string in_watts(double watts) { return fmt::format("{:.0f} W", watts); }
 std::string in_hertz(double hertz) { return format_rate(hertz, "Hz"); }
-
-std::string list_present(std::vector<std::string> parts) {
-  std::erase(parts, "");
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
 
 // The scale spans at least a tenth of the highest value, so that noise stays flat.
 std::string sparkline(std::span<const double> values) {
@@ -76,8 +71,10 @@ std::vector<std::string> describe_disturbances(const v1::Result& result) {
   const v1::Telemetry& telemetry = result.telemetry();
   std::vector<std::string> lines;
   if (!telemetry.throttle_reasons().empty()) {
-    lines.push_back(
-        fmt::format("clock lowered by: {}", fmt::join(telemetry.throttle_reasons(), ", ")));
+    std::string line =
+        fmt::format("clock lowered by: {}", fmt::join(telemetry.throttle_reasons(), ", "));
+    std::ranges::replace(line, '_', ' ');
+    lines.push_back(std::move(line));
   }
   if (const std::uint32_t others = telemetry.other_processes(); others > 0) {
     lines.push_back(fmt::format("{} other process{} on the GPU", others, others == 1 ? "" : "es"));
@@ -192,4 +189,4 @@ std::vector<std::string> describe_timeline(const v1::Result& result) {
   return lines;
 }
 
-}  // namespace benchd::client
+}  // namespace benchd

@@ -1,12 +1,14 @@
-#include "client/output/text.h"
+#include "common/wording/text.h"
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/nowide/convert.hpp>
+#include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <cwchar>
 #include <ranges>
 
-namespace benchd::client {
+namespace benchd {
 namespace {
 
 std::wstring code_points(std::string_view text) {
@@ -43,6 +45,14 @@ std::size_t columns_of(wchar_t code) {
 std::string printable(std::string_view text) { return spell_controls(text, L""); }
 
 std::string printable_lines(std::string_view text) { return spell_controls(text, L"\n\t"); }
+
+std::string xml_text(const std::string& text) {
+  std::string shown = printable(text);
+  // XML has no way to write these two.
+  boost::algorithm::replace_all(shown, "\uFFFE", "\uFFFD");
+  boost::algorithm::replace_all(shown, "\uFFFF", "\uFFFD");
+  return boost::property_tree::xml_parser::encode_char_entities(shown);
+}
 
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
@@ -84,4 +94,4 @@ std::vector<std::string> wrap_to_width(std::string_view text, std::size_t width)
   return lines;
 }
 
-}  // namespace benchd::client
+}  // namespace benchd

@@ -6,7 +6,7 @@
 #include "benchd/v1/result.pb.h"
 
 // How a device's sensors read to people. Each text is empty where nothing was measured.
-namespace benchd::client {
+namespace benchd {
 
 // "1.98 GHz, memory 2.62 GHz, 61 °C, 420 W of 700 W"
 std::string describe_sensors(const v1::Telemetry& telemetry);
@@ -27,4 +27,4 @@ std::vector<std::string> describe_timeline(const v1::Result& result);
 std::vector<std::pair<std::string, std::string>> describe_counters(
     const v1::HealthCounters& counters);
 
-}  // namespace benchd::client
+}  // namespace benchd

@@ -1,11 +1,10 @@
-#include "client/output/svg.h"
+#include "common/wording/svg.h"
 
 #include <array>
 
-#include "client/output/markup.h"
-#include "client/output/text.h"
+#include "common/wording/text.h"
 
-namespace benchd::client {
+namespace benchd {
 namespace {
 
 // Paths about the origin.
@@ -67,4 +66,4 @@ std::string svg_document(double width, double height, const std::string& markup)
       width, height, markup);
 }
 
-}  // namespace benchd::client
+}  // namespace benchd
