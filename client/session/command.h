@@ -53,6 +53,7 @@ Command export_command();
 Command import_command();
 Command artifacts_command();
 Command roofline_command();
+Command predict_command();
 Command accept_command();
 Command check_command();
 Command baseline_command();

@@ -31,6 +31,10 @@ const std::map<std::string_view, std::string_view> built_in_suites{
 #include "embedded/common/suites/standard.toml.inc"
     },
     {
+        "reference",
+#include "embedded/common/suites/reference.toml.inc"
+    },
+    {
         "accept-quick",
 #include "embedded/common/suites/accept-quick.toml.inc"
     },

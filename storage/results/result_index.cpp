@@ -139,6 +139,7 @@ std::int64_t store_series(Connection& connection, std::int64_t seq, const v1::Re
       "device_name = excluded.device_name, newest_seq = excluded.newest_seq, "
       "newest_result_id = excluded.newest_result_id, "
       "probe_seq = max(probe_seq, excluded.probe_seq), "
+      "precision = iif(excluded.precision = '', precision, excluded.precision), "
       "metric = iif(metric = '', excluded.metric, metric), "
       "unit = iif(metric = '', excluded.unit, unit), "
       "direction = iif(metric = '', excluded.direction, direction) RETURNING id",
@@ -152,7 +153,7 @@ std::int64_t store_series(Connection& connection, std::int64_t seq, const v1::Re
        result.backend(),
        result.platform(),
        result.variant(),
-       precision == result.params().end() ? std::string() : precision->second,
+       precision == result.params().end() ? result.work().precision() : precision->second,
        setup,
        std::int64_t{result.variant_revision()},
        std::int64_t{result.harness_revision()},

@@ -68,7 +68,8 @@ std::optional<v1::RooflinePoint> roofline_point(const v1::Result& result) {
   const v1::Work& work = result.work();
   v1::RooflinePoint point;
   point.set_flops_per_byte(work.operations() / work.bytes());
-  point.set_flops_per_s(work.operations() / result.timing().median_s());
+  point.set_flops_per_s(work.operations() /
+                        (work.has_seconds() ? work.seconds() : result.timing().median_s()));
   const auto is_sound = [](double figure) { return std::isnormal(figure) && figure > 0; };
   if (!is_sound(point.flops_per_byte()) || !is_sound(point.flops_per_s()) ||
       !is_sound(point.flops_per_s() / point.flops_per_byte())) {
@@ -87,7 +88,8 @@ std::optional<v1::RooflinePoint> roofline_point(const v1::Result& result) {
   point.set_workload(result.workload());
   point.set_backend(result.backend());
   point.set_variant(result.variant());
-  point.set_precision(result.params().contains("precision") ? result.params().at("precision") : "");
+  point.set_precision(result.params().contains("precision") ? result.params().at("precision")
+                                                            : work.precision());
   return point;
 }
 

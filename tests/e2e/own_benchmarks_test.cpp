@@ -105,6 +105,26 @@ TEST_F(OwnBenchmarks, AreSweptStreamedComparedAndCheckedLikeAnyOther) {
   EXPECT_TRUE(exited(daemon.benchctl({"check", "--strict"}), 0));
 }
 
+TEST_F(OwnBenchmarks, DeclaredWorkIsRecordedAndCanBePredicted) {
+  EXPECT_TRUE(exited(daemon.benchctl({"predict", first_result({"echo"}).id()}), 2,
+                     "echo declares no operations and bytes"));
+  define("counted", std::string(echo_definition) + R"(
+[work]
+operations = { scale = 3, times = ["n", "n"] }
+bytes = { pattern = 'rate (\d+)', scale = 100 }
+working_set = 64
+precision = "fp32"
+)");
+  const v1::Result result = first_result({"counted", "--n", "4"});
+  EXPECT_EQ(result.work().operations(), 48);
+  EXPECT_EQ(result.work().bytes(), 400);
+  EXPECT_EQ(result.work().working_set_bytes(), 64U);
+  EXPECT_EQ(result.work().precision(), "fp32");
+  // Its bytes over its own rate, and not its wall time.
+  EXPECT_DOUBLE_EQ(result.work().seconds(), 0.1);
+  EXPECT_TRUE(exited(daemon.benchctl({"predict", result.id()}), 2, "submit mixbench"));
+}
+
 TEST_F(OwnBenchmarks, AWrongOutputIsInvalidAndAnUncheckedOneSaysSo) {
   const v1::Result wrong = first_result({"echo", "--word", "FAILED"});
   EXPECT_EQ(wrong.status(), v1::RESULT_STATUS_INVALID);

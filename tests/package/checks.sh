@@ -40,6 +40,7 @@ systemd-analyze security --threshold=40 benchd | tail -n 1
 says 'benchctl doctor' zcat /usr/share/man/man1/benchctl.1.gz
 says 'state\-dir' zcat /usr/share/man/man8/benchd.8.gz
 test -f /usr/share/benchd/proto/benchd/v1/service.proto
+says 'NVIDIA H200' benchctl predict --check
 test -x /usr/share/benchd/slurm/prolog -a -f /etc/benchd/slurm.env
 says nbody completions submit nb
 says --steps completions submit nbody --st

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "benchd/v1/device.pb.h"
+#include "benchd/v1/result.pb.h"
 #include "benchd/v1/workload.pb.h"
 
 namespace re2 {
@@ -55,6 +56,21 @@ struct OwnCheck {
   double expected = 0;
 };
 
+// One figure of [work]: its scale, times what is read from the output, times some parameters.
+struct OwnAmount {
+  // With neither a pattern nor a field, nothing is read.
+  OwnMetric read;
+  std::vector<std::string> times;
+};
+
+// What one run does. Each amount is a field of v1::Work, by its key in [work].
+struct OwnWork {
+  std::map<std::string, OwnAmount> amounts;
+  v1::ComputeUnit unit = v1::COMPUTE_UNIT_VECTOR;
+  // Empty: the parameter `precision` says it.
+  std::string precision;
+};
+
 // One file in workloads.d.
 struct Definition {
   std::filesystem::path file;
@@ -77,6 +93,7 @@ struct Definition {
   // At least one; the first is the headline.
   std::vector<OwnMetric> metrics;
   std::vector<OwnCheck> checks;
+  std::optional<OwnWork> work;
 };
 
 // Throws Error with the file, the line and the cause. It opens no file: relative paths are merely

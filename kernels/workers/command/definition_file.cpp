@@ -183,6 +183,22 @@ v1::Direction read_direction(const Section& section, const std::string& unit) {
       usual);
 }
 
+void read_pick_and_scale(const Section& section, OwnMetric& metric) {
+  metric.pick = section.choice<Pick>("pick",
+                                     {{"only", Pick::only},
+                                      {"first", Pick::first},
+                                      {"last", Pick::last},
+                                      {"min", Pick::min},
+                                      {"max", Pick::max},
+                                      {"mean", Pick::mean},
+                                      {"sum", Pick::sum}},
+                                     "only");
+  metric.scale = section.number("scale").value_or(1);
+  if (metric.scale <= 0) {
+    section.refuse("scale", "scale must be above 0");
+  }
+}
+
 OwnMetric read_own_metric(const Section& section, const Definition& definition,
                           std::set<std::string>& taken) {
   section.allow(
@@ -199,19 +215,7 @@ OwnMetric read_own_metric(const Section& section, const Definition& definition,
   }
   metric.declared.set_direction(read_direction(section, metric.declared.unit()));
   metric.source = read_source(section, definition, true);
-  metric.pick = section.choice<Pick>("pick",
-                                     {{"only", Pick::only},
-                                      {"first", Pick::first},
-                                      {"last", Pick::last},
-                                      {"min", Pick::min},
-                                      {"max", Pick::max},
-                                      {"mean", Pick::mean},
-                                      {"sum", Pick::sum}},
-                                     "only");
-  metric.scale = section.number("scale").value_or(1);
-  if (metric.scale <= 0) {
-    section.refuse("scale", "scale must be above 0");
-  }
+  read_pick_and_scale(section, metric);
   metric.is_optional = section.flag("optional");
   if (metric.is_optional && definition.metrics.empty()) {
     section.refuse("optional", "the first metric is the headline, so it cannot be optional");
@@ -256,6 +260,58 @@ OwnCheck read_own_check(const Section& section, const Definition& definition,
     section.refuse("pattern", "this pattern matches an empty output, so it checks nothing");
   }
   return check;
+}
+
+OwnAmount read_own_amount(const Section& work, const std::string& key,
+                          const Definition& definition) {
+  OwnAmount amount;
+  amount.read.declared.set_name("work." + key);
+  if (!work.has_table(key)) {
+    amount.read.scale = parse_number(work.has_list(key) ? "" : work.value(key)).value_or(0);
+    if (amount.read.scale <= 0) {
+      work.expect(key, R"(a number above 0, or a table such as { pattern = 'Total: (\S+)' })");
+    }
+    return amount;
+  }
+  const Section section = work.section(key);
+  section.allow({"pattern", "field", "pick", "scale", "times"});
+  amount.times = section.texts("times");
+  if (section.has("pattern") || section.has("field") || amount.times.empty()) {
+    amount.read.source = read_source(section, definition, true);
+  }
+  read_pick_and_scale(section, amount.read);
+  Keys numbers;
+  for (const OwnParameter& parameter : definition.parameters) {
+    if (parameter.declared.has_minimum()) {
+      numbers.push_back(parameter.declared.name());
+    }
+  }
+  for (const std::string& name : amount.times) {
+    section.require_known("times", "numeric parameter", name, numbers);
+  }
+  return amount;
+}
+
+OwnWork read_own_work(const Section& section, const Definition& definition) {
+  section.allow({"operations", "bytes", "working_set", "seconds", "precision", "unit"});
+  OwnWork work;
+  for (const std::string key : {"operations", "bytes", "working_set", "seconds"}) {
+    if (section.has(key)) {
+      work.amounts[key] = read_own_amount(section, key, definition);
+    } else if (key == "operations" || key == "bytes") {
+      section.refuse(key, "[work] needs both operations and bytes");
+    }
+  }
+  work.unit = section.choice<v1::ComputeUnit>(
+      "unit", {{"vector", v1::COMPUTE_UNIT_VECTOR}, {"matrix", v1::COMPUTE_UNIT_MATRIX}}, "vector");
+  if (find_own_parameter(definition, "precision") == nullptr) {
+    work.precision = section.text("precision", "fp64");
+    section.require_known("precision", "precision", work.precision,
+                          {"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int32", "int8"});
+  } else if (section.has("precision")) {
+    section.refuse("precision", "the parameter `precision` says this already");
+  }
+  return work;
 }
 
 void read_device(const Section& top, Definition& definition) {
@@ -370,7 +426,8 @@ void read_parameters(const Section& top, Definition& definition) {
 Definition read_definition(std::string_view text, const std::filesystem::path& file) {
   const Section top(text, file);
   top.allow({"description", "command", "environment", "directory", "depends_on", "device",
-             "backend", "memory", "timeout", "max_time", "format", "parameter", "metric", "check"});
+             "backend", "memory", "timeout", "max_time", "format", "parameter", "metric", "check",
+             "work"});
   Definition definition{.file = file, .description = top.text("description", "")};
   read_command(top, definition);
   read_device(top, definition);
@@ -392,6 +449,9 @@ Definition read_definition(std::string_view text, const std::filesystem::path& f
   std::set<std::string> check_names;
   for (const Section& section : top.sections("check")) {
     definition.checks.push_back(read_own_check(section, definition, check_names));
+  }
+  if (top.has("work")) {
+    definition.work = read_own_work(top.section("work"), definition);
   }
   return definition;
 }

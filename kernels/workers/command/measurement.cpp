@@ -233,6 +233,33 @@ class CommandCase {
     result_.mutable_samples()->mutable_seconds()->Add(samples_s.begin(), samples_s.end());
   }
 
+  void add_work(const OwnWork& declared) {
+    Figures amounts;
+    for (const auto& [key, values] : runs_.by_name(&Reading::amounts)) {
+      double& amount = amounts[key] = summarise(values).median;
+      for (const std::string& name : declared.amounts.at(key).times) {
+        amount *= params_.real(name);
+      }
+    }
+    v1::Work& work = *result_.mutable_work();
+    work.set_operations(amounts["operations"]);
+    work.set_bytes(amounts["bytes"]);
+    work.set_working_set_bytes(
+        static_cast<std::uint64_t>(std::clamp(amounts["working_set"], 0.0, 0x1p62)));
+    work.set_unit(declared.unit);
+    if (!declared.precision.empty()) {
+      work.set_precision(declared.precision);
+    }
+    // The wall time holds the command's start-up, which a rate of its own leaves out.
+    const std::string unit = task_.definition.is_google_benchmark ? "" : headline_.unit();
+    if (amounts.contains("seconds")) {
+      work.set_seconds(amounts["seconds"]);
+    } else if (unit == "FLOP/s" || unit == "OP/s" || unit == "B/s") {
+      work.set_seconds((unit == "B/s" ? work.bytes() : work.operations()) /
+                       result_.metrics().at(headline_.name()));
+    }
+  }
+
   void conclude() {
     result_.set_status(v1::RESULT_STATUS_OK);
     add_timing();
@@ -249,6 +276,9 @@ class CommandCase {
     headline.set_metric(headline_.name());
     headline.set_unit(headline_.unit());
     headline.set_direction(headline_.direction());
+    if (task_.definition.work) {
+      add_work(*task_.definition.work);
+    }
     if (!rule_.is_precise(values)) {
       result_.add_flags("noisy");
     }

@@ -168,6 +168,9 @@ class OutputReader {
     if (reading.wrong.empty()) {
       add_metrics(reading);
       add_samples(reading);
+      if (definition_.work) {
+        add_amounts(*definition_.work, reading);
+      }
       reading.counters.insert(benchmark_.outputs().begin(), benchmark_.outputs().end());
     }
     return reading;
@@ -251,27 +254,41 @@ class OutputReader {
                                                           check.expected, made.tolerance());
   }
 
+  // Nothing only if it is optional.
+  [[nodiscard]] std::optional<double> value_of(const OwnMetric& metric, bool is_positive) const {
+    const std::string& name = metric.declared.name();
+    std::vector<double> values;
+    try {
+      values = numbers(metric);
+    } catch (const Error& error) {
+      fail(ErrorKind::invalid_input, "cannot read {}: {}", name, error.what());
+    }
+    if (values.empty() && metric.is_optional) {
+      return std::nullopt;
+    }
+    if (values.empty()) {
+      fail(ErrorKind::invalid_input, "cannot read {}: {}", name, absence_of(metric.source));
+    }
+    const double value = metric.scale * (metric.source.pattern ? pick_value(metric, values)
+                                                               : summarise(values).median);
+    if (!std::isfinite(value) || (is_positive && value <= 0)) {
+      fail(ErrorKind::invalid_input, "{} came out as {}, which is no measurement", name, value);
+    }
+    return value;
+  }
+
   void add_metrics(Reading& reading) const {
     for (const OwnMetric& metric : definition_.metrics) {
-      const std::string& name = metric.declared.name();
-      std::vector<double> values;
-      try {
-        values = numbers(metric);
-      } catch (const Error& error) {
-        fail(ErrorKind::invalid_input, "cannot read {}: {}", name, error.what());
+      if (const auto value = value_of(metric, &metric == definition_.metrics.data())) {
+        reading.metrics[metric.declared.name()] = *value;
       }
-      if (values.empty() && metric.is_optional) {
-        continue;
-      }
-      if (values.empty()) {
-        fail(ErrorKind::invalid_input, "cannot read {}: {}", name, absence_of(metric.source));
-      }
-      const double value = metric.scale * (metric.source.pattern ? pick_value(metric, values)
-                                                                 : summarise(values).median);
-      if (!std::isfinite(value) || (&metric == definition_.metrics.data() && value <= 0)) {
-        fail(ErrorKind::invalid_input, "{} came out as {}, which is no measurement", name, value);
-      }
-      reading.metrics[name] = value;
+    }
+  }
+
+  void add_amounts(const OwnWork& work, Reading& reading) const {
+    for (const auto& [key, amount] : work.amounts) {
+      const bool is_read = amount.read.source.pattern || !amount.read.source.field.empty();
+      reading.amounts[key] = is_read ? value_of(amount.read, true).value_or(0) : amount.read.scale;
     }
   }
 

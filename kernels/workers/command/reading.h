@@ -24,6 +24,8 @@ struct Reading {
   std::string wrong;
   std::map<std::string, double> metrics;
   std::map<std::string, double> counters;
+  // The amounts of [work], before any parameter multiplies them.
+  std::map<std::string, double> amounts;
   // Of each of Google Benchmark's repetitions; otherwise just one.
   std::vector<double> headlines;
   // The headline if that is a time; else Google Benchmark's real times; else the wall time.

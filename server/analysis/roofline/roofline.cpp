@@ -304,11 +304,16 @@ v1::Roofline describe_roofline(const v1::Device& device, const storage::Roofline
   return roofline;
 }
 
+v1::Roofline measured_ceilings(const storage::RooflineStore& store,
+                               const storage::DeviceOnNode& device) {
+  return store.ceilings(device, find_ceilings);
+}
+
 std::optional<v1::RooflinePlacement> Placer::place(const storage::DeviceOnNode& device,
                                                    const v1::RooflinePoint& point) {
   const auto [known, is_new] = ceilings_by_device_.try_emplace(device);
   if (is_new) {
-    known->second = store_.ceilings(device, find_ceilings);
+    known->second = measured_ceilings(store_, device);
   }
   return placement_of(point, known->second);
 }

@@ -15,6 +15,10 @@ namespace benchd::server {
 v1::Roofline describe_roofline(const v1::Device& device, const storage::RooflineStore& store,
                                v1::Regime regime = v1::REGIME_BURST);
 
+// Only its ceilings and bandwidths, which are remembered until they change.
+v1::Roofline measured_ceilings(const storage::RooflineStore& store,
+                               const storage::DeviceOnNode& device);
+
 // Fills in Result.roofline. It reads each device's ceilings once, so it is for one reply.
 class Placer {
  public:

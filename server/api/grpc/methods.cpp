@@ -164,6 +164,9 @@ GrpcServices make_grpc_services(const Calls& calls, Service& service, http::Site
   table.unary<v1::ListDeletionsRequest>(&Service::list_deletions);
   table.unary<v1::TagResultsRequest>(&Service::tag_results);
   table.unary<v1::GetRooflineRequest>(&Service::get_roofline);
+  table.unary<v1::PredictRequest>(&Service::predict_times);
+  table.unary<v1::CheckPredictionsRequest>(&Service::check_predictions);
+  table.unary<v1::ExportReferenceRequest>(&Service::export_reference);
   table.unary<v1::ResumeRequest>(&Service::resume);
   table.unary<v1::CreateDashboardLinkRequest>(
       [&site](Service&, const Caller& caller, const v1::CreateDashboardLinkRequest& request) {

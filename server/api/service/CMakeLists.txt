@@ -1,2 +1,2 @@
 benchd_layer(benchd_calls benchd_acceptance benchd_admission benchd_compare benchd_doctor benchd_fleet benchd_suites
-  benchd_wording)
+  benchd_predict benchd_wording)

@@ -13,6 +13,7 @@
 #include "benchd/v1/history.pb.h"
 #include "benchd/v1/hold.pb.h"
 #include "benchd/v1/import.pb.h"
+#include "benchd/v1/predict.pb.h"
 #include "benchd/v1/record.pb.h"
 #include "benchd/v1/service.pb.h"
 #include "server/access/caller.h"
@@ -121,6 +122,12 @@ class Service {
   v1::ImportResultsResponse import_results(const Caller& caller, const ImportSource& next);
 
   [[nodiscard]] v1::GetRooflineResponse get_roofline(const v1::GetRooflineRequest& request) const;
+
+  [[nodiscard]] v1::PredictResponse predict_times(const v1::PredictRequest& request) const;
+  [[nodiscard]] v1::CheckPredictionsResponse check_predictions(
+      const v1::CheckPredictionsRequest& request) const;
+  [[nodiscard]] v1::DeviceReference export_reference(
+      const v1::ExportReferenceRequest& request) const;
 
  private:
   // Queues the jobs on this node, whatever nodes the request names. `is_alone`: no other gets it.

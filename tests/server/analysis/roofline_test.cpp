@@ -103,6 +103,17 @@ TEST_F(RooflineTest, AnotherNodesProbesOfTheSameDeviceIdMoveOnlyItsOwnCeilings) 
   EXPECT_FALSE(placed(work).has_roofline());
 }
 
+TEST_F(RooflineTest, WorkMayBringItsOwnPrecisionAndTime) {
+  sweep("fp32", {1, 64});
+  sweep("fp64", {1, 64});
+  v1::Result own = timed("", 64, 100);
+  own.clear_params();
+  own.mutable_work()->set_precision("fp64");
+  EXPECT_EQ(placed(own).roofline().share(), 0.25);
+  own.mutable_work()->set_seconds(1);
+  EXPECT_EQ(placed(own).roofline().share(), 0.5);
+}
+
 TEST_F(RooflineTest, ASweepGivesCeilingsAndRidgesBesideThePeaks) {
   sweep("fp64", {1, 64});
   sweep("fp32", {64, 8, 1});

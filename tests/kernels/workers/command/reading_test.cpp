@@ -56,6 +56,22 @@ TEST(CommandOutput, APatternThatTakesPartOfANumberIsRefused) {
   EXPECT_EQ(reading_of(metric("^1,([0-9.]+)"), {"1,234.5"}).metrics.at("rate"), 234.5);
 }
 
+TEST(CommandOutput, WorkIsANumberOrIsReadLikeAMetric) {
+  const std::string work = "[work]\nbytes = 8e6\noperations = ";
+  const std::string summed = work + "{ pattern = 'ops (\\S+)', pick = 'sum', scale = 10 }";
+  EXPECT_THAT(reading_of(summed, {"ops 2\nops 3", "", 1}).amounts,
+              testing::ElementsAre(testing::Pair("bytes", 8e6), testing::Pair("operations", 50)));
+  for (const auto& [text, cause] :
+       {std::pair(summed, "cannot read work.operations"),
+        {work + "{ pattern = '(0)' }", "work.operations came out as 0"},
+        {work + "-1", "line 4: work.operations must be a number above 0"},
+        {work + "{ times = ['n'] }", "unknown numeric parameter 'n'"},
+        {work + "1\nprecision = 'double'", "unknown precision"},
+        {"[work]\nbytes = 1", "needs both"}}) {
+    EXPECT_THAT(failure_of(text, {"0", "", 1}), testing::HasSubstr(cause));
+  }
+}
+
 TEST(CommandOutput, WhatIsAbsentOrDoubtfulIsNeverGuessed) {
   for (const auto& [printed, cause] : {std::pair("no rate: 5", "nothing in the output matches"),
                                        {"rate: 1,5", "'1,5' is not a finite number"},

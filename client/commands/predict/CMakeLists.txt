@@ -1,0 +1,1 @@
+benchd_layer(benchd_predict_commands benchd_session)
