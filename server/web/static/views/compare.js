@@ -1,8 +1,7 @@
 // Which device is fastest: on one problem, and over all workloads.
 
 import { onAllNodes } from "../core/command.js";
-import { toCsv } from "../core/csv.js";
-import { count, isLost, regimeChoice, word } from "../core/format.js";
+import { count, isLost, regimeChoice } from "../core/format.js";
 import { linkTo } from "../core/route.js";
 import { settings } from "../core/words.js";
 import { PERIODS, REGIMES, chooser, csvButton, optionsOf } from "../ui/controls.js";
@@ -16,7 +15,7 @@ import {
   scopeOf,
   workloadChooser,
 } from "./problem_choice.js";
-import { deviceBars } from "./ranking.js";
+import { deviceBars, rankingsCsv } from "./ranking.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 /** @typedef {import("../ui/controls.js").Option} Option */
@@ -109,34 +108,6 @@ function heatMapCard(all, query, lostNodes) {
       noteIfCut(all),
     )
   );
-}
-
-/** @param {Ranking[]} rankings */
-function rankingsCsv(rankings) {
-  const rows = rankings.flatMap(({ problem, contenders }) =>
-    contenders.map((contender, place) => ({ ...problem, ...contender, rank: place + 1 })),
-  );
-  return toCsv(rows, {
-    workload: (row) => row.workload,
-    // Without a workload they stay in base units.
-    params: (row) => settings({ ...row, workload: "" }).join(" "),
-    problem_key: (row) => row.problem_key,
-    regime: (row) => word(row.regime ?? ""),
-    rank: (row) => row.rank,
-    node: (row) => row.node,
-    device: (row) => row.device.name,
-    device_id: (row) => row.device.id,
-    model: (row) => row.device.model,
-    backend: (row) => row.backend,
-    variant: (row) => row.variant,
-    metric: (row) => row.metric,
-    value: (row) => row.value,
-    ci95_low: (row) => row.ci95_low,
-    ci95_high: (row) => row.ci95_high,
-    ratio: (row) => row.ratio,
-    run_count: (row) => row.run_count,
-    verdict: (row) => (row.verdict === "VERDICT_UNSPECIFIED" ? "" : word(row.verdict)),
-  });
 }
 
 /**

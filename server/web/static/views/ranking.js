@@ -1,6 +1,7 @@
 // One problem's devices, or its variants, as bars, the fastest first.
 
-import { count, percent, quantity, regimeChoice, threeDigits } from "../core/format.js";
+import { toCsv } from "../core/csv.js";
+import { count, percent, quantity, regimeChoice, threeDigits, word } from "../core/format.js";
 import { groupBy } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
 import { codeName, flagWords, settings } from "../core/words.js";
@@ -169,4 +170,36 @@ export function variantBars(ranking, nameOf, baselineVariant) {
     };
   });
   return bars(`by variant on ${contenders[0].device.model}:`, ranking, rows);
+}
+
+/** @param {Ranking[]} rankings */
+export function rankingsCsv(rankings) {
+  const rows = rankings.flatMap(({ problem, contenders }) =>
+    contenders.map((contender, place) => ({ ...problem, ...contender, rank: place + 1 })),
+  );
+  return toCsv(rows, {
+    workload: (row) => row.workload,
+    // Without a workload they stay in base units.
+    params: (row) =>
+      settings({ ...row, workload: "", params: { ...row.params, ...row.execution_params } }).join(
+        " ",
+      ),
+    problem_key: (row) => row.problem_key,
+    regime: (row) => word(row.regime ?? ""),
+    rank: (row) => row.rank,
+    node: (row) => row.node,
+    device: (row) => row.device.name,
+    device_id: (row) => row.device.id,
+    model: (row) => row.device.model,
+    backend: (row) => row.backend,
+    variant: (row) => row.variant,
+    metric: (row) => row.metric,
+    value: (row) => row.value,
+    ci95_low: (row) => row.ci95_low,
+    ci95_high: (row) => row.ci95_high,
+    ratio: (row) => row.ratio,
+    run_count: (row) => row.run_count,
+    verdict: (row) => (row.verdict === "VERDICT_UNSPECIFIED" ? "" : word(row.verdict)),
+    platform: (row) => row.platform,
+  });
 }

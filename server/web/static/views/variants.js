@@ -1,6 +1,5 @@
 // Which variant is fastest on one device: on one problem, and over a workload's problems.
 
-import { toCsv } from "../core/csv.js";
 import { count, naturally, varyingNames } from "../core/format.js";
 import { groupBy, uniqueBy } from "../core/lists.js";
 import { linkTo } from "../core/route.js";
@@ -17,7 +16,7 @@ import {
   scopeOf,
   workloadChooser,
 } from "./problem_choice.js";
-import { variantBars } from "./ranking.js";
+import { rankingsCsv, variantBars } from "./ranking.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 
@@ -123,31 +122,6 @@ function studyCard(reply) {
   );
 }
 
-/** @param {Ranking[]} rankings */
-function variantsCsv(rankings) {
-  const rows = rankings.flatMap(({ problem, contenders }) =>
-    contenders.map((contender) => ({ ...problem, ...contender })),
-  );
-  return toCsv(rows, {
-    workload: (row) => row.workload,
-    params: (row) =>
-      settings({ ...row, workload: "", params: { ...row.params, ...row.execution_params } }).join(
-        " ",
-      ),
-    node: (row) => row.node,
-    device: (row) => row.device.name,
-    backend: (row) => row.backend,
-    platform: (row) => row.platform,
-    variant: (row) => row.variant,
-    metric: (row) => row.metric,
-    value: (row) => row.value,
-    ci95_low: (row) => row.ci95_low,
-    ci95_high: (row) => row.ci95_high,
-    ratio: (row) => row.ratio,
-    run_count: (row) => row.run_count,
-  });
-}
-
 /** @param {Page} page */
 function studyOf(page) {
   const { replies } = page;
@@ -221,7 +195,7 @@ export function variantsView(page) {
         device: "",
         problem: "",
       })),
-      csvButton(page, "variants", async () => variantsCsv((await study(Infinity))?.rankings ?? [])),
+      csvButton(page, "variants", async () => rankingsCsv((await study(Infinity))?.rankings ?? [])),
     );
   }
   const workloads = () => page.replies.stored("contents", { ...scopeOf(page), status: "ok" });
