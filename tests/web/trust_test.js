@@ -75,6 +75,16 @@ test("a verdict 200 days old is out of date", async (t) => {
   assert.match(await health(page).innerText(), /Out of date/);
 });
 
+test("a page that is left open sees its verdicts grow old", async (t) => {
+  const { daemon, visit, page } = await open(t);
+  await runSuite(daemon, "--repeat", "3");
+  await page.clock.install();
+  await visit.go("/fleet");
+  await health(page).getByText("All well").waitFor();
+  await page.clock.fastForward(8 * 86_400_000);
+  await health(page).getByText("Out of date").waitFor();
+});
+
 test("the devices of a lost node are neither ok nor idle", async (t) => {
   const { daemon, visit, page } = await open(t);
   const far = Daemon.withFakeHardware(build, "far", ["--listen", "127.0.0.1:0"]);

@@ -8,6 +8,7 @@ import { currentRoute, linkWith } from "./route.js";
 import { learnWords } from "./words.js";
 
 const LONGEST_KEPT_MS = 600_000;
+const HOUR_MS = 3_600_000;
 
 /** @param {string} text empty to clear it */
 export function showNotice(text) {
@@ -58,7 +59,8 @@ export class Page {
   }
 
   /**
-   * An element that shows `render(...inputs)`, and is drawn again when an input changes.
+   * An element that shows `render(...inputs)`, and is drawn again when an input changes,
+   * and every hour.
    * @template {readonly unknown[] | []} T
    * @param {() => T | Promise<T>} inputs values and promises of them
    * @param {(...values: {-readonly [K in keyof T]: Awaited<T[K]>}) => Child} render
@@ -84,10 +86,12 @@ export class Page {
           Promise.resolve(inputs()).then((all) => Promise.all(/** @type {unknown[]} */ (all))),
           this.#learnWords(),
         ]);
-        const isShown = shown?.every((value, index) => value === values[index]);
+        // A verdict grows old though no reply changes.
+        const state = [...values, Math.floor(Date.now() / HOUR_MS)];
+        const isShown = shown?.every((value, index) => value === state[index]);
         if (turn === turns && !this.signal.aborted && !isShown) {
           replaceKeepingPlace(region, () => render(.../** @type {any} */ (values)));
-          shown = values;
+          shown = state;
         }
       } catch (error) {
         if (turn === turns && !this.#absorb(error)) {

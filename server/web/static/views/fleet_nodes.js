@@ -113,7 +113,7 @@ function nodeLine(holder, verdicts) {
       .filter(Boolean)
       .join(", ");
     return h(
-      `a.square.${toneOf(standing)}.${activity === "busy" ? "working" : ""}`,
+      `a.square.${toneOf(standing)}.${found?.needs_attention ? "grave" : ""}.${activity === "busy" ? "working" : ""}`,
       { href: linkTo("device", device.id), title: label, "aria-label": label },
       found?.needs_attention ? "!" : toneOf(standing) === "warn" && "?",
     );
