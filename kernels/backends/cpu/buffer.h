@@ -15,6 +15,9 @@ struct FreeMemory {
 // thread touches an equal, consecutive share first, which places it in that thread's NUMA node.
 std::unique_ptr<void, FreeMemory> allocate_poisoned(std::size_t bytes);
 
+// Asks for large pages within memory that is not touched yet, which saves most of its faults.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 template <typename T>
 class Buffer {
  public:

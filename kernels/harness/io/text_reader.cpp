@@ -91,17 +91,12 @@ void release_mapped_pages(std::string_view start_of_file) {
 }
 
 TextReader::TextReader(const InputFile& file, ReadOptions options)
-    : name_(file.name),
-      file_(file.bytes),
-      release_(std::move(options.release)),
-      likely_bytes_(file_.size()) {
+    : name_(file.name), file_(file.bytes), release_(std::move(options.release)) {
   if (is_packed(file_)) {
     const ChunkedFile contents =
         unpack({name_, [this] { return chunks_of(file_, release_); }}, options.wanted);
     name_ = contents.name;
     chunks_ = contents.open();
-    constexpr std::uint64_t generous_ratio = 32;
-    likely_bytes_ *= generous_ratio;
   }
   if (ahead().starts_with(byte_order_mark)) {
     rest_.remove_prefix(byte_order_mark.size());

@@ -44,8 +44,6 @@ class TextReader {
 
   // With the member, for an archive.
   [[nodiscard]] const std::string& name() const { return name_; }
-  // Of the text, generously. A packed file may have more.
-  [[nodiscard]] std::uint64_t likely_bytes() const { return likely_bytes_; }
 
   // The next line that is not blank, trimmed.
   std::optional<std::string_view> next_line();
@@ -54,6 +52,11 @@ class TextReader {
 
   // What comes next: over 1 MiB, or all that is left.
   std::string_view ahead();
+  // Passes over whole lines of what is ahead, which the caller has read for itself.
+  void skip_lines(std::size_t lines, std::size_t bytes) {
+    line_number_ += lines;
+    rest_.remove_prefix(bytes);
+  }
   // Up to 1 MiB; fewer than `count` only at the end.
   std::string_view next_bytes(std::size_t count);
   [[nodiscard]] bool looks_binary() const;
@@ -75,7 +78,6 @@ class TextReader {
   std::string name_;
   std::string_view file_;
   Release release_;
-  std::uint64_t likely_bytes_;
   // Both are empty for a plain file.
   Chunks chunks_;
   std::string unpacked_;

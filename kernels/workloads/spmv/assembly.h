@@ -16,10 +16,11 @@ struct Triplets {
 };
 
 // Whether some position off the diagonal is there together with its mirror image.
-bool has_mirror_images(const Triplets& triplets);
+bool has_mirror_images(std::span<const Triplets> pieces);
 
-// Mirrors the entries off the diagonal as the symmetry says, and sums those at one position.
-// `shape.entries` is not used.
-std::unique_ptr<CsrMatrix> assemble(const Shape& shape, Symmetry symmetry, Triplets triplets);
+// Mirrors the entries off the diagonal as the symmetry says, and sums those at one position in
+// the order given. `shape.entries` is not used.
+std::unique_ptr<CsrMatrix> assemble(const Shape& shape, Symmetry symmetry,
+                                    std::vector<Triplets> pieces);
 
 }  // namespace benchd::spmv

@@ -124,7 +124,8 @@ Shape bridge_shape(double span) {
 }
 
 std::unique_ptr<CsrMatrix> stiffness_matrix(const Truss& truss) {
-  Triplets triplets;
+  std::vector<Triplets> pieces(1);
+  Triplets& triplets = pieces.front();
   for (const Truss::Bar& bar : truss.bars) {
     const Block2 block = bar_stiffness(truss, bar);
     for (const Index row : bar.ends) {
@@ -141,7 +142,7 @@ std::unique_ptr<CsrMatrix> stiffness_matrix(const Truss& truss) {
     }
   }
   const std::size_t rows = 2 * truss.nodes.size();
-  return assemble({.rows = rows, .columns = rows}, Symmetry::general, std::move(triplets));
+  return assemble({.rows = rows, .columns = rows}, Symmetry::general, std::move(pieces));
 }
 
 Vector load_vector(const Truss& truss) {

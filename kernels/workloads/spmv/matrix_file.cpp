@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "common/error.h"
+#include "kernels/backends/cpu/share_out.h"
 #include "kernels/workloads/spmv/assembly.h"
 
 namespace benchd::spmv {
@@ -34,14 +35,49 @@ Fields split_fields(std::string_view line) {
   return fields;
 }
 
-// Removes a number, and the gap that must follow it, from the front of a line.
-template <typename Number>
-bool take_number(std::string_view& line, Number& number) {
-  const auto [end, error] = std::from_chars(line.begin(), line.end(), number);
-  const char* next = std::find_if_not(end, line.end(), is_gap);
-  line = {next, line.end()};
-  return error == std::errc{} && (next != end || line.empty());
-}
+constexpr auto ends_word = [](char c) { return is_gap(c) || c == '\n' || c == '\r'; };
+
+// Walks over text that ends with a line feed.
+struct Cursor {
+  const char* at;
+  const char* end;
+
+  void skip_gap() {
+    while (is_gap(*at)) {
+      ++at;
+    }
+  }
+
+  // Each takes the gap that follows, too.
+  bool take_index(std::size_t& index, std::size_t most) {
+    index = 0;
+    for (; *at >= '0' && *at <= '9' && index <= most; ++at) {
+      index = 10 * index + (*at - '0');
+    }
+    const bool is_whole = ends_word(*at);
+    skip_gap();
+    return is_whole && index - 1 < most;
+  }
+
+  bool take_real(double& value) {
+    const char* word = at;
+    const auto [stop, error] = std::from_chars(word, end, value);
+    at = stop;
+    if (error != std::errc{} || !ends_word(*at)) {
+      at = std::find_if(word, end, ends_word);
+      value = harness::parse_real({word, at}).value_or(NAN);
+    }
+    skip_gap();
+    return std::isfinite(value);
+  }
+
+  bool take_line_end() {
+    const char* before = at;
+    at += *at == '\r' ? 1 : 0;
+    at += *at == '\n' ? 1 : 0;
+    return at != before;
+  }
+};
 
 // Counted from 1. A pattern's entries keep this value.
 struct Entry {
@@ -49,6 +85,38 @@ struct Entry {
   std::size_t column = 1;
   std::array<double, 2> value{1, 0};
 };
+
+// The entries of consecutive lines.
+struct Stretch {
+  Triplets triplets;
+  // Entries that have a mirror image, and the first line with one on either side of the diagonal.
+  std::size_t images = 0;
+  std::size_t first_line_below = 0;
+  std::size_t first_line_above = 0;
+  std::size_t lines = 0;
+};
+
+// Whole lines, in shares for a thread each.
+std::vector<std::string_view> share_lines(std::string_view text) {
+  constexpr std::size_t share_bytes = std::size_t{64} << 10;
+  text = text.substr(0, text.rfind('\n') + 1);
+  std::vector<std::string_view> shares;
+  while (!text.empty()) {
+    shares.push_back(text.substr(0, text.find('\n', std::min(share_bytes, text.size() - 1)) + 1));
+    text.remove_prefix(shares.back().size());
+  }
+  return shares;
+}
+
+// std::count is not vectorised at -O2, and would take a quarter of the time.
+std::size_t count_feeds(std::string_view text) {
+  unsigned count = 0;
+#pragma omp simd reduction(+ : count)
+  for (const char c : text) {
+    count += c == '\n' ? 1 : 0;
+  }
+  return count;
+}
 
 // In lower case, without the % in front.
 std::string banner_words(std::string_view line) {
@@ -95,13 +163,13 @@ class MatrixReader {
 
   std::unique_ptr<CsrMatrix> read() {
     read_entries();
-    if (first_line_below_ > 0 && first_line_above_ > 0 && has_mirror_images(triplets_)) {
+    if (first_line_below_ > 0 && first_line_above_ > 0 && has_mirror_images(pieces_)) {
       fail(ErrorKind::invalid_input,
            "{}:{}: the banner promises one triangle, but both are given; if the file lists the "
            "whole matrix, its banner must say 'general'",
            reader_.name(), std::max(first_line_below_, first_line_above_));
     }
-    return assemble(shape_, symmetry_, std::move(triplets_));
+    return assemble(shape_, symmetry_, std::move(pieces_));
   }
 
  private:
@@ -197,49 +265,94 @@ class MatrixReader {
   }
 
   void read_entries() {
-    // The size line is not trusted further than the file's length bears it out.
-    const std::size_t room = std::min<std::uint64_t>(
-        declared_, reader_.likely_bytes() / (2 * (index_fields_ + value_fields_)));
-    triplets_.row.reserve(room);
-    triplets_.column.reserve(room);
-    triplets_.values.reserve(room * shape_.parts());
-
     Entry entry{.row = first_array_row(0) + 1};
-    for (std::size_t done = 0; done < declared_; ++done) {
-      const auto line = next_data(reader_);
-      if (!line) {
-        reject("the file ends after {} of the {} entries that it declares", done, declared_);
-      }
-      if (!read_plain_entry(*line, entry)) {
-        read_any_entry(*line, entry);
-      }
-      add(entry);
-      if (is_array_ && ++entry.row > shape_.rows) {
-        entry.row = first_array_row(entry.column++) + 1;
+    while (done_ < declared_) {
+      if (index_fields_ != 2 || !read_plain_lines()) {
+        read_any_lines(entry);
       }
     }
     if (next_data(reader_)) {
       reject("there are more entries than the {} that the size line declares", declared_);
     }
     if (is_array_ && symmetry_ == Symmetry::skew_symmetric) {
-      for (std::size_t i = 0; i < shape_.rows; ++i) {
-        triplets_.values.resize(triplets_.values.size() + shape_.parts());
-        add_position(i, i);
+      Stretch diagonal;
+      for (std::size_t i = 1; i <= shape_.rows; ++i) {
+        add({.row = i, .column = i, .value = {0, 0}}, diagonal);
       }
+      keep(diagonal, 0);
     }
   }
 
-  // Nearly every line of a large file is numbers as C prints them, which need no splitting first.
-  bool read_plain_entry(std::string_view line, Entry& entry) const {
-    if (index_fields_ != 2 || !take_number(line, entry.row) || !take_number(line, entry.column)) {
-      return false;
-    }
-    for (std::size_t part = 0; part < value_fields_; ++part) {
-      if (!take_number(line, entry.value[part]) || !std::isfinite(entry.value[part])) {
+  // Nearly all lines of a large file hold just their numbers, and are read on all threads. Returns
+  // false when it meets a share that needs read_any_lines, which alone words the errors.
+  bool read_plain_lines() {
+    const std::vector<std::string_view> shares = share_lines(reader_.ahead());
+    std::vector<std::optional<Stretch>> stretches(shares.size());
+    cpu::share_out(shares.size(), [&](std::size_t i) { stretches[i] = read_share(shares[i]); });
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      std::optional<Stretch>& stretch = stretches[i];
+      if (!stretch || done_ + stretch->triplets.row.size() > declared_ || exceeds_limit(*stretch)) {
         return false;
       }
+      keep(*stretch, reader_.line_number());
+      reader_.skip_lines(stretch->lines, shares[i].size());
     }
-    return line.empty() && entry.row - 1 < shape_.rows && entry.column - 1 < shape_.columns;
+    return !shares.empty();
+  }
+
+  [[nodiscard]] std::optional<Stretch> read_share(std::string_view text) const {
+    // It may have a line that is too long.
+    if (text.size() > std::size_t{1} << 19) {
+      return std::nullopt;
+    }
+    Stretch stretch;
+    const std::size_t room = std::min(declared_, count_feeds(text));
+    stretch.triplets.row.reserve(room);
+    stretch.triplets.column.reserve(room);
+    stretch.triplets.values.reserve(room * shape_.parts());
+    Entry entry;
+    for (Cursor cursor{text.begin(), text.end()}; cursor.at != cursor.end;) {
+      ++stretch.lines;
+      cursor.skip_gap();
+      if (cursor.take_line_end()) {
+        continue;
+      }
+      const bool is_plain = cursor.take_index(entry.row, shape_.rows) &&
+                            cursor.take_index(entry.column, shape_.columns) &&
+                            (value_fields_ < 1 || cursor.take_real(entry.value[0])) &&
+                            (value_fields_ < 2 || cursor.take_real(entry.value[1])) &&
+                            cursor.take_line_end();
+      if (!is_plain || fault_of(entry) != nullptr) {
+        return std::nullopt;
+      }
+      add(entry, stretch);
+    }
+    return stretch;
+  }
+
+  // So many at once that a file of odd lines loses little to read_plain_lines.
+  void read_any_lines(Entry& entry) {
+    constexpr std::size_t most_entries = 1 << 16;
+    Stretch stretch;
+    for (std::size_t done = done_; done < std::min(declared_, done_ + most_entries); ++done) {
+      const auto line = next_data(reader_);
+      if (!line) {
+        reject("the file ends after {} of the {} entries that it declares", done, declared_);
+      }
+      read_any_entry(*line, entry);
+      if (const char* fault = fault_of(entry)) {
+        reader_.reject(fault);
+      }
+      stretch.lines = reader_.line_number();
+      add(entry, stretch);
+      if (exceeds_limit(stretch)) {
+        reject("once mirrored, the matrix has more entries than the limit of {}", max_entries);
+      }
+      if (is_array_ && ++entry.row > shape_.rows) {
+        entry.row = first_array_row(entry.column++) + 1;
+      }
+    }
+    keep(stretch, 0);
   }
 
   void read_any_entry(std::string_view line, Entry& entry) const {
@@ -259,36 +372,49 @@ class MatrixReader {
     }
   }
 
-  void add(const Entry& entry) {
+  [[nodiscard]] const char* fault_of(const Entry& entry) const {
     const auto [real, imaginary] = entry.value;
-    if (entry.row == entry.column) {
-      if (symmetry_ == Symmetry::skew_symmetric && (real != 0 || imaginary != 0)) {
-        reject("a skew-symmetric matrix has only zeros on its diagonal");
-      }
-      if (symmetry_ == Symmetry::hermitian && imaginary != 0) {
-        reject("a hermitian matrix has only real numbers on its diagonal");
-      }
+    if (symmetry_ == Symmetry::skew_symmetric && entry.row == entry.column &&
+        (real != 0 || imaginary != 0)) {
+      return "a skew-symmetric matrix has only zeros on its diagonal";
     }
-    triplets_.values.push_back(real);
-    if (shape_.is_complex) {
-      triplets_.values.push_back(imaginary);
+    if (symmetry_ == Symmetry::hermitian && entry.row == entry.column && imaginary != 0) {
+      return "a hermitian matrix has only real numbers on its diagonal";
     }
-    add_position(entry.row - 1, entry.column - 1);
+    return nullptr;
   }
 
-  void add_position(std::size_t row, std::size_t column) {
-    triplets_.row.push_back(static_cast<Index>(row));
-    triplets_.column.push_back(static_cast<Index>(column));
-    ++mirrored_;
-    if (symmetry_ == Symmetry::general || row == column) {
-      return;
+  void add(const Entry& entry, Stretch& stretch) const {
+    Triplets& triplets = stretch.triplets;
+    triplets.row.push_back(static_cast<Index>(entry.row - 1));
+    triplets.column.push_back(static_cast<Index>(entry.column - 1));
+    triplets.values.push_back(entry.value[0]);
+    if (shape_.is_complex) {
+      triplets.values.push_back(entry.value[1]);
     }
-    if (std::size_t& line = row > column ? first_line_below_ : first_line_above_; line == 0) {
-      line = reader_.line_number();
+    if (symmetry_ != Symmetry::general && entry.row != entry.column) {
+      ++stretch.images;
+      std::size_t& line =
+          entry.row > entry.column ? stretch.first_line_below : stretch.first_line_above;
+      line = line > 0 ? line : stretch.lines;
     }
-    if (++mirrored_ > max_entries) {
-      reject("once mirrored, the matrix has more entries than the limit of {}", max_entries);
+  }
+
+  [[nodiscard]] bool exceeds_limit(const Stretch& stretch) const {
+    return done_ + images_ + stretch.triplets.row.size() + stretch.images > max_entries;
+  }
+
+  // The stretch has counted its lines from `lines_before`.
+  void keep(Stretch& stretch, std::size_t lines_before) {
+    if (first_line_below_ == 0 && stretch.first_line_below > 0) {
+      first_line_below_ = lines_before + stretch.first_line_below;
     }
+    if (first_line_above_ == 0 && stretch.first_line_above > 0) {
+      first_line_above_ = lines_before + stretch.first_line_above;
+    }
+    done_ += stretch.triplets.row.size();
+    images_ += stretch.images;
+    pieces_.push_back(std::move(stretch.triplets));
   }
 
   harness::TextReader& reader_;
@@ -300,9 +426,10 @@ class MatrixReader {
   Shape shape_;
   std::size_t declared_ = 0;
 
-  Triplets triplets_;
-  // Entries so far, with their mirror images.
-  std::size_t mirrored_ = 0;
+  std::vector<Triplets> pieces_;
+  // Entries so far, and their mirror images.
+  std::size_t done_ = 0;
+  std::size_t images_ = 0;
   std::size_t first_line_below_ = 0;
   std::size_t first_line_above_ = 0;
 };

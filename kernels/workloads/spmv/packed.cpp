@@ -1,6 +1,9 @@
 #include "kernels/workloads/spmv/packed.h"
 
 #include <algorithm>
+#include <mutex>
+
+#include "kernels/backends/cpu/share_out.h"
 
 namespace benchd::spmv {
 namespace {
@@ -121,19 +124,27 @@ std::size_t matrix_bytes(const Shape& shape, ScalarType type, int block_size, st
 
 int best_block_size(const CsrMatrix& matrix, ScalarType type) {
   const Shape& shape = matrix.shape();
-  int best = 1;
-  std::size_t least_bytes = matrix_bytes(shape, type, 1, shape.entries);
-  for (int size = 2; size <= max_block_size; ++size) {
+  // The fewest bytes so far, and their size. They let the count for another size give up early.
+  std::pair best(matrix_bytes(shape, type, 1, shape.entries), 1);
+  std::mutex mutex;
+  const auto try_size = [&](int size) {
+    std::unique_lock lock(mutex);
     const std::size_t affordable =
-        std::min(least_bytes / type.bytes(), max_entries) / static_cast<std::size_t>(size * size);
-    const std::size_t blocks = matrix.count_blocks(size, affordable);
-    if (const std::size_t bytes = matrix_bytes(shape, type, size, blocks);
-        blocks <= affordable && bytes < least_bytes) {
-      best = size;
-      least_bytes = bytes;
+        std::min(best.first / type.bytes(), max_entries) / static_cast<std::size_t>(size * size);
+    lock.unlock();
+    if (const std::size_t blocks = matrix.count_blocks(size, affordable); blocks <= affordable) {
+      lock.lock();
+      best = std::min(best, {matrix_bytes(shape, type, size, blocks), size});
     }
-  }
-  return best;
+  };
+  // Each count has a mark for every block column, so a very wide matrix takes them one by one.
+  const int shares = shape.columns <= shape.entries ? max_block_size - 1 : 1;
+  cpu::share_out(shares, [&](int share) {
+    for (int size = 2 + share; size <= max_block_size; size += shares) {
+      try_size(size);
+    }
+  });
+  return best.second;
 }
 
 std::vector<std::byte> narrow(const Vector& values, ScalarType type, std::size_t length) {

@@ -115,6 +115,45 @@ TEST(MatrixMarket, LinesAreCountedAcrossThePiecesOfALargeFile) {
               ThrowsMessage<Error>(HasSubstr("a.mtx:600003: there are more")));
 }
 
+// A large symmetric file of every plain form of line, in which one line is the caller's.
+std::string large_file(int odd_entry, const std::string& odd_line, const char* line_end = "") {
+  constexpr int entries = 150'000;
+  std::string text = banner("coordinate real symmetric") + fmt::format("900 900 {}\n", entries);
+  for (int k = 0; k < entries; ++k) {
+    const int row = k * 7 % 899 + 2;
+    text += k == odd_entry ? odd_line
+                           : fmt::format("{}{}\t{} {}.{}{}", k % 5 == 0 ? " " : "", row,
+                                         k % (row - 1) + 1, k % 13 - 6, k, k % 3 == 0 ? "D-3" : "");
+    text += line_end + std::string(k % 2 == 0 ? "\r\n" : " \n\n");
+  }
+  return text;
+}
+
+TEST(MatrixMarket, ThreadsReadALargeFileAsOneDoesLineByLine) {
+  // A comment at its end keeps a line from the threads.
+  const Vector expected = read_dense(large_file(70'000, "5 5 1", " % c"));
+  EXPECT_EQ(expected[4 * 900 + 4], 1);
+  EXPECT_EQ(read_dense(large_file(70'000, "5 5 1")), expected);
+  EXPECT_EQ(read_dense(large_file(70'000, "5.0 +5 1")), expected);
+  EXPECT_EQ(read_dense(gzip(large_file(70'000, "5 5 1"))), expected);
+}
+
+TEST(MatrixMarket, AFaultDeepInALargeFileIsFoundWithItsLine) {
+  for (const auto& fault : std::vector<std::pair<std::string, std::string>>{
+           {"901 1 1", "a.mtx:210003: the row is '901'"},
+           {"18446744073709551617 1 1", "a.mtx:210003: the row is"},
+           {"2 1 inf", "a.mtx:210003: 'inf' is not a finite"},
+           {"2 1 1x", "a.mtx:210003: '1x' is not a number"},
+           {"2 1\r1", "a.mtx:210003: '2 1' has 2 fields"},
+           {"1 2 1", "a.mtx:210003: the banner promises one triangle"},
+           {"2 1 1\r2 1 1", "a.mtx:225002: there are more entries"},
+           {"", "the file ends after 149999 of"},
+           {"2 1 1" + std::string(1 << 20, ' '), "a.mtx:210003: the line is longer"}}) {
+    EXPECT_THAT([&] { parse(large_file(140'000, fault.first)); },
+                ThrowsMessage<Error>(HasSubstr(fault.second)));
+  }
+}
+
 TEST(MatrixMarket, WhatIsWrittenReadsBackExactly) {
   const auto matrix = make_power_law(50, 1);
   std::string text;
