@@ -23,6 +23,16 @@ constexpr std::uint64_t observations = 10;
 // A GPU's energy counter moves ten times a second, so each end of this window is off by under 3%.
 constexpr double energy_window_s = 3;
 
+Batch repeated(const Launch& launch) {
+  return [&launch](std::uint64_t launches) {
+    for (std::uint64_t i = 0; i < launches; ++i) {
+      launch();
+    }
+  };
+}
+
+Batch batch_of(const Steps& steps) { return steps.batch ? steps.batch : repeated(steps.step); }
+
 }  // namespace
 
 bool StoppingRule::is_precise(std::span<const double> samples) const {
@@ -64,7 +74,7 @@ Sampler::Sampler(Device& device, StoppingRule rule, CacheMode cache, Listener li
       start_s_(host_clock_()) {}
 
 Measurement Sampler::measure(const Launch& launch) {
-  const Elapsed first = warm_up(launch);
+  const Elapsed first = warm_up(repeated(launch));
   if (first.device_s >= std::max(needs_no_warm_up_s, rule_.max_time_s() / 2)) {
     record(first, 1);
     measurement_.was_launched_once = should_stop();
@@ -72,7 +82,7 @@ Measurement Sampler::measure(const Launch& launch) {
     start_s_ = host_clock_();
   }
   while (!should_stop()) {
-    record(time_batch(launch, measurement_.batch_size), measurement_.batch_size);
+    record(time_batch(repeated(launch), measurement_.batch_size), measurement_.batch_size);
     listener_(measurement_.samples_s,
               std::min(1.0, (host_clock_() - start_s_) / rule_.max_time_s()));
   }
@@ -84,7 +94,7 @@ Measurement Sampler::measure(const Steps& steps) {
   // hang.
   steps.reset();
   listener_({}, 0);
-  warm_up(steps.step);
+  warm_up(batch_of(steps));
   listener_({}, 0);
   start_s_ = host_clock_();
   run_all_steps(steps);
@@ -99,7 +109,7 @@ Measurement Sampler::measure(const Steps& steps) {
     if (taken % batches_per_run == 0) {
       steps.reset();
     }
-    record(time_batch(steps.step, batch), batch);
+    record(time_batch(batch_of(steps), batch), batch);
     listener_(measurement_.samples_s, 1);
   }
   return finish();
@@ -128,7 +138,7 @@ void Sampler::run_all_steps(const Steps& steps) {
   for (std::uint64_t done = 0; done < steps.count;) {
     const std::uint64_t next_observation = std::min(steps.count, (done / stretch + 1) * stretch);
     const std::uint64_t launches = std::min(measurement_.batch_size, next_observation - done);
-    const Elapsed elapsed = time_batch(steps.step, launches);
+    const Elapsed elapsed = time_batch(batch_of(steps), launches);
     if (gives_samples) {
       record(elapsed, launches);
     }
@@ -142,22 +152,18 @@ void Sampler::run_all_steps(const Steps& steps) {
   measurement_.run_s = run_s;
 }
 
-Sampler::Elapsed Sampler::time_batch(const Launch& launch, std::uint64_t launches) {
+Sampler::Elapsed Sampler::time_batch(const Batch& work, std::uint64_t launches) {
   const double begin_s = host_clock_();
   if (cache_ == CacheMode::cold) {
     device_.evict_caches();
   }
-  const double device_s = device_.time([&] {
-    for (std::uint64_t i = 0; i < launches; ++i) {
-      launch();
-    }
-  });
+  const double device_s = device_.time([&] { work(launches); });
   return {.device_s = device_s, .host_s = host_clock_() - begin_s};
 }
 
 // Also settles the batch size. Returns the time of the very first launch.
-Sampler::Elapsed Sampler::warm_up(const Launch& launch) {
-  const Elapsed first = time_batch(launch, 1);
+Sampler::Elapsed Sampler::warm_up(const Batch& work) {
+  const Elapsed first = time_batch(work, 1);
   if (first.device_s >= needs_no_warm_up_s) {
     return first;
   }
@@ -165,7 +171,7 @@ Sampler::Elapsed Sampler::warm_up(const Launch& launch) {
       host_clock_() + std::min(warm_up_s, rule_.max_time_s() / 10) - first.device_s;
   std::uint64_t& batch = measurement_.batch_size;
   for (;;) {
-    const double batch_s = time_batch(launch, batch).device_s;
+    const double batch_s = time_batch(work, batch).device_s;
     if (cache_ == CacheMode::warm && batch_s < shortest_sample_s && batch < largest_batch) {
       batch *= 2;
     } else if (host_clock_() >= end_s) {
@@ -211,6 +217,7 @@ void Sustain::run(const Launch& launch) const {
 }
 
 void Sustain::run(const Steps& steps) const {
+  const Batch work = batch_of(steps);
   const std::uint64_t batches_per_run = std::max<std::uint64_t>(1, steps.count / batch_size);
   for (std::uint64_t taken = 0; steady_seconds() < until_s; ++taken) {
     if (taken % batches_per_run == 0) {
@@ -219,11 +226,7 @@ void Sustain::run(const Steps& steps) const {
     if (cache == CacheMode::cold) {
       device.evict_caches();
     }
-    device.time([&] {
-      for (std::uint64_t i = 0; i < batch_size; ++i) {
-        steps.step();
-      }
-    });
+    device.time([&] { work(batch_size); });
     after_batch();
   }
 }

@@ -31,6 +31,9 @@ class StoppingRule {
   double max_time_s_;
 };
 
+// Hands that many launches' worth of work to the device.
+using Batch = std::function<void(std::uint64_t launches)>;
+
 // Work whose state advances with each launch, and whose outputs are due after exactly `count`.
 struct Steps {
   std::uint64_t count;
@@ -40,6 +43,8 @@ struct Steps {
   // Untimed. Called once for step 0, once for about every tenth of the run, and last for `count`,
   // after which the state is the workload's to use up.
   std::function<void(std::uint64_t step)> observe;
+  // If set, it stands for so many calls of `step`, which a device may then take in one launch.
+  Batch batch;
 };
 
 struct Measurement {
@@ -78,8 +83,8 @@ class Sampler {
     double host_s;
   };
 
-  Elapsed time_batch(const Launch& launch, std::uint64_t launches);
-  Elapsed warm_up(const Launch& launch);
+  Elapsed time_batch(const Batch& work, std::uint64_t launches);
+  Elapsed warm_up(const Batch& work);
   void record(Elapsed elapsed, std::uint64_t launches);
   void run_all_steps(const Steps& steps);
   [[nodiscard]] bool should_stop() const;

@@ -12,9 +12,8 @@ class CudaIntegrator final : public Integrator {
   CudaIntegrator(cuda::Device& device, const Setup& setup, bool tuned)
       : device_(device), setup_(setup), tuned_(tuned) {
     if (tuned) {
-      arrivals_.fill_with_zeros();
-      whole_step_ = Kernels::whole_step(on_device(), sources_at(coming_position_).softening_squared,
-                                        arrivals_.data(), device.properties());
+      whole_steps_ = Kernels::whole_steps(
+          on_device(), sources_at(coming_position_).softening_squared, device.properties());
     }
   }
 
@@ -25,10 +24,11 @@ class CudaIntegrator final : public Integrator {
     velocity_.upload(pack_velocities<Real>(bodies));
     acceleration_.fill_with_zeros();
     coming_acceleration_.fill_with_zeros();
-    launch_step(0);
+    launch_steps(0, 1);
   }
 
-  void step() override { launch_step(setup_.dt / 2); }
+  void step() override { take_steps(1); }
+  void take_steps(std::uint64_t count) override { launch_steps(setup_.dt / 2, count); }
 
   State state() override {
     return unpack_state(position_.download(setup_.count), velocity_.download(setup_.count),
@@ -40,7 +40,9 @@ class CudaIntegrator final : public Integrator {
     return potential_.download(setup_.count);
   }
 
-  [[nodiscard]] bool visits_pairs_once() const override { return tuned_ && !whole_step_; }
+  [[nodiscard]] bool visits_pairs_once() const override {
+    return tuned_ && whole_steps_.visits_pairs_once;
+  }
   [[nodiscard]] bool sums_in_any_order() const override { return visits_pairs_once(); }
   harness::Outputs outputs() override {
     return packed_outputs<Real>(setup_.count, acceleration_.data(), velocity_.data(),
@@ -67,19 +69,27 @@ class CudaIntegrator final : public Integrator {
             .padded_count = static_cast<unsigned>(padded_count_)};
   }
 
-  void launch_step(double kick) {
-    if (whole_step_) {
-      whole_step_(static_cast<Real>(kick), static_cast<Real>(setup_.dt));
+  void launch_steps(double kick, std::uint64_t count) {
+    if (whole_steps_.launch) {
+      // A GPU that drives a display ends a launch that takes seconds.
+      constexpr std::uint64_t most_pulls = std::uint64_t{1} << 34;
+      const std::uint64_t most =
+          std::clamp<std::uint64_t>(most_pulls / setup_.count / setup_.count, 1, 10'000);
+      for (std::uint64_t done = 0; done < count; done += most) {
+        whole_steps_.launch(static_cast<Real>(kick), static_cast<Real>(setup_.dt),
+                            static_cast<unsigned>(std::min(most, count - done)));
+      }
       return;
     }
-    if (tuned_) {
-      Kernels::tuned_accelerations(sources_at(coming_position_), coming_acceleration_.data(),
-                                   device_.properties().multiProcessorCount,
-                                   device_.properties().warpSize);
-    } else {
-      Kernels::classic_accelerations(sources_at(coming_position_), coming_acceleration_.data());
+    for (std::uint64_t done = 0; done < count; ++done) {
+      if (tuned_) {
+        Kernels::tuned_accelerations(sources_at(coming_position_), on_device().count,
+                                     coming_acceleration_.data(), device_.properties());
+      } else {
+        Kernels::classic_accelerations(sources_at(coming_position_), coming_acceleration_.data());
+      }
+      Kernels::advance(on_device(), static_cast<Real>(kick), static_cast<Real>(setup_.dt));
     }
-    Kernels::advance(on_device(), static_cast<Real>(kick), static_cast<Real>(setup_.dt));
   }
 
   cuda::Device& device_;
@@ -92,8 +102,7 @@ class CudaIntegrator final : public Integrator {
   Quads coming_position_ = device_.allocate<Quad<Real>>(padded_count_);
   cuda::Buffer<Real> coming_acceleration_ = device_.allocate<Real>(3 * padded_count_);
   cuda::Buffer<double> potential_ = device_.allocate<double>(padded_count_);
-  cuda::Buffer<unsigned long long> arrivals_ = device_.allocate<unsigned long long>(1);
-  Kernels::Step whole_step_;
+  CudaSteps<Real> whole_steps_;
 };
 
 }  // namespace
@@ -103,7 +112,7 @@ Variants cuda_variants() {
            prepare<CudaIntegrator, cuda::Device, false>},
           {{.name = "tuned",
             .description = "Each pair once, with sums passed round the warp",
-            .revision = 2},
+            .revision = 3},
            prepare<CudaIntegrator, cuda::Device, true>}};
 }
 

@@ -70,17 +70,9 @@ __global__ void sum_potentials(CudaSources<Real> sources, double* potential) {
 template <typename Real>
 __global__ void advance_bodies(CudaState<Real> state, Real kick, Real dt) {
   const unsigned i = blockIdx.x * block_size + threadIdx.x;
-  if (i >= state.count) {
-    return;
+  if (i < state.count) {
+    advance_body(state, i, kick, dt);
   }
-  Real* sums = state.coming_acceleration + i;
-  const std::size_t stride = state.padded_count;
-  const Quad<Real> a{sums[0], sums[stride], sums[2 * stride], 0};
-  const Quad<Real> x = state.coming_position[i];
-  const Quad<Real> old_v = state.velocity[i];
-  const Quad<Real> old_a = state.acceleration[i];
-  sums[0] = sums[stride] = sums[2 * stride] = 0;
-  advance_body(state, i, x, old_v, old_a, a, kick, dt);
 }
 
 }  // namespace
@@ -92,17 +84,12 @@ void CudaKernels<Real>::classic_accelerations(const CudaSources<Real>& sources,
 }
 
 template <typename Real>
-void CudaKernels<Real>::tuned_accelerations(const CudaSources<Real>& sources, Real* acceleration,
-                                            unsigned multiprocessors, unsigned warp_size) {
-  // As many warps as an NVIDIA multiprocessor's 64 K registers hold, at 128 registers a thread in
-  // fp32 and 255 in fp64. Unrolling further overflows the instruction cache.
-  constexpr bool is_fp32 = sizeof(Real) == sizeof(float);
-  constexpr int unroll = is_fp32 ? 8 : 4;
-  cuda::with_warp_size(warp_size, [&](auto size) {
+void CudaKernels<Real>::tuned_accelerations(const CudaSources<Real>& sources, unsigned count,
+                                            Real* acceleration, const cudaDeviceProp& gpu) {
+  cuda::with_warp_size(gpu.warpSize, [&](auto size) {
     constexpr unsigned lanes = decltype(size)::value;
-    constexpr int warps = is_fp32 && lanes == 32 ? 16 : 8;  // 16 warps of 64 would spill
-    launch_pairs_once<Real, lanes, cuda_padding / lanes, warps, unroll>(sources, acceleration,
-                                                                        multiprocessors);
+    sum_pairs_once<Real, lanes><<<gpu.multiProcessorCount, PairShare<Real, lanes>::threads>>>(
+        sources, count, acceleration);
   });
 }
 
@@ -112,35 +99,38 @@ void CudaKernels<Real>::advance(const CudaState<Real>& state, Real kick, Real dt
 }
 
 template <typename Real>
-typename CudaKernels<Real>::Step CudaKernels<Real>::whole_step(
-    [[maybe_unused]] const CudaState<Real>& state, [[maybe_unused]] Real softening_squared,
-    [[maybe_unused]] unsigned long long* arrivals, [[maybe_unused]] const cudaDeviceProp& gpu) {
+CudaSteps<Real> CudaKernels<Real>::whole_steps([[maybe_unused]] const CudaState<Real>& state,
+                                               [[maybe_unused]] Real softening_squared,
+                                               [[maybe_unused]] const cudaDeviceProp& gpu) {
 #ifdef __HIP__
   return {};
 #else
-  const std::size_t bytes = state.padded_count * sizeof(Quad<Real>);
-  if (state.count > WholeStep::most_bodies || gpu.cooperativeLaunch == 0 ||
-      bytes > gpu.sharedMemPerBlockOptin) {
+  if (gpu.cooperativeLaunch == 0) {
     return {};
   }
-  // If these fail, so does the next launch, which is checked.
-  cudaFuncSetAttribute(take_whole_step<Real>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                       static_cast<int>(bytes));
-  int resident = 0;
-  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, take_whole_step<Real>,
-                                                WholeStep::threads, bytes);
-  const unsigned blocks = divide_up(state.count, WholeStep::bodies_per_block);
-  if (blocks > static_cast<unsigned>(resident * gpu.multiProcessorCount)) {
-    return {};
-  }
-  return [=](Real kick, Real dt) {
-    cudaLaunchAttribute together{};
-    together.id = cudaLaunchAttributeCooperative;
-    together.val.cooperative = 1;
-    const cudaLaunchConfig_t config{blocks, WholeStep::threads, bytes, nullptr, &together, 1};
-    cudaLaunchKernelEx(&config, take_whole_step<Real>, state, softening_squared, kick, dt,
-                       arrivals);
+  const auto launcher = [&](auto kernel, unsigned blocks, unsigned threads, std::size_t bytes) {
+    // If this fails, so does the next launch, which is checked.
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                         static_cast<int>(bytes));
+    return [=](Real kick, Real dt, unsigned steps) {
+      cudaLaunchAttribute together{};
+      together.id = cudaLaunchAttributeCooperative;
+      together.val.cooperative = 1;
+      const cudaLaunchConfig_t config{blocks, threads, bytes, nullptr, &together, 1};
+      cudaLaunchKernelEx(&config, kernel, state, softening_squared, kick, dt, steps);
+    };
   };
+  const unsigned warps =
+      max(FewBodies::least_warps, divide_up(state.count, gpu.multiProcessorCount));
+  const std::size_t bytes = state.padded_count * sizeof(Quad<Real>);
+  // Shared memory delivers fp64 so slowly that pairs win sooner.
+  const unsigned most_warps =
+      sizeof(Real) == sizeof(float) ? FewBodies::most_warps : FewBodies::least_warps;
+  if (warps <= most_warps && bytes <= gpu.sharedMemPerBlockOptin) {
+    return {launcher(step_few_bodies<Real>, divide_up(state.count, warps), 32 * warps, bytes),
+            false};
+  }
+  return {launcher(step_by_pairs<Real>, gpu.multiProcessorCount, PairShare<Real, 32>::threads, 0)};
 #endif
 }
 

@@ -32,18 +32,23 @@ struct CudaState {
   unsigned padded_count;
 };
 
+// Both passes of one step or more, in one launch.
+template <typename Real>
+struct CudaSteps {
+  // Empty if the GPU cannot do that.
+  std::function<void(Real kick, Real dt, unsigned steps)> launch;
+  bool visits_pairs_once = true;
+};
+
 template <typename Real>
 struct CudaKernels {
   static void classic_accelerations(const CudaSources<Real>& sources, Real* acceleration);
   // Adds to `acceleration`.
-  static void tuned_accelerations(const CudaSources<Real>& sources, Real* acceleration,
-                                  unsigned multiprocessors, unsigned warp_size);
+  static void tuned_accelerations(const CudaSources<Real>& sources, unsigned count,
+                                  Real* acceleration, const cudaDeviceProp& gpu);
   static void advance(const CudaState<Real>& state, Real kick, Real dt);
-  // Both passes in one launch. Empty if there are too many bodies, or the GPU cannot. `arrivals`
-  // must begin at zero.
-  using Step = std::function<void(Real kick, Real dt)>;
-  static Step whole_step(const CudaState<Real>& state, Real softening_squared,
-                         unsigned long long* arrivals, const cudaDeviceProp& gpu);
+  static CudaSteps<Real> whole_steps(const CudaState<Real>& state, Real softening_squared,
+                                     const cudaDeviceProp& gpu);
   static void potentials(const CudaSources<Real>& sources, double* potential);
 };
 

@@ -1,4 +1,5 @@
-// Moving bodies on, and a whole step in one launch for so few bodies that launching bounds it.
+// Moving bodies on, and kernels that take many steps in one launch. A barrier across the GPU costs
+// a third of a launch. It needs all blocks to run at once, which a cooperative launch promises.
 
 #pragma once
 
@@ -6,97 +7,166 @@
 
 namespace benchd::nbody {
 
-// Completes body i's step, at whose end it is at `x` and has acceleration `a`, and begins the next.
+// A body between two steps.
 template <typename Real>
-__device__ void advance_body(const CudaState<Real>& state, unsigned i, const Quad<Real>& x,
-                             const Quad<Real>& old_v, const Quad<Real>& old_a, const Quad<Real>& a,
-                             Real kick, Real dt) {
-  const Quad<Real> v{old_v.x + kick * (old_a.x + a.x), old_v.y + kick * (old_a.y + a.y),
-                     old_v.z + kick * (old_a.z + a.z), 0};
-  state.position[i] = x;
-  state.velocity[i] = v;
-  state.acceleration[i] = a;
-  state.coming_position[i] = {x.x + dt * (v.x + dt / 2 * a.x), x.y + dt * (v.y + dt / 2 * a.y),
-                              x.z + dt * (v.z + dt / 2 * a.z), x.w};
+struct Motion {
+  Quad<Real> x;
+  Quad<Real> v;
+  Quad<Real> a;
+  Quad<Real> coming_x;
+
+  __device__ static Motion load(const CudaState<Real>& state, unsigned i) {
+    return {{}, state.velocity[i], state.acceleration[i], state.coming_position[i]};
+  }
+
+  // Completes the coming step, at whose end the acceleration is `next`, and begins another.
+  __device__ void advance(const Triple<Real>& next, Real kick, Real dt) {
+    x = coming_x;
+    v = {v.x + kick * (a.x + next.x), v.y + kick * (a.y + next.y), v.z + kick * (a.z + next.z), 0};
+    a = {next.x, next.y, next.z, 0};
+    coming_x = {x.x + dt * (v.x + dt / 2 * a.x), x.y + dt * (v.y + dt / 2 * a.y),
+                x.z + dt * (v.z + dt / 2 * a.z), x.w};
+  }
+
+  __device__ void store(const CudaState<Real>& state, unsigned i) const {
+    state.position[i] = x;
+    state.velocity[i] = v;
+    state.acceleration[i] = a;
+    state.coming_position[i] = coming_x;
+  }
+};
+
+// With the sums of the force pass, which it leaves zero.
+template <typename Real>
+__device__ void advance_body(const CudaState<Real>& state, unsigned i, Real kick, Real dt) {
+  Real* sums = state.coming_acceleration + i;
+  const std::size_t stride = state.padded_count;
+  Motion<Real> body = Motion<Real>::load(state, i);
+  body.advance({sums[0], sums[stride], sums[2 * stride]}, kick, dt);
+  sums[0] = sums[stride] = sums[2 * stride] = 0;
+  body.store(state, i);
 }
 
 #ifndef __HIP__
 
-// Each block copies all positions to shared memory, and sums the pulls on 16 bodies. A warp has two
-// of them, so that pairs of lanes read the same source, which halves the time of a load.
-struct WholeStep {
-  static constexpr unsigned most_bodies = 2048;
-  static constexpr unsigned bodies_per_block = 16;
-  static constexpr unsigned lanes_per_body = 16;
-  static constexpr unsigned summing_threads = bodies_per_block * lanes_per_body;
-  // One more warp waits for the other blocks meanwhile.
-  static constexpr unsigned threads = summing_threads + 32;
-};
+// The blocks' arrivals at a barrier add up to 2^31, which flips the top bit and leaves the others.
+__device__ unsigned barrier_arrivals;
 
-// Returns when every block has called it. `arrivals` counts on from one launch to the next.
-__device__ inline void await_all_blocks(unsigned long long* arrivals) {
-  __threadfence();
-  const unsigned long long goal = (atomicAdd(arrivals, 1) / gridDim.x + 1) * gridDim.x;
-  while (*static_cast<volatile unsigned long long*>(arrivals) < goal) {
+// After cooperative_groups' barrier the compiler would check for divergence at every shuffle.
+__device__ inline void await_all_blocks() {
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    unsigned before;
+    asm volatile("atom.release.gpu.global.add.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(&barrier_arrivals), "r"(blockIdx.x == 0 ? (1U << 31) - (gridDim.x - 1) : 1)
+                 : "memory");
+    unsigned now;
+    do {
+      asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
+                   : "=r"(now)
+                   : "l"(&barrier_arrivals)
+                   : "memory");
+    } while ((now ^ before) >> 31 == 0);
+  }
+  __syncthreads();
+}
+
+template <typename Real>
+__global__ void __launch_bounds__((PairShare<Real, 32>::threads), 1)
+    step_by_pairs(CudaState<Real> state, Real softening_squared, Real kick, Real dt,
+                  unsigned steps) {
+  const PairShare<Real, 32> share(state.count);
+  for (; steps > 0; --steps) {
+    share.add_pulls({state.coming_position, state.padded_count, softening_squared},
+                    state.coming_acceleration);
+    await_all_blocks();
+    // A few warps of every block.
+    for (unsigned i = (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + threadIdx.x % 32;
+         i < state.count; i += gridDim.x * blockDim.x) {
+      advance_body(state, i, kick, dt);
+    }
+    await_all_blocks();
   }
 }
 
-// No block may move its bodies until all have copied the positions. The launch must therefore be
-// cooperative, which has all blocks running at once.
+// For so few bodies that each can have a warp, and waiting bounds a step. Each pair is met twice,
+// which needs no atomics and only one barrier.
+struct FewBodies {
+  static constexpr unsigned least_warps = 8;
+  static constexpr unsigned most_warps = 16;
+  // Sources that a lane meets, or copies, at once.
+  static constexpr unsigned batch = 4;
+};
+
 template <typename Real>
-__global__ void __launch_bounds__(WholeStep::threads)
-    take_whole_step(CudaState<Real> state, Real softening_squared, Real kick, Real dt,
-                    unsigned long long* arrivals) {
+__device__ Triple<Real> pull_of_all(const Quad<Real>* sources, unsigned count, unsigned self,
+                                    Real softening_squared) {
+  const Quad<Real> own = sources[self];
+  Triple<Real> sum{};
+  const auto meet = [&](unsigned first, Real first_floor) {
+#pragma unroll
+    for (unsigned k = 0; k < FewBodies::batch; ++k) {
+      const Quad<Real> other = sources[first + 32 * k];
+      const Triple<Real> r{other.x - own.x, other.y - own.y, other.z - own.z};
+      const Real floor = k == 0 ? first_floor : softening_squared;
+      const Real pull = other.w * inverse_cube(fma(r.z, r.z, fma(r.y, r.y, fma(r.x, r.x, floor))));
+      sum = {fma(pull, r.x, sum.x), fma(pull, r.y, sum.y), fma(pull, r.z, sum.z)};
+    }
+  };
+  const unsigned lane = threadIdx.x % 32;
+  // A body's offset from itself is zero, so any finite distance gives it no pull.
+  meet(lane, lane == self ? Real{1} : softening_squared);
+#pragma unroll 2
+  for (unsigned first = 32 * FewBodies::batch; first < count; first += 32 * FewBodies::batch) {
+    meet(first + lane, softening_squared);
+  }
+  for (unsigned distance = 16; distance > 0; distance /= 2) {
+    sum = {sum.x + cuda::from_lane_above(sum.x, distance),
+           sum.y + cuda::from_lane_above(sum.y, distance),
+           sum.z + cuda::from_lane_above(sum.z, distance)};
+  }
+  return sum;
+}
+
+// A block copies all positions to shared memory, beginning with its own. They pass from step to
+// step through the state's two arrays in turn, so that none is written while it is read.
+template <typename Real>
+__global__ void __launch_bounds__(32 * FewBodies::most_warps, 1)
+    step_few_bodies(CudaState<Real> state, Real softening_squared, Real kick, Real dt,
+                    unsigned steps) {
   extern __shared__ __align__(32) unsigned char shared_memory[];
   auto* const sources = reinterpret_cast<Quad<Real>*>(shared_memory);
-  const unsigned i =
-      blockIdx.x * WholeStep::bodies_per_block + threadIdx.x / 32 * 2 + threadIdx.x % 2;
-  const unsigned lane = threadIdx.x % 32 / 2;
-  const bool sums = threadIdx.x < WholeStep::summing_threads;
-  const bool advances = sums && lane == 0 && i < state.count;
-  const Quad<Real> old_v = advances ? state.velocity[i] : Quad<Real>{};
-  const Quad<Real> old_a = advances ? state.acceleration[i] : Quad<Real>{};
-  if (sums) {
-    Quad<Real> loaded[WholeStep::most_bodies / WholeStep::summing_threads];
+  const unsigned count = ((state.count - 1) | (32 * FewBodies::batch - 1)) + 1;
+  const unsigned first = blockIdx.x * (blockDim.x / 32);
+  const unsigned i = first + threadIdx.x / 32;
+  const bool advances = threadIdx.x % 32 == 0 && i < state.count;
+  Motion<Real> body = advances ? Motion<Real>::load(state, i) : Motion<Real>{};
+  for (unsigned step = 0; step < steps; ++step) {
+    const Quad<Real>* from = step % 2 == 0 ? state.coming_position : state.position;
+    for (unsigned begin = threadIdx.x; begin < count; begin += FewBodies::batch * blockDim.x) {
+      Quad<Real> loaded[FewBodies::batch];
 #pragma unroll
-    for (unsigned j = 0; j < WholeStep::most_bodies; j += WholeStep::summing_threads) {
-      loaded[j / WholeStep::summing_threads] =
-          j < state.padded_count ? state.coming_position[j + threadIdx.x] : Quad<Real>{};
-    }
+      for (unsigned k = 0; k < FewBodies::batch; ++k) {
+        const unsigned j = first + min(begin + k * blockDim.x, count - 1);
+        loaded[k] = from[j < count ? j : j - count];
+      }
 #pragma unroll
-    for (unsigned j = 0; j < WholeStep::most_bodies; j += WholeStep::summing_threads) {
-      if (j < state.padded_count) {
-        sources[j + threadIdx.x] = loaded[j / WholeStep::summing_threads];
+      for (unsigned k = 0; k < FewBodies::batch; ++k) {
+        if (begin + k * blockDim.x < count) {
+          sources[begin + k * blockDim.x] = loaded[k];
+        }
       }
     }
-  }
-  __syncthreads();
-
-  Quad<Real> a{};
-  if (sums) {
-    const Quad<Real> own = sources[i];
-    for (unsigned first = lane; first < state.padded_count; first += cuda_padding) {
-#pragma unroll
-      for (unsigned j = 0; j < cuda_padding; j += WholeStep::lanes_per_body) {
-        const Quad<Real> other = sources[first + j];
-        const Triple<Real> r{other.x - own.x, other.y - own.y, other.z - own.z};
-        // A body's offset from itself is zero, so any finite distance gives it no pull.
-        const Real floor = j == i - first ? Real{1} : softening_squared;
-        const Real pull =
-            other.w * inverse_cube(fma(r.z, r.z, fma(r.y, r.y, fma(r.x, r.x, floor))));
-        a = {fma(pull, r.x, a.x), fma(pull, r.y, a.y), fma(pull, r.z, a.z), 0};
-      }
+    __syncthreads();
+    body.advance(pull_of_all(sources, count, threadIdx.x / 32, softening_squared), kick, dt);
+    if (advances) {
+      (step % 2 == 0 ? state.position : state.coming_position)[i] = body.coming_x;
     }
-    for (unsigned distance = 16; distance >= 2; distance /= 2) {
-      a = {a.x + cuda::from_lane_above(a.x, distance), a.y + cuda::from_lane_above(a.y, distance),
-           a.z + cuda::from_lane_above(a.z, distance), 0};
-    }
-  } else if (threadIdx.x == WholeStep::summing_threads) {
-    await_all_blocks(arrivals);
+    await_all_blocks();
   }
-  __syncthreads();
   if (advances) {
-    advance_body(state, i, sources[i], old_v, old_a, a, kick, dt);
+    body.store(state, i);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -39,6 +40,12 @@ class Integrator {
   virtual void load(const Bodies& bodies) = 0;
   // Launches one step. This is what is timed.
   virtual void step() = 0;
+  // The same as so many calls of step().
+  virtual void take_steps(std::uint64_t count) {
+    for (std::uint64_t i = 0; i < count; ++i) {
+      step();
+    }
+  }
   virtual State state() = 0;
   // At each body, of all the others.
   virtual std::vector<double> potentials() = 0;

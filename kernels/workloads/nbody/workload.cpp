@@ -88,7 +88,8 @@ Evidence integrate(harness::CaseRun& run, Integrator& integrator, const Bodies& 
   run.measure(harness::Steps{.count = steps,
                              .reset = [&] { integrator.load(initial); },
                              .step = [&] { integrator.step(); },
-                             .observe = observe},
+                             .observe = observe,
+                             .batch = [&](std::uint64_t count) { integrator.take_steps(count); }},
               integrator.outputs());
   return evidence;
 }

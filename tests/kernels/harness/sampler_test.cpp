@@ -119,6 +119,18 @@ TEST_F(SamplerTest, StepsTooShortToTimeBetweenObservationsAreSampledInWholeBatch
   EXPECT_EQ(sampler(10).measure(stepping(20, {1e-5})).batch_size, 20);
 }
 
+TEST_F(SamplerTest, AWorkloadMayTakeABatchOfStepsAtOnce) {
+  Steps steps = stepping(200, {1});
+  steps.batch = [this](std::uint64_t count) {
+    state += count;
+    device.now_s += 1e-5 * static_cast<double>(count);
+  };
+  const Measurement measurement = sampler(10).measure(steps);
+  EXPECT_EQ(launches, 0);
+  EXPECT_EQ(observed.back(), 200);
+  EXPECT_THAT(measurement.samples_s, Each(DoubleNear(1e-5, 1e-12)));
+}
+
 TEST_F(SamplerTest, ZeroStepsStillGiveATiming) {
   const Measurement measurement = sampler(10).measure(stepping(0, {0.01}));
   EXPECT_THAT(observed, ElementsAre(0));

@@ -87,6 +87,7 @@ void spoilt_measure(CaseRun& run, const Launch& launch, const Outputs& outputs) 
 void spoilt_measure(CaseRun& run, const Steps& steps, const Outputs& outputs) {
   Steps changed = steps;
   changed.step = spoilt(run, steps.step, outputs);
+  changed.batch = nullptr;
   real_measure(run, changed, outputs);
 }
 

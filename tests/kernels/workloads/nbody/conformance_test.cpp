@@ -14,8 +14,7 @@ using test::CaseRequest;
 class NbodyConformance : public test::Conformance {
  protected:
   // In both precisions and, on the CPU, in each instruction set that it has.
-  static void expect_reference_run(std::size_t count, double softening) {
-    constexpr int steps = 3;
+  static void expect_reference_run(std::size_t count, double softening, int steps = 3) {
     const std::string input = unequal_bodies(count);
     ReferenceIntegrator reference({.count = count, .dt = 0.002, .softening = softening});
     reference.load(read_bodies({.bytes = input}).bodies);
@@ -65,10 +64,19 @@ TEST_P(NbodyConformance, AThousandSoftenedBodiesMatchTheReference) {
   expect_reference_run(1000, 0.0625);
 }
 
-// The most that CUDA takes in one launch, and one more.
+// The most that have a warp each on 132 multiprocessors, and one more.
 TEST_P(NbodyConformance, TwoThousandBodiesMatchTheReference) {
-  expect_reference_run(2048, 0);
-  expect_reference_run(2049, 0.0625);
+  expect_reference_run(2112, 0);
+  expect_reference_run(2113, 0.0625);
+}
+
+// Runs are observed after every tenth, so only longer ones have several steps in a launch.
+TEST_P(NbodyConformance, BatchesOfStepsMatchTheReference) {
+  if (GetParam().backend != "cuda") {
+    GTEST_SKIP() << "skipped: this back end launches each step by itself";
+  }
+  expect_reference_run(130, 0.0625, 38);
+  expect_reference_run(2400, 0.0625, 29);
 }
 
 TEST_P(NbodyConformance, OneBodyPastAPowerOfTwoMatchesTheReference) {
