@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "kernels/backends/cpu/device.h"
+#include "kernels/backends/cpu/share_out.h"
 #include "kernels/harness/base/numbers.h"
 #include "kernels/workloads/bem/cpu_kernels.h"
 #include "kernels/workloads/bem/variant.h"
@@ -16,13 +17,7 @@ cpu::Buffer<std::byte> aligned_copy(const Bytes& bytes) {
   return buffer;
 }
 
-template <typename Work>
-void share_out(int count, const Work& work) {
-#pragma omp parallel for schedule(dynamic)
-  for (int item = 0; item < count; ++item) {
-    work(item);
-  }
-}
+using cpu::share_out;
 
 class CpuComputation : public Computation {
  public:

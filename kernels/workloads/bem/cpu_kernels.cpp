@@ -111,7 +111,7 @@ struct Kernels {
   static void mirror(const MatrixArguments& arguments, int band) { mirror_band(&arguments, band); }
 
   static void singular(const MatrixArguments& arguments, double wavenumber, int vector) {
-    add_singular(&arguments, static_cast<real>(wavenumber), vector);
+    add_singular(&arguments, static_cast<real>(wavenumber), vector, 0);
   }
 
   static void potential(const PotentialArguments& arguments, double wavenumber, int item) {

@@ -9,6 +9,7 @@
 #define BEM_UNROLL _Pragma("unroll")
 #define BEM_UNROLL_ON_GPU BEM_UNROLL
 #define BEM_UNROLL_4_ON_GPU _Pragma("unroll 4")
+#define BEM_HAS_WARPS
 #define BEM_FAST_SINE __sinf
 #define BEM_FAST_COSINE __cosf
 
@@ -45,6 +46,13 @@ struct Kernels {
   BEM_INLINE void store_lanes(lanes v, real* values) { *values = v; }
   BEM_INLINE lanes zero_if_equal(lanes a, lanes b, lanes v) { return a == b ? 0 : v; }
   BEM_INLINE lanes zero_unless_less(lanes a, lanes b, lanes v) { return a < b ? v : 0; }
+  BEM_INLINE int lane_in_warp() { return threadIdx.x % 32; }
+  BEM_INLINE unsigned warp_vote(bool vote) { return __ballot_sync(~0U, vote); }
+  BEM_INLINE int int_from_above(int v, int distance) { return __shfl_down_sync(~0U, v, distance); }
+  BEM_INLINE real real_from_above(real v, int distance) {
+    return __shfl_down_sync(~0U, v, distance);
+  }
+  BEM_INLINE int leading_zeros(unsigned bits) { return __clz(bits); }
   BEM_INLINE void add_atomically(real* sum, real value) { atomicAdd(sum, value); }
   BEM_INLINE void add_two_atomically(real* sums, real first, real second) {
 #if __CUDA_ARCH__ >= 900
@@ -67,7 +75,7 @@ namespace {
 template <typename Form>
 __global__ void __launch_bounds__(gpu_group) regular(MatrixArguments a, typename Form::real k) {
   const int trial = blockIdx.x * gpu_group + threadIdx.x;
-  if (trial < a.triangle_count) {
+  if (trial / trial_multiple * trial_multiple < a.triangle_count) {
     Kernels<Form>::add_regular(&a, k, blockIdx.y, trial);
   }
 }
@@ -85,7 +93,7 @@ template <typename Form>
 __global__ void __launch_bounds__(gpu_group) singular(MatrixArguments a, typename Form::real k) {
   const int pair = blockIdx.x * gpu_group + threadIdx.x;
   if (pair < a.pair_count) {
-    Kernels<Form>::add_singular(&a, k, pair);
+    Kernels<Form>::add_singular(&a, k, pair, blockIdx.y);
   }
 }
 
@@ -114,7 +122,8 @@ void launch_matrix(const Operator& op, bool is_fp64, const MatrixArguments& a, d
       mirror<Chosen><<<dim3(a.side / tile.x, a.side / tile.y), tile>>>(a);
     }
     if (a.pair_count > 0) {
-      singular<Chosen><<<groups_for(a.pair_count), gpu_group>>>(a, wavenumber);
+      singular<Chosen>
+          <<<dim3(groups_for(a.pair_count), gpu_rule_shares), gpu_group>>>(a, wavenumber);
     }
   });
 }

@@ -94,7 +94,8 @@ class OpenclComputation final : public Computation {
       add("mirror", {side, side}, {gpu_mirror_columns, gpu_mirror_rows});
     }
     if (a.pair_count > 0) {
-      add("singular", items_for(a.pair_count / setup_.vector_width), group_);
+      const std::size_t shares = is_cpu_ ? 1 : gpu_rule_shares;
+      add("singular", {items_for(a.pair_count / setup_.vector_width), shares}, {group_, 1});
     }
   }
 

@@ -21,7 +21,7 @@ kernel void clear(global uint4* output, ulong count, uint count_per_item) {
 
 kernel void regular(MATRIX_PARAMETERS) {
   const MatrixArguments a = MATRIX_ARGUMENTS;
-  if (get_global_id(0) * lane_count < triangle_count) {
+  if (get_global_id(0) * lane_count / trial_multiple * trial_multiple < triangle_count) {
     add_regular(&a, k, get_group_id(1), get_global_id(0));
   }
 }
@@ -54,7 +54,7 @@ kernel void mirror(MATRIX_PARAMETERS) {
 kernel void singular(MATRIX_PARAMETERS) {
   const MatrixArguments a = MATRIX_ARGUMENTS;
   if (get_global_id(0) * lane_count < pair_count) {
-    add_singular(&a, k, get_global_id(0));
+    add_singular(&a, k, get_global_id(0), get_group_id(1));
   }
 }
 

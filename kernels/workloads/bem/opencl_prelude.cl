@@ -90,6 +90,35 @@ BEM_INLINE lanes rough_inverse_root(lanes r2) {
 }
 #endif
 
+#if PTX_LEVEL >= 70 && WIDTH == 1
+#define BEM_HAS_WARPS
+BEM_INLINE int lane_in_warp() { return get_local_id(0) % 32; }
+BEM_INLINE int leading_zeros(uint bits) { return clz(bits); }
+
+BEM_INLINE uint warp_vote(bool vote) {
+  uint votes;
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+               : "=r"(votes)
+               : "r"((int)vote));
+  return votes;
+}
+
+BEM_INLINE int int_from_above(int value, int distance) {
+  int other;
+  asm volatile("shfl.sync.down.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(value), "r"(distance));
+  return other;
+}
+
+BEM_INLINE real real_from_above(real value, int distance) {
+#if IS_FP64
+  const int2 halves = as_int2(value);
+  return as_double((int2)(int_from_above(halves.x, distance), int_from_above(halves.y, distance)));
+#else
+  return as_float(int_from_above(as_int(value), distance));
+#endif
+}
+#endif
+
 BEM_INLINE void add_atomically(global real* sum, real value) {
 #if PTX_LEVEL >= 60
   asm volatile("red.global.add." PTX_TYPE " [%0], %1;" ::"l"(sum), PTX_REGISTER(value));

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numbers>
 
+#include "kernels/backends/cpu/buffer.h"
+#include "kernels/backends/cpu/share_out.h"
 #include "kernels/harness/base/numbers.h"
 #include "kernels/workloads/bem/quadrature.h"
 
@@ -12,11 +14,24 @@ namespace {
 
 constexpr double green_factor = std::numbers::inv_pi / 4;
 
+// Calls `work` with each index below `count`, on all threads.
+template <typename Work>
+void for_each_index(std::size_t count, const Work& work) {
+  constexpr std::size_t run = 1024;
+  cpu::share_out(divide_up(count, run), [&](std::size_t i) {
+    for (std::size_t index = i * run; index < std::min(count, (i + 1) * run); ++index) {
+      work(index);
+    }
+  });
+}
+
 // Fills an array of the case's precision, which starts as zeros.
 class RealWriter {
  public:
   RealWriter(Bytes& bytes, const Setup& setup, std::size_t count)
       : bytes_(bytes), is_fp64_(setup.is_fp64) {
+    bytes.reserve(count * setup.real_bytes());
+    cpu::prefer_huge_pages(bytes.data(), bytes.capacity());
     bytes.resize(count * setup.real_bytes());
   }
 
@@ -103,15 +118,24 @@ Corners follow(const Corners& before, const Corners& stored) {
 void pack_triangles(PackedMatrix& packed, const Space& space, const Setup& setup,
                     std::size_t lanes) {
   const std::vector<int>& path = space.surface().path;
-  const std::size_t padded = round_up(path.size(), lanes);
+  const std::size_t padded = round_up(path.size(), trial_multiple);
   const RealWriter tests(packed.tests, setup, path.size() * triangle_fields * 4);
   const RealWriter trials(packed.trials, setup, padded * triangle_fields * 3);
-  Corners vertices{none, none, none};
-  for (std::size_t place = 0; place < path.size(); ++place) {
+  packed.unknowns.assign(3 * padded, space.size());
+  std::vector<Corners> orders(path.size());
+  const auto vertices_at = [&](std::size_t place) {
     const Corners& stored = space.mesh().triangles[path[place]];
-    const Corners order = follow(vertices, stored);
-    vertices = {stored[order[0]], stored[order[1]], stored[order[2]]};
-    const Element element = element_of(space, setup.op.uses_rwg, path[place]).reordered(order);
+    const auto [a, b, c] = orders[place];
+    return Corners{stored[a], stored[b], stored[c]};
+  };
+  for (std::size_t place = 0; place < path.size(); ++place) {
+    orders[place] = follow(place == 0 ? Corners{none, none, none} : vertices_at(place - 1),
+                           space.mesh().triangles[path[place]]);
+  }
+  for_each_index(path.size(), [&](std::size_t place) {
+    const Corners vertices = vertices_at(place);
+    const Element element =
+        element_of(space, setup.op.uses_rwg, path[place]).reordered(orders[place]);
 
     std::array<Vec3, triangle_fields> record;
     std::ranges::transform(regular_rule(), record.begin(),
@@ -129,9 +153,8 @@ void pack_triangles(PackedMatrix& packed, const Space& space, const Setup& setup
     for (std::size_t field = 0; field < record.size(); ++field) {
       tests.set_quad(place * record.size() + field, record[field]);
     }
-    packed.unknowns.insert(packed.unknowns.end(), element.unknowns.begin(), element.unknowns.end());
-  }
-  packed.unknowns.resize(3 * padded, space.size());
+    std::ranges::copy(element.unknowns, &packed.unknowns[3 * place]);
+  });
 }
 
 // By the value of their Contact.
@@ -181,9 +204,9 @@ void pack_pairs(PackedMatrix& packed, const Space& space, const Setup& setup, st
   packed.sizes.pair_count = static_cast<int>(pair_count);
 
   std::vector<Element> elements(space.mesh().triangles.size());
-  for (int t = 0; t < space.mesh().size(); ++t) {
-    elements[t] = element_of(space, setup.op.uses_rwg, t);
-  }
+  for_each_index(elements.size(), [&](std::size_t t) {
+    elements[t] = element_of(space, setup.op.uses_rwg, static_cast<int>(t));
+  });
   std::size_t place = 0;
   std::size_t point = 0;
   for (const Contact contact : contacts) {
@@ -193,20 +216,22 @@ void pack_pairs(PackedMatrix& packed, const Space& space, const Setup& setup, st
       rule.set_quad(2 * point + 1, {y[0], y[1], y[2]});
       ++point;
     }
-    for (const Pair& pair : by_contact[static_cast<std::size_t>(contact)]) {
+    const std::vector<Pair>& pairs = by_contact[static_cast<std::size_t>(contact)];
+    for_each_index(pairs.size(), [&](std::size_t i) {
+      const Pair& pair = pairs[i];
       const Element x = elements[pair.test].reordered(pair.test_corners);
       const Element y = elements[pair.trial].reordered(pair.trial_corners);
       records.set_in_lanes(
-          place, lanes,
+          place + i, lanes,
           std::array<Vec3, pair_fields>{x.edge(1), x.edge(2), y.edge(1), y.edge(2),
                                         x.scale_triple(), y.scale_triple(), y.normal});
-      int* index = &packed.pair_index[place++ * pair_indices];
+      int* index = &packed.pair_index[(place + i) * pair_indices];
       std::ranges::copy(x.unknowns, index + pair_rows);
       std::ranges::copy(y.unknowns, index + pair_columns);
       index[pair_rule_begin] = rule_begin;
       index[pair_rule_end] = static_cast<int>(point);
-    }
-    place = round_up(place, lanes);
+    });
+    place += round_up(pairs.size(), lanes);
   }
 }
 
@@ -248,7 +273,7 @@ std::pair<double, Vec3> density_at(const Element& element,
                           coefficients[2] * element.scales[2]};
   if (!op.uses_rwg) {
     const double density = scaled[0] * at[0] + scaled[1] * at[1] + scaled[2] * at[2];
-    return {density, density * element.normal};
+    return {density, element.normal};
   }
   Vec3 current;
   for (int c = 0; c < 3; ++c) {
@@ -304,18 +329,18 @@ PackedPotential pack_potential(const Space& space, const Setup& setup, Tiling ti
   }
   const RealWriter sources(packed.sources, setup, 4 * source_count);
   const RealWriter densities(packed.densities, setup, 4 * source_count);
-  std::size_t place = 0;
-  for (int t = 0; t < space.mesh().size(); ++t) {
-    const Element element = element_of(space, setup.op.uses_rwg, t);
+  for_each_index(space.mesh().triangles.size(), [&](std::size_t t) {
+    std::size_t place = t * regular_rule().size();
+    const Element element = element_of(space, setup.op.uses_rwg, static_cast<int>(t));
     std::array<double, 3> own{};
     std::ranges::transform(element.unknowns, own.begin(),
                            [&](int i) { return i < space.size() ? coefficients[i] : 0; });
     for (const auto& [at, weight] : regular_rule()) {
       const auto [scalar, vector] = density_at(element, own, at, setup.op, packed.wavenumber);
       sources.set_quad(place, element.point(at), green_factor * weight * scalar);
-      densities.set_quad(place++, green_factor * weight * vector);
+      densities.set_quad(place++, setup.op.uses_rwg ? green_factor * weight * vector : vector);
     }
-  }
+  });
   return packed;
 }
 

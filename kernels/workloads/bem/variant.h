@@ -89,9 +89,10 @@ using Variants = std::vector<harness::Variant<Prepare>>;
 
 template <typename BackendEngine, typename BackendDevice>
 Variants tuned_variant() {
-  return {
-      {{.name = "tuned", .description = "Nine moments of each pair of triangles, using symmetry"},
-       harness::Construct<BackendEngine, BackendDevice>()}};
+  return {{{.name = "tuned",
+            .description = "Nine moments of each pair of triangles, using symmetry",
+            .revision = 2},
+           harness::Construct<BackendEngine, BackendDevice>()}};
 }
 
 // Each is defined in its back end's file, and linked into that worker alone.

@@ -11,6 +11,8 @@
 //   rough_inverse_root          an estimate, which root_terms terms of a series make exact
 //   add_atomically, add_two_atomically
 //   BEM_FAST_SINE, BEM_FAST_COSINE   where the hardware has them for fp32
+//   BEM_HAS_WARPS               where 32 threads of one lane each can exchange values, with
+//                               lane_in_warp, warp_vote, int_ and real_from_above, leading_zeros
 //   BEM_INLINE, BEM_SHARED      what begins a function; a CPU keeps one copy of a shared one
 //   BEM_UNROLL, BEM_UNROLL_ON_GPU, BEM_UNROLL_4_ON_GPU
 
@@ -35,6 +37,8 @@ typedef struct {
   Complex value;
   Complex slope;
 } Green;
+
+BEM_INLINE bool is_double_layer() { return uses_gradient && !uses_rwg; }
 
 BEM_INLINE Triple splat3(Quad q) {
   const Triple t = {{splat(q.at[0]), splat(q.at[1]), splat(q.at[2])}};

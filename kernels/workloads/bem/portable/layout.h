@@ -74,7 +74,8 @@ typedef struct {
 } MatrixArguments;
 
 typedef struct {
-  // A quad each: the position with the scalar density, and the vector density.
+  // A quad each: the position with the scalar density, and the vector density or, in P1,
+  // the normal.
   BEM_GLOBAL const void* sources;
   BEM_GLOBAL const void* densities;
   // As [axis][point] and [component][part][point].
@@ -87,6 +88,8 @@ typedef struct {
 enum Blocking {
   // The side of a matrix is a multiple of this.
   side_multiple = 32,
+  // So is the number of trial triangles, which fills any vector and any warp.
+  trial_multiple = 32,
   // Vectors of points that share the reading of a source.
   p1_point_vectors = 4,
   rwg_point_vectors = 2,
@@ -94,6 +97,8 @@ enum Blocking {
   slice_length = 256,
   gpu_group = 64,
   gpu_chunk_length = 32,
+  // It divides the length of every singular rule.
+  gpu_rule_shares = 4,
   gpu_most_slices = 4096,
   // A warp covers whole 32-byte sectors on both sides of the diagonal.
   gpu_mirror_columns = 8,

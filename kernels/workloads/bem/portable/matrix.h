@@ -25,8 +25,6 @@ typedef struct {
   Triple gap;
 } Shape;
 
-BEM_INLINE bool is_double_layer() { return uses_gradient && !uses_rwg; }
-
 BEM_INLINE Block zero_block() {
   Block block;
   BEM_UNROLL for (int i = 0; i < parts * 9; ++i) { block.at[i / 9][i / 3 % 3][i % 3] = splat(0); }
@@ -48,42 +46,47 @@ BEM_INLINE void add_moments(Block* moments, int part, Triple test_weights, Tripl
   }
 }
 
-// Over the six points, against each corner's coordinate: 12 operations, not 18, by symmetry.
+// What regular_sums leaves out, for its callers to apply once.
+BEM_INLINE real regular_factor() {
+  return (real)(BEM_INNER_WEIGHT * (BEM_INNER_OWN - BEM_INNER_OTHER));
+}
+
+// Over the six points, against each corner's coordinate: 12 operations, not 18, by symmetry. Seven
+// of them are additions, for which some processors have units of their own.
 BEM_INLINE Triple regular_sums(const Complex* g, int part) {
-  const lanes common = splat((real)(BEM_INNER_WEIGHT * BEM_INNER_OTHER)) *
-                           (g[0].part[part] + g[1].part[part] + g[2].part[part]) +
-                       splat((real)(BEM_OUTER_WEIGHT * BEM_OUTER_OTHER)) *
-                           (g[3].part[part] + g[4].part[part] + g[5].part[part]);
-  const lanes inner = splat((real)(BEM_INNER_WEIGHT * (BEM_INNER_OWN - BEM_INNER_OTHER)));
-  const lanes outer = splat((real)(BEM_OUTER_WEIGHT * (BEM_OUTER_OWN - BEM_OUTER_OTHER)));
+  const real outer =
+      (real)(BEM_OUTER_WEIGHT * (BEM_OUTER_OWN - BEM_OUTER_OTHER)) / regular_factor();
+  const real all_inner = (real)(BEM_INNER_WEIGHT * BEM_INNER_OTHER) / regular_factor();
+  const real all_outer = (real)(BEM_OUTER_WEIGHT * BEM_OUTER_OTHER) / regular_factor();
+  const lanes common = splat(all_inner) * (g[0].part[part] + g[1].part[part] + g[2].part[part]) +
+                       splat(all_outer) * (g[3].part[part] + g[4].part[part] + g[5].part[part]);
   Triple sums;
   BEM_UNROLL for (int c = 0; c < 3; ++c) {
-    sums.at[c] = inner * g[c].part[part] + (outer * g[3 + c].part[part] + common);
+    sums.at[c] = splat(outer) * g[3 + c].part[part] + g[c].part[part] + common;
   }
   return sums;
 }
 
 BEM_INLINE Block regular_moments(BEM_GLOBAL const Quad* test, const Triple* trial, real k) {
-  const real a = (real)(BEM_INNER_WEIGHT * BEM_INNER_OWN);
-  const real b = (real)(BEM_INNER_WEIGHT * BEM_INNER_OTHER);
-  const real c = (real)(BEM_OUTER_WEIGHT * BEM_OUTER_OWN);
-  const real d = (real)(BEM_OUTER_WEIGHT * BEM_OUTER_OTHER);
-  const Quad rule[6] = {{{a, b, b, 0}}, {{b, a, b, 0}}, {{b, b, a, 0}},
-                        {{c, d, d, 0}}, {{d, c, d, 0}}, {{d, d, c, 0}}};
-  Block moments = zero_block();
+  // By trial corner and test point.
+  Complex halfway[3][6];
   BEM_UNROLL_ON_GPU for (int p = 0; p < 6; ++p) {
     const Triple x = splat3(test[p]);
     Complex g[6];
     BEM_UNROLL for (int q = 0; q < 6; ++q) { g[q] = integrand(minus3(x, trial[q]), k); }
-    Triple weights = splat3(rule[p]);
-    if (is_double_layer()) {
-      // The height of x above the trial triangle is the same from all its points.
-      const lanes height = dot3(minus3(x, trial[0]), trial[triangle_normal]);
-      BEM_UNROLL for (int i = 0; i < 3; ++i) { weights.at[i] = weights.at[i] * height; }
-    }
+    // The height of x above the trial triangle is the same from all its points.
+    const lanes height = dot3(minus3(x, trial[0]), trial[triangle_normal]);
     BEM_UNROLL for (int part = 0; part < parts; ++part) {
-      add_moments(&moments, part, weights, regular_sums(g, part));
+      const Triple sums = regular_sums(g, part);
+      BEM_UNROLL for (int c = 0; c < 3; ++c) {
+        halfway[c][p].part[part] = is_double_layer() ? height * sums.at[c] : sums.at[c];
+      }
     }
+  }
+  Block moments;
+  BEM_UNROLL for (int i = 0; i < parts * 3; ++i) {
+    const Triple sums = regular_sums(halfway[i % 3], i / 3);
+    BEM_UNROLL for (int c = 0; c < 3; ++c) { moments.at[i / 3][c][i % 3] = sums.at[c]; }
   }
   return moments;
 }
@@ -199,16 +202,61 @@ BEM_INLINE void store_corner(const Block* sums, int corner, real* values) {
   }
 }
 
-BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const int* columns, const real* values) {
+#ifdef BEM_HAS_WARPS
+
+// Neighbouring trial triangles mostly have the same vertex at a corner, and atomics on one entry
+// queue up. So runs of up to four threads with the same column join their values first.
+typedef struct {
+  int at[3];
+  bool begins_run[3];
+  // Threads from this one to the end of its run.
+  int rest_of_run[3];
+} Columns;
+
+BEM_INLINE void find_runs(Columns* columns) {
+  const int lane = lane_in_warp();
+  BEM_UNROLL for (int c = 0; c < 3; ++c) {
+    const int column = columns->at[c];
+    const unsigned changes = warp_vote(int_from_above(column, 1) != column) << 1 | 1;
+    columns->begins_run[c] = leading_zeros(changes << (31 - lane)) % 4 == 0;
+    const unsigned ends = warp_vote(columns->begins_run[c]) >> 1 >> lane | 1U << (31 - lane);
+    columns->rest_of_run[c] = 32 - leading_zeros(ends & -ends);
+  }
+}
+
+BEM_INLINE void add_to_row(BEM_GLOBAL real* row, const Columns* columns, real* values) {
+  BEM_UNROLL for (int i = 0; i < parts * 3; ++i) {
+    BEM_UNROLL for (int distance = 1; distance <= 2; ++distance) {
+      const real other = real_from_above(values[i], distance);
+      values[i] = distance < columns->rest_of_run[i % 3] ? values[i] + other : values[i];
+    }
+  }
+  BEM_UNROLL for (int c = 0; c < 3; ++c) {
+    if (columns->begins_run[c]) {
+      add_to_entry(row + (size_t)columns->at[c] * parts, values[c], values[(parts - 1) * 3 + c],
+                   true);
+    }
+  }
+}
+
+#else
+
+typedef struct {
+  int at[3 * lane_count];
+} Columns;
+
+BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const Columns* columns, const real* values) {
   BEM_UNROLL for (int i = 0; i < 3 * lane_count; ++i) {
-    add_to_entry(row + (size_t)columns[i] * parts, values[i],
+    add_to_entry(row + (size_t)columns->at[i] * parts, values[i],
                  values[(parts - 1) * 3 * lane_count + i], is_gpu);
   }
 }
 
+#endif
+
 // The trial triangle's scales, or zeros where the pair is left to its mirror image or touches.
 BEM_INLINE Triple masked_scales(BEM_GLOBAL const Quad* test, const Triple* trial) {
-  lanes mask = splat(deferred_factor());
+  lanes mask = splat(deferred_factor() * regular_factor() * regular_factor());
   if (!is_double_layer()) {
     mask = zero_unless_less(splat(test[triangle_place].at[0]), trial[triangle_place].at[0], mask);
   }
@@ -240,10 +288,10 @@ BEM_INLINE void load_record(BEM_GLOBAL const void* records, int vector, int fiel
 }
 
 // One chunk of test triangles against one vector of trial triangles. On a CPU, chunks that run
-// together must share no unknown.
+// together must share no unknown. On a GPU, whole warps must call it.
 BEM_INLINE void add_regular(const MatrixArguments* a, real k, int chunk, int vector) {
   const int begin = chunk * a->chunk_length;
-  const int last_trial = (vector + 1) * lane_count - 1;
+  const int last_trial = ((vector + 1) * lane_count - 1) | (is_gpu ? trial_multiple - 1 : 0);
   int end =
       begin + a->chunk_length < a->triangle_count ? begin + a->chunk_length : a->triangle_count;
   end = !is_double_layer() && last_trial < end ? last_trial : end;
@@ -252,10 +300,13 @@ BEM_INLINE void add_regular(const MatrixArguments* a, real k, int chunk, int vec
   }
   Triple trial[triangle_fields];
   load_record(a->trials, vector, triangle_fields, trial);
-  int columns[3 * lane_count];
+  Columns columns;
   BEM_UNROLL_ON_GPU for (int i = 0; i < 3 * lane_count; ++i) {
-    columns[i] = a->unknowns[3 * (vector * lane_count + i % lane_count) + i / lane_count];
+    columns.at[i] = a->unknowns[3 * (vector * lane_count + i % lane_count) + i / lane_count];
   }
+#ifdef BEM_HAS_WARPS
+  find_runs(&columns);
+#endif
 
   Block sums = zero_block();
   for (int t = begin; t < end; ++t) {
@@ -268,7 +319,7 @@ BEM_INLINE void add_regular(const MatrixArguments* a, real k, int chunk, int vec
       }
       real values[parts * 3 * lane_count];
       store_corner(&sums, corner, values);
-      add_to_row(matrix_row(a, row), columns, values);
+      add_to_row(matrix_row(a, row), &columns, values);
       BEM_UNROLL for (int i = 0; i < parts * 3; ++i) { sums.at[i / 3][corner][i % 3] = splat(0); }
     }
   }
@@ -299,7 +350,7 @@ BEM_INLINE void mirror_band(const MatrixArguments* a, int band) {
 BEM_INLINE Block singular_moments(BEM_GLOBAL const Quad* rule, int begin, int end,
                                   const Shape* shape, Triple normal, real k) {
   Block moments = zero_block();
-  for (int point = begin; point < end; ++point) {
+  BEM_UNROLL_4_ON_GPU for (int point = begin; point < end; ++point) {
     Quad test = rule[2 * point];
     test.at[3] *= deferred_factor();
     const Triple x = splat3(test);
@@ -321,16 +372,19 @@ BEM_INLINE Block singular_moments(BEM_GLOBAL const Quad* rule, int begin, int en
   return moments;
 }
 
-// One vector of touching pairs.
-BEM_INLINE void add_singular(const MatrixArguments* a, real k, int vector) {
+// One vector of touching pairs. A GPU has too few of them, and takes one share of their rule.
+BEM_INLINE void add_singular(const MatrixArguments* a, real k, int vector, int share) {
   Triple pair[pair_fields];
   load_record(a->pairs, vector, pair_fields, pair);
   BEM_GLOBAL const int* index = a->pair_index + (size_t)vector * lane_count * pair_indices;
   const Shape shape = {{pair[pair_test_edges], pair[pair_test_edges + 1]},
                        {pair[pair_trial_edges], pair[pair_trial_edges + 1]},
                        {{splat(0), splat(0), splat(0)}}};
-  const Block moments = singular_moments((BEM_GLOBAL const Quad*)a->rule, index[pair_rule_begin],
-                                         index[pair_rule_end], &shape, pair[pair_normal], k);
+  const int points =
+      (index[pair_rule_end] - index[pair_rule_begin]) / (is_gpu ? gpu_rule_shares : 1);
+  const int begin = index[pair_rule_begin] + share * points;
+  const Block moments = singular_moments((BEM_GLOBAL const Quad*)a->rule, begin, begin + points,
+                                         &shape, pair[pair_normal], k);
   Block sums = zero_block();
   add_entries(&sums, moments, &shape, pair[pair_test_scales], pair[pair_trial_scales], k);
   real values[3][parts * 3 * lane_count];

@@ -22,14 +22,30 @@ BEM_INLINE void add_source(Field* sum, Triple d, lanes scalar, Triple vector, re
     const int axis = i / parts;
     const lanes value = g.value.part[i % parts];
     const lanes slope = g.slope.part[i % parts];
-    if (uses_gradient) {
-      sum->at[i] = slope * (uses_rwg ? cross_along(axis, d, vector) : dot3(d, vector)) + sum->at[i];
+    if (is_double_layer()) {
+      sum->at[i] = slope * scalar + sum->at[i];
+    } else if (uses_gradient) {
+      sum->at[i] = slope * cross_along(axis, d, vector) + sum->at[i];
     } else if (uses_rwg) {
       sum->at[i] = value * vector.at[axis] + (slope * scalar * d.at[axis] + sum->at[i]);
     } else {
       sum->at[i] = value * scalar + sum->at[i];
     }
   }
+}
+
+// For a double layer: a point's height above a triangle is the same from all six of its sources.
+BEM_INLINE void add_triangle(Field* sum, Triple x, BEM_GLOBAL const Quad* sources, Triple normal,
+                             real k) {
+  Field six;
+  // Unlike zero, this is no addition for the compiler to keep.
+  BEM_UNROLL for (int i = 0; i < field_reals; ++i) { six.at[i] = splat(-0.0F); }
+  BEM_UNROLL for (int s = 0; s < 6; ++s) {
+    const Quad source = sources[s];
+    add_source(&six, minus3(x, splat3(source)), splat(source.at[3]), normal, k);
+  }
+  const lanes height = dot3(minus3(x, splat3(sources[0])), normal);
+  BEM_UNROLL for (int i = 0; i < field_reals; ++i) { sum->at[i] = height * six.at[i] + sum->at[i]; }
 }
 
 BEM_SHARED void add_to_field(BEM_GLOBAL real* field, lanes sum) {
@@ -56,15 +72,25 @@ BEM_INLINE void add_potential(const PotentialArguments* a, real k, int item, int
     BEM_UNROLL for (int i = 0; i < field_reals; ++i) { sums[v].at[i] = splat(0); }
   }
 
-  BEM_GLOBAL const Quad* sources =
-      (BEM_GLOBAL const Quad*)a->sources + (size_t)slice * slice_length;
-  BEM_GLOBAL const Quad* densities =
-      (BEM_GLOBAL const Quad*)a->densities + (size_t)slice * slice_length;
-  BEM_UNROLL_4_ON_GPU for (int s = 0; s < slice_length; ++s) {
-    const Quad source = sources[s];
-    const Triple vector = splat3(densities[s]);
-    BEM_UNROLL for (int v = 0; v < point_vectors; ++v) {
-      add_source(&sums[v], minus3(x[v], splat3(source)), splat(source.at[3]), vector, k);
+  const size_t begin = (size_t)slice * slice_length;
+  // Whole triangles go with the slice in which they end.
+  const int lead = is_double_layer() ? begin % 6 : 0;
+  BEM_GLOBAL const Quad* sources = (BEM_GLOBAL const Quad*)a->sources + (begin - lead);
+  BEM_GLOBAL const Quad* densities = (BEM_GLOBAL const Quad*)a->densities + (begin - lead);
+  if (is_double_layer()) {
+    for (int s = 0; s + 6 <= lead + slice_length; s += 6) {
+      const Triple normal = splat3(densities[s]);
+      BEM_UNROLL for (int v = 0; v < point_vectors; ++v) {
+        add_triangle(&sums[v], x[v], sources + s, normal, k);
+      }
+    }
+  } else {
+    BEM_UNROLL_4_ON_GPU for (int s = 0; s < slice_length; ++s) {
+      const Quad source = sources[s];
+      const Triple vector = splat3(densities[s]);
+      BEM_UNROLL for (int v = 0; v < point_vectors; ++v) {
+        add_source(&sums[v], minus3(x[v], splat3(source)), splat(source.at[3]), vector, k);
+      }
     }
   }
 
