@@ -2,35 +2,45 @@
 
 #include "kernels/backends/cuda/buffer.h"
 #include "kernels/workloads/spmv/cuda_kernels.h"
+#include "kernels/workloads/spmv/cuda_layouts.h"
 #include "kernels/workloads/spmv/cuda_products.h"
 #include "kernels/workloads/spmv/variant.h"
 
 namespace benchd::spmv {
 namespace {
 
-// Is given the matrix on the host, and on the device with the vectors of a plain product.
-using MakeProduct =
-    std::function<CudaProduct(harness::PhaseTimer&, const Packed&, const Operands&)>;
+// Is given the matrix on the device, with the vectors of a plain product. `tuned` has none.
+using MakeProduct = std::function<CudaProduct(harness::PhaseTimer&, const Operands&)>;
 
 class CudaEngine final : public Engine {
  public:
-  CudaEngine(harness::PhaseTimer& phases, const Setup& setup, const MakeProduct& make_product)
+  CudaEngine(cuda::Device& device, const Setup& setup, const MakeProduct& make_product)
       : Engine(setup),
-        row_start_(cuda::copy_of(phases, setup.matrix.row_start.span())),
-        column_(cuda::copy_of(phases, setup.matrix.column.span())),
-        values_(cuda::copy_of(phases, setup.matrix.values.span())),
-        group_sums_(phases, most_pass_groups * sizeof(Sums<Complex<double>>)),
+        row_start_(cuda::copy_of(device.phases(), setup.matrix.row_start.span())),
+        column_(cuda::copy_of(device.phases(), setup.matrix.column.span())),
+        values_(cuda::copy_of(device.phases(), setup.matrix.values.span())),
+        group_sums_(device.phases(), most_pass_groups * sizeof(Sums<Complex<double>>)),
         pass_operands_{.type = setup.matrix.type,
                        .is_preconditioned = setup.task == Task::solve_preconditioned,
                        .length = setup.length(Slot::r),
                        .group_sums = group_sums_.get()} {
     for (std::size_t slot = 0; slot < slot_count; ++slot) {
       const std::size_t bytes = std::max<std::size_t>(1, setup.bytes(static_cast<Slot>(slot)));
-      pass_operands_.slots[slot] = slots_.emplace_back(phases, bytes).get();
+      pass_operands_.slots[slot] = slots_.emplace_back(device.phases(), bytes).get();
     }
-    product_ = make_product(phases, setup.matrix, operands(Slot::x, Slot::v));
+    const Operands a = operands(Slot::x, Slot::v);
+    if (make_product) {
+      product_ = make_product(device.phases(), a);
+    } else if (a.block_size > 1) {
+      product_ = launch_vector_blocks;
+    } else {
+      CudaLayout layout = fastest_layout(device, setup, a);
+      choice_ = std::move(layout.choice);
+      product_ = std::move(layout.product);
+    }
   }
 
+  [[nodiscard]] std::optional<Choice> choice() const override { return choice_; }
   void multiply(Slot x, Slot y) override { product_(operands(x, y)); }
   void run_pass(Pass pass) override { launch_pass(pass, pass_operands_); }
 
@@ -59,6 +69,7 @@ class CudaEngine final : public Engine {
   std::vector<cuda::Memory> slots_;
   PassOperands pass_operands_;
   CudaProduct product_;
+  std::optional<Choice> choice_;
 };
 
 Variant cuda_variant(harness::VariantInfo info, Storage storage, Order order, MakeProduct make,
@@ -66,35 +77,14 @@ Variant cuda_variant(harness::VariantInfo info, Storage storage, Order order, Ma
   return {.info = std::move(info),
           .prepare =
               [make = std::move(make)](harness::Device& device, const Setup& setup) {
-                return std::make_unique<CudaEngine>(device.phases(), setup, make);
+                return std::make_unique<CudaEngine>(dynamic_cast<cuda::Device&>(device), setup,
+                                                    make);
               },
           .traits = {.storage = storage, .order = order, .require = std::move(require)}};
 }
 
 MakeProduct ready_made(CudaProduct product) {
   return [product = std::move(product)](auto&&... /*unused*/) { return product; };
-}
-
-CudaProduct make_tuned_product(harness::PhaseTimer& phases, const Packed& matrix,
-                               const Operands& /*a*/) {
-  if (matrix.format.block_size > 1) {
-    return launch_vector_blocks;
-  }
-  const Tiling tiling = make_tiles(matrix.row_start.span());
-  const auto memory = std::make_shared<std::array<cuda::Memory, 4>>(
-      std::array{cuda::copy_of(phases, std::span(tiling.tiles)),
-                 cuda::copy_of(phases, std::span(tiling.long_rows)),
-                 cuda::Memory(phases, tiling.tiles.size() * matrix.type.bytes()),
-                 cuda::Memory(phases, (tiling.long_rows.size() + 1) * sizeof(unsigned))});
-  const auto& [tiles, long_rows, piece_sums, pieces_done] = *memory;
-  pieces_done.fill_with_zeros();
-  const TileOperands on_gpu{.tiles = static_cast<const Tile*>(tiles.get()),
-                            .tile_count = static_cast<Index>(tiling.tiles.size()),
-                            .long_rows = static_cast<const LongRow*>(long_rows.get()),
-                            .long_row_count = static_cast<Index>(tiling.long_rows.size()),
-                            .piece_sums = piece_sums.get(),
-                            .pieces_done = static_cast<unsigned*>(pieces_done.get())};
-  return [memory, on_gpu](const Operands& a) { launch_tiles(a, on_gpu); };
 }
 
 void require_sizing(Sizing sizing, int block_size) {
@@ -139,13 +129,6 @@ Variant cusparse_bsr_variant(std::string name, Order order) {
       require);
 }
 
-// For a product that does not need the host's copy of the matrix.
-MakeProduct made_by(CudaProduct (*make)(harness::PhaseTimer&, const Operands&)) {
-  return [make](harness::PhaseTimer& phases, const Packed& /*matrix*/, const Operands& a) {
-    return make(phases, a);
-  };
-}
-
 }  // namespace
 
 Variants cuda_variants() {
@@ -159,7 +142,7 @@ Variants cuda_variants() {
       cuda_variant({.name = "cusparse-csr",
                     .description = "cuSPARSE's SpMV on CSR, preprocessed",
                     .unavailable_reason = why_cusparse_is_missing()},
-                   Storage::csr, by_rows, made_by(make_cusparse_csr))};
+                   Storage::csr, by_rows, make_cusparse_csr)};
   add_study_kernel(variants, BlockKernel::column_thread, by_columns, "bcsr-column-thread",
                    "Column-major blocks, a thread for each row");
   add_study_kernel(variants, BlockKernel::shared_x, by_columns, "bcsr-column-shared",
@@ -170,16 +153,19 @@ Variants cuda_variants() {
       cuda_variant({.name = "jit",
                     .description = "bcsr-by-column, compiled for the block size by NVRTC",
                     .unavailable_reason = why_nvrtc_is_missing()},
-                   Storage::blocks, by_columns, made_by(make_jit_product)));
+                   Storage::blocks, by_columns, make_jit_product));
   variants.push_back(cusparse_bsr_variant("cusparse-bsr-column", by_columns));
   variants.push_back(cusparse_bsr_variant("cusparse-bsr", by_rows));
   add_study_kernel(variants, BlockKernel::row_thread, by_rows, "bcsr-row-thread",
                    "Row-major blocks, a thread for each row");
   add_study_kernel(variants, BlockKernel::row_warp, by_rows, "bcsr-row-warp",
                    "Row-major blocks, a warp for each row");
-  variants.push_back(cuda_variant(
-      {.name = "tuned", .description = "Blocks in 16-byte strips, or CSR in balanced tiles"},
-      Storage::whichever_is_faster, by_rows, make_tuned_product));
+  variants.push_back(
+      cuda_variant({.name = "tuned",
+                    .description = "Blocks in 16-byte strips, or CSR in tiles or panels",
+                    .revision = 2},
+                   Storage::whichever_is_faster, by_rows, {}));
+  variants.back().traits.rearranges = true;
   for (Variant& variant : variants) {
     variant.traits.sums_in_any_order = variant.info.name.starts_with("cusparse");
   }

@@ -22,7 +22,14 @@ void launch_study_kernel(BlockKernel kernel, Sizing sizing, const Operands& a);
 
 // For row-major blocks.
 void launch_vector_blocks(const Operands& a);
+
+// For CSR.
 void launch_tiles(const Operands& a, const TileOperands& tiling);
+void launch_narrow_tiles(const Operands& a, const TileOperands& tiling,
+                         const NarrowOperands& narrow);
+// Before the first launch.
+void allow_panels(ScalarType type, std::size_t shared_bytes);
+void launch_panels(const Operands& a, const PanelOperands& all);
 
 inline constexpr unsigned most_pass_groups = 1024;
 

@@ -33,19 +33,15 @@ class OpenclEngine final : public Engine {
       bind_blocks();
     } else {
       bind_tiles();
+      try_csr_vector();
     }
     if (setup.task != Task::multiply) {
       bind_solver();
     }
   }
 
-  void multiply(Slot x, Slot y) override {
-    for (opencl::Kernel& kernel : product_) {
-      opencl::check(kernel.handle.setArg(0, buffer(x)), "choosing x");
-      opencl::check(kernel.handle.setArg(1, buffer(y)), "choosing y");
-      device_.launch(kernel);
-    }
-  }
+  void multiply(Slot x, Slot y) override { launch_product(x, y); }
+  [[nodiscard]] std::optional<Choice> choice() const override { return choice_; }
 
   void run_pass(Pass pass) override {
     const auto launch = [&](opencl::Kernel& kernel) {
@@ -139,6 +135,32 @@ class OpenclEngine final : public Engine {
     }
   }
 
+  void launch_product(Slot x, Slot y) {
+    for (opencl::Kernel& kernel : product_) {
+      opencl::check(kernel.handle.setArg(0, buffer(x)), "choosing x");
+      opencl::check(kernel.handle.setArg(1, buffer(y)), "choosing y");
+      device_.launch(kernel);
+    }
+  }
+
+  // On a GPU it beats tiles if the rows are long and even.
+  void try_csr_vector() {
+    const Shape& shape = setup().matrix.shape;
+    if (device_.is_cpu() || shape.entries < 16 * shape.rows) {
+      return;
+    }
+    const auto product = [&] { launch_product(Slot::x, Slot::v); };
+    std::vector<opencl::Kernel> tiles = std::exchange(product_, {});
+    bind_plain(OpenclKernel::csr_vector);
+    Trial trial(device_, setup());
+    trial.is_fastest(product);
+    product_.swap(tiles);
+    if (!trial.is_fastest(product)) {
+      product_.swap(tiles);
+      choice_ = {"a warp a row"};
+    }
+  }
+
   void bind_solver() {
     constexpr std::size_t most_groups = 1024;
     const bool is_preconditioned = setup().task == Task::solve_preconditioned;
@@ -170,6 +192,7 @@ class OpenclEngine final : public Engine {
   cl::Buffer piece_sums_;
   cl::Buffer group_sums_;
   std::vector<opencl::Kernel> product_;
+  std::optional<Choice> choice_;
   opencl::Kernel apply_pass_;
   opencl::Kernel conclude_pass_;
 };
@@ -198,7 +221,7 @@ Variants opencl_variants() {
               Storage::blocks, OpenclKernel::by_item),
           opencl_variant({.name = "tuned",
                           .description = "Blocks in vectors, or CSR in balanced tiles",
-                          .revision = 2},
+                          .revision = 3},
                          Storage::whichever_is_faster, OpenclKernel::tuned)};
 }
 

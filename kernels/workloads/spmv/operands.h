@@ -49,6 +49,71 @@ struct TileOperands {
   unsigned* pieces_done;
 };
 
+inline constexpr int tile_threads = 256;
+
+// Narrow tiles have 16 bits for a column. A code of tile_size or more counts from the base of the
+// tile's window; a lower one is a place among its far columns.
+struct alignas(16) Window {
+  Index base;
+  Index first_far;
+  Index far_count;
+};
+
+struct NarrowOperands {
+  const Window* windows;
+  // tile_size for each tile, as are the values. Those of one of tile_threads lie together.
+  const std::uint16_t* codes;
+  const Index* far_columns;
+  // Within the tile. Each tile also has the end of its last row, so row r of tile t is at r + t.
+  const std::uint16_t* starts;
+  const void* values;
+};
+
+// A panel is a multiprocessor's whole share of the entries, sorted by column. So a warp asks for
+// few lines of x, and all panels move through x together. Products are added to slots in shared
+// memory, in rounds of one for each thread. No two of a round have the same slot: a row has as many
+// as that takes, which are added up at the end.
+inline constexpr int panel_threads = 1024;
+// A code's lower bits are its slot, and the others count from the base column of its warp.
+inline constexpr int slot_bits = 15;
+inline constexpr std::uint32_t no_slot = (1U << slot_bits) - 1;
+
+struct Panel {
+  Index first_row;
+  Index rows;
+  Index first_round;
+  Index rounds;
+  // Of its rows' first slots, which end with their number.
+  Index first_start;
+  Index slots;
+  // Where its sums go if other panels have the same rows, or else -1.
+  Index first_partial;
+};
+
+inline constexpr int merge_rows = 32;
+
+// Up to merge_rows rows, each with a partial sum in several panels.
+struct Merge {
+  Index first_row;
+  Index rows;
+  Index first_partial;
+  Index stride;
+  Index parts;
+};
+
+struct PanelOperands {
+  const Panel* panels;
+  Index panel_count;
+  Index most_slots;
+  const Merge* merges;
+  Index merge_count;
+  const std::uint32_t* codes;
+  const Index* bases;
+  const void* values;
+  const std::uint16_t* starts;
+  void* partial_sums;
+};
+
 // How a GPU's tuned block kernel divides a block: each thread takes `width` neighbours in one row
 // of it, which is up to 16 bytes.
 struct BlockSplit {

@@ -126,7 +126,12 @@ harness::MemoryNeed SparseWorkload::plan_memory(const harness::Case& planned,
   const std::size_t host_vector_bytes = (vectors + 4) * length * shape.parts() * sizeof(double);
   // The CPU's kernels work on the packed matrix where it lies.
   const bool is_copied = context.device.backend().name() != "cpu";
-  return {.host_bytes = source_bytes + host_vector_bytes + (is_copied ? packed_bytes : 0),
+  // A layout, and the sorted entries that it is made from.
+  const std::size_t layout_bytes = traits.rearranges && shape.entries <= most_rearranged_entries
+                                       ? 2 * csr_bytes + 24 * shape.entries
+                                       : 0;
+  return {.host_bytes =
+              source_bytes + host_vector_bytes + (is_copied ? packed_bytes : 0) + layout_bytes,
           .device_bytes = packed_bytes + vectors * length * type.bytes(),
           .soak_bytes = 2 * (vectors - 1) * length * type.bytes()};
 }
@@ -147,19 +152,25 @@ SparseWorkload::Prepared SparseWorkload::prepare(harness::CaseRun& run, Task tas
         type, {.block_size = size,
                .order = traits.order_on ? traits.order_on(run.device()) : traits.order});
     run.detail("format", format_name(packed.format));
+    const bool is_cold = run.params().has("cache") && run.params().text("cache") == "cold";
+    auto engine =
+        variant.prepare(run.device(), {.matrix = packed, .task = task, .is_cold = is_cold});
+    const Choice choice =
+        engine->choice().value_or(Choice{size == 1 ? "balanced tiles" : "vector blocks"});
     if (traits.storage == Storage::whichever_is_faster) {
-      run.detail("kernel", size == 1 ? "balanced tiles" : "vector blocks");
+      run.detail("kernel", choice.kernel);
     }
 
     const double operations_per_value = type.is_complex ? 8 : 2;
     const std::size_t blocks = packed.column.size();
     return Prepared{
         .problem = problem,
-        .engine = variant.prepare(run.device(), {.matrix = packed, .task = task}),
+        .engine = std::move(engine),
         .useful_operations = operations_per_value * static_cast<double>(shape.entries),
         .executed_operations = operations_per_value * static_cast<double>(blocks * size * size),
-        .bytes = static_cast<double>(matrix_bytes(shape, type, size, blocks) +
-                                     (shape.rows + problem.matrix().used_columns()) * type.bytes()),
+        .bytes =
+            static_cast<double>(choice.bytes.value_or(matrix_bytes(shape, type, size, blocks)) +
+                                (shape.rows + problem.matrix().used_columns()) * type.bytes()),
         .sums_in_any_order = traits.sums_in_any_order};
   });
 }

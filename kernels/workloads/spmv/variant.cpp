@@ -1,5 +1,9 @@
 #include "kernels/workloads/spmv/variant.h"
 
+#include <algorithm>
+
+#include "common/model/statistics.h"
+
 namespace benchd::spmv {
 
 std::size_t Setup::length(Slot slot) const {
@@ -21,6 +25,36 @@ std::size_t Setup::length(Slot slot) const {
       return task == Task::multiply ? 0 : coefficient_count;
   }
   return 0;
+}
+
+bool Trial::is_fastest(const harness::Launch& product) {
+  constexpr double margin = 0.99;
+  constexpr double batch_s = 2e-4;
+  const auto time = [&](int launches) {
+    if (is_cold_) {
+      device_.evict_caches();
+    }
+    return device_.time([&] {
+      for (int i = 0; i < launches; ++i) {
+        product();
+      }
+    }) / launches;
+  };
+  // The first launch loads the kernel.
+  time(1);
+  const double first_s = time(1);
+  if (best_s_ && first_s > 4 * *best_s_ + batch_s) {
+    return false;
+  }
+  const int batch = is_cold_ ? 1 : static_cast<int>(batch_s / std::max(first_s, 5e-6)) + 1;
+  std::vector<double> times_s(first_s < 0.01 ? 15 : 1);
+  std::ranges::generate(times_s, [&] { return time(batch); });
+  const double median_s = summarise(times_s).median;
+  if (best_s_ && median_s > margin * *best_s_) {
+    return false;
+  }
+  best_s_ = median_s;
+  return true;
 }
 
 harness::Outputs Engine::outputs() const {

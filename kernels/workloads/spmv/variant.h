@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "kernels/harness/measure/device.h"
@@ -17,11 +18,37 @@ enum class Task : std::uint8_t { multiply, solve, solve_preconditioned };
 struct Setup {
   const Packed& matrix;
   Task task;
+  // Whether its products are timed from empty caches.
+  bool is_cold = false;
 
   // In numbers; 0 for a slot that the task does not use.
   [[nodiscard]] std::size_t length(Slot slot) const;
   [[nodiscard]] std::size_t bytes(Slot slot) const { return length(slot) * matrix.type.bytes(); }
 };
+
+// What an engine has chosen to run.
+struct Choice {
+  std::string kernel;
+  // Of the matrix, if it has a layout of its own.
+  std::optional<std::size_t> bytes;
+};
+
+// Times products one after another, as their case will, outside its measurement.
+class Trial {
+ public:
+  Trial(harness::Device& device, const Setup& setup) : device_(device), is_cold_(setup.is_cold) {}
+
+  // Whether it is clearly faster than all before it, so that noise seldom decides.
+  bool is_fastest(const harness::Launch& product);
+
+ private:
+  harness::Device& device_;
+  bool is_cold_;
+  std::optional<double> best_s_;
+};
+
+// Another layout of a larger matrix would take too long to make, and too much of the host's memory.
+inline constexpr std::size_t most_rearranged_entries = 250'000'000;
 
 // A matrix and its vectors on one device: what a variant provides. Vectors start out poisoned.
 class Engine {
@@ -42,6 +69,7 @@ class Engine {
   // What a launch of its task writes.
   [[nodiscard]] harness::Outputs outputs() const;
   [[nodiscard]] const Setup& setup() const { return setup_; }
+  [[nodiscard]] virtual std::optional<Choice> choice() const { return std::nullopt; }
 
  private:
   // As harness::Region's.
@@ -64,6 +92,8 @@ struct Traits {
   std::function<Order(harness::Device&)> order_on;
   // Whether the last bits of a product may differ from one launch to the next.
   bool sums_in_any_order = false;
+  // Whether it makes other layouts of CSR on the host.
+  bool rearranges = false;
 };
 
 using Prepare = std::unique_ptr<Engine>(harness::Device&, const Setup&);

@@ -1,0 +1,1 @@
+benchd_kernel_test(spmv_cuda_test LIBRARIES benchd_spmv_cuda)
