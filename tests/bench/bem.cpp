@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 #include "common/error.h"
 #include "tests/bench/contest.h"
@@ -25,7 +26,7 @@ const std::map<std::string, std::array<double, 4>> bempp_seconds{
 
 // For CUDA in fp32.
 const std::map<std::string, double> h100_milliseconds{
-    {"boundary laplace_single_layer", 2},      {"boundary maxwell_electric_field", 10},
+    {"boundary laplace_single_layer", 1.1},    {"boundary maxwell_electric_field", 10},
     {"boundary maxwell_magnetic_field", 16},   {"potential laplace_single_layer", 0.2},
     {"potential maxwell_electric_field", 0.9}, {"potential maxwell_magnetic_field", 0.9}};
 
@@ -58,7 +59,7 @@ BemResults run_level_5(const Contest& contest, const char* max_time) {
 
 double milliseconds_of(const v1::Result& result) { return 1e3 * result.timing().median_s(); }
 
-void race_bempp(const test::Place& place, double target) {
+void race_bempp(const test::Place& place, double target, std::optional<double> mean_target) {
   const auto mixbench = Contest::open("mixbench", test::native_cpu);
   if (!mixbench) {
     return;
@@ -77,6 +78,7 @@ void race_bempp(const test::Place& place, double target) {
   }
   const BemResults all = run_level_5(*contest, "0.3");
   print_heading("set-up and one evaluation, against Bempp-cl's scaled time (indicative)");
+  double logarithms = 0;
   for (const auto& [name, results] : all) {
     for (std::size_t p = 0; p < results.size(); ++p) {
       const v1::Result& result = results[p];
@@ -84,10 +86,15 @@ void race_bempp(const test::Place& place, double target) {
           result.phases().setup_s() + result.phases().transfer_s() + result.timing().median_s();
       const double theirs = bempp_seconds.at(
           result.params().at("operator"))[p + (name.starts_with("potential") ? 2 : 0)];
-      print_at_least(fmt::format("{} {}, {:.3f} s", name, bem_precisions[p], ours),
-                     theirs * bempp_ceiling_flops / ceiling / ours, target, "x");
+      const double ratio = theirs * bempp_ceiling_flops / ceiling / ours;
+      print_at_least(fmt::format("{} {}, {:.3f} s", name, bem_precisions[p], ours), ratio, target,
+                     "x");
+      logarithms += std::log(ratio);
     }
   }
+  print_at_least("geometric mean",
+                 std::exp(logarithms / static_cast<double>(all.size() * bem_precisions.size())),
+                 mean_target, "x");
 }
 
 BemResults time_on_gpu(const Contest& contest, bool is_cuda, const BemResults& cuda) {
@@ -110,9 +117,9 @@ BemResults time_on_gpu(const Contest& contest, bool is_cuda, const BemResults& c
 
 }  // namespace
 
-void bench_bem_cpu() { race_bempp(test::native_cpu, 6); }
+void bench_bem_cpu() { race_bempp(test::native_cpu, 10, 15); }
 
-void bench_bem_pocl() { race_bempp(test::opencl_cpu, 2); }
+void bench_bem_pocl() { race_bempp(test::opencl_cpu, 2, {}); }
 
 void bench_bem_gpu() {
   BemResults cuda;

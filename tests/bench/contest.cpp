@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 
 #include "common/error.h"
@@ -19,6 +20,11 @@ std::string output_of(const std::string& command) {
     output += static_cast<char>(c);
   }
   return output;
+}
+
+std::uint64_t sample_seed() {
+  const char* given = std::getenv("BENCHD_BENCH_SEED");
+  return given == nullptr ? 1 : std::stoull(given);
 }
 
 Contest::Contest(std::string workload, std::vector<test::WorkerTarget> targets)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ struct Contestant {
 
 // What a peer prints, which is nothing if it is not installed.
 std::string output_of(const std::string& command);
+
+// For a sample of problems: BENCHD_BENCH_SEED, or 1.
+std::uint64_t sample_seed();
 
 // One workload on one device, ready to be measured.
 class Contest {

@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <set>
+
+#include "kernels/harness/base/random.h"
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
@@ -21,12 +24,6 @@ void race_nbody(const Contest& contest, const test::CaseRequest& request, int ro
 
 test::CaseRequest nbody_case(const char* precision, const char* count, const char* steps) {
   return {{{"precision", precision}, {"n", count}, {"steps", steps}, {"max-time", "0.5"}}};
-}
-
-void time_nbody_step(const Contest& contest, const char* count, std::optional<double> target_us) {
-  const v1::Result result = contest.results("tuned", nbody_case("fp32", count, "1000")).at(0);
-  print_at_most(fmt::format("fp32, N = {}, tuned, a step", count), 1e6 * result.timing().median_s(),
-                target_us, "us");
 }
 
 void bench_nbody_threads(const Contest& contest) {
@@ -51,17 +48,42 @@ void bench_nbody() {
     race_nbody(*pocl, nbody_case("fp32", "16384", "3"), 3, {}, 8);
   }
   if (const auto cuda = Contest::open("nbody", test::cuda_gpu)) {
-    race_nbody(*cuda, nbody_case("fp32", "16384", "100"), 1, cuda->on_h100(2300), {});
+    race_nbody(*cuda, nbody_case("fp32", "16384", "100"), 1, cuda->on_h100(2850), {});
     race_nbody(*cuda, nbody_case("fp32", "131072", "20"), 1, cuda->on_h100(2850), {});
     race_nbody(*cuda, nbody_case("fp64", "16384", "100"), 1, cuda->on_h100(950), {});
-    time_nbody_step(*cuda, "128", cuda->on_h100(3));
-    time_nbody_step(*cuda, "512", cuda->on_h100(3));
-    time_nbody_step(*cuda, "2048", cuda->on_h100(5));
   }
   if (const auto opencl = Contest::open("nbody", test::opencl_gpu)) {
     race_nbody(*opencl, nbody_case("fp32", "16384", "100"), 1, opencl->on_h100(1500), {});
     race_nbody(*opencl, nbody_case("fp32", "131072", "20"), 1, {}, {});
     race_nbody(*opencl, nbody_case("fp64", "16384", "100"), 1, {}, {});
+  }
+}
+
+void bench_nbody_sizes() {
+  const auto cuda = Contest::open("nbody", test::cuda_gpu);
+  if (!cuda) {
+    return;
+  }
+  std::set<std::size_t> counts{128, 512, 1024, 2048, 4096, 8192, 8193, 10000, 16384};
+  harness::Random random(sample_seed());
+  for (std::size_t least = 128; least <= 32768; least *= 2) {
+    counts.insert(least + random.below(least));
+  }
+  std::vector<test::CaseRequest> requests;
+  requests.reserve(counts.size());
+  for (const std::size_t count : counts) {
+    requests.push_back(nbody_case("fp32", std::to_string(count).c_str(), "100"));
+  }
+  for (const v1::Result& result : cuda->results_in_turns({"tuned"}, requests)) {
+    const int count = std::stoi(result.params().at("n"));
+    const std::string name = fmt::format("fp32, N = {}, tuned", count);
+    if (count >= 8192) {
+      print_at_least(name, result.metrics().at("interactions_per_s") / 1e9,
+                     cuda->on_h100(count == 16384 ? 2850 : 2500), "G/s");
+    } else {
+      print_at_most(name + ", a step", 1e6 * result.timing().median_s(),
+                    count > 2048 ? std::nullopt : cuda->on_h100(count > 512 ? 5 : 3), "us");
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/error.h"
 #include "common/model/statistics.h"
@@ -8,6 +9,7 @@
 #include "tests/bench/contest.h"
 #include "tests/bench/groups.h"
 #include "tests/bench/report.h"
+#include "tests/bench/sparse_sample.h"
 
 namespace benchd::bench {
 namespace {
@@ -96,26 +98,16 @@ void bench_spmv_on_cpu(int block_size) {
   print_at_least(name + " of the bandwidth", 100 * summarise(shares).median, 85, "%");
 }
 
-// The time is that of a whole `plan`, which also chooses the block size.
-void bench_matrix_reading() {
-  constexpr std::size_t rows = 300'000;
-  constexpr std::size_t per_row = 10;
-  test::CaseRequest request;
-  request.input = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", rows,
-                              rows * per_row);
-  for (std::size_t k = 0; k < rows * per_row; ++k) {
-    request.input += std::to_string((k / per_row + k % per_row * 977) % rows + 1) + ' ' +
-                     std::to_string(k / per_row + 1) + " -0." + std::to_string(k * 2654435761) +
-                     '\n';
-  }
-  const test::WorkerTarget worker = spmv_worker(test::native_cpu);
+// The time of a whole `plan`, which hands the file to a worker, reads it and chooses the block
+// size.
+double seconds_to_plan(const test::WorkerTarget& worker,
+                       const std::vector<test::CaseRequest>& requests, bool is_sound) {
   const double start_s = harness::steady_seconds();
-  if (const test::Plan plan = worker.plan("spmv", {"tuned"}, {request}); plan.cases.empty()) {
-    fail(ErrorKind::internal, "the file was not accepted: {}", plan.rejected);
+  if (const test::Plan plan = worker.plan("spmv", {"tuned"}, requests);
+      plan.cases.empty() == is_sound) {
+    fail(ErrorKind::internal, "the file was misjudged: {}", plan.rejected);
   }
-  const double seconds = harness::steady_seconds() - start_s;
-  print_at_least("reading Matrix Market", static_cast<double>(request.input.size()) / seconds / 1e6,
-                 100, "MB/s");
+  return harness::steady_seconds() - start_s;
 }
 
 }  // namespace
@@ -125,8 +117,81 @@ void bench_spmv_cpu() {
     for (const int block_size : {8, 16, 32}) {
       bench_spmv_on_cpu(block_size);
     }
-    bench_matrix_reading();
   }
+}
+
+void bench_spmv_reading() {
+  const auto cpu = Contest::open("spmv", test::native_cpu);
+  if (!cpu) {
+    return;
+  }
+  constexpr std::size_t rows = 500'000;
+  constexpr std::size_t per_row = 10;
+  std::vector<test::CaseRequest> requests(1);
+  std::string& text = requests[0].input;
+  text = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", rows,
+                     rows * per_row);
+  for (std::size_t k = 0; k < rows * per_row; ++k) {
+    text += std::to_string((k / per_row + k % per_row * 977) % rows + 1) + ' ' +
+            std::to_string(k / per_row + 1) + " -0." + std::to_string(k * 2654435761) + '\n';
+  }
+  const test::WorkerTarget worker = spmv_worker(test::native_cpu);
+  const double megabytes = static_cast<double>(text.size()) / 1e6;
+  std::vector<double> whole_s(5);
+  std::vector<double> handing_s(whole_s.size());
+  for (std::size_t round = 0; round < whole_s.size(); ++round) {
+    // A file without its banner is handed over just the same, and refused at once.
+    text[2] = '?';
+    handing_s[round] = seconds_to_plan(worker, requests, false);
+    text[2] = 'M';
+    whole_s[round] = seconds_to_plan(worker, requests, true);
+  }
+  const std::map<unsigned, double> targets{{2, 200}, {16, 600}};
+  const auto target = targets.find(cpu->device().spec().compute_units());
+  print_at_least("reading Matrix Market",
+                 megabytes / (summarise(whole_s).median - summarise(handing_s).median),
+                 target == targets.end() ? std::nullopt : std::optional(target->second), "MB/s");
+  print_figure("with writing the file and starting the worker",
+               megabytes / summarise(whole_s).median, "MB/s");
+}
+
+void bench_spmv_irregular() {
+  const auto cuda = Contest::open("spmv", test::cuda_gpu);
+  if (!cuda) {
+    return;
+  }
+  if (!cuda->offers("cusparse-csr")) {
+    print_skipped("all rows", "cuSPARSE is not installed");
+    return;
+  }
+  std::vector<SampleMatrix> sample = sparse_sample(sample_seed());
+  std::vector<test::CaseRequest> requests;
+  requests.reserve(sample.size());
+  for (SampleMatrix& matrix : sample) {
+    requests.push_back({{{"precision", "fp64"}, {"max-time", "0.05"}}, std::move(matrix.text)});
+  }
+  const std::vector<v1::Result> results =
+      cuda->results_in_turns({"cusparse-csr", "csr-vector", "tuned"}, requests);
+  double logarithms = 0;
+  double worst = INFINITY;
+  double worst_over_vector = INFINITY;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    const v1::Result& tuned = results.at(3 * i + 2);
+    const double tuned_s = tuned.timing().median_s();
+    const double ratio = results[3 * i].timing().median_s() / tuned_s;
+    print_figure(fmt::format("{}: {:.1f} us in {}", sample[i].name, 1e6 * tuned_s,
+                             tuned.details().at("kernel")),
+                 ratio, "x");
+    logarithms += std::log(ratio);
+    worst = std::min(worst, ratio);
+    worst_over_vector =
+        std::min(worst_over_vector, results[3 * i + 1].timing().median_s() / tuned_s);
+  }
+  print_at_least("fp64, tuned over cuSPARSE, geometric mean",
+                 std::exp(logarithms / static_cast<double>(sample.size())), cuda->on_h100(1.45),
+                 "x");
+  print_at_least("fp64, tuned over cuSPARSE, worst", worst, cuda->on_h100(1.05), "x");
+  print_at_least("fp64, tuned over csr-vector, worst", worst_over_vector, 1, "x");
 }
 
 void bench_spmv_gpu() {

@@ -23,7 +23,7 @@ std::string path_of(const FileDescriptor& file) {
 }
 
 // Children inherit it.
-FileDescriptor memory_file(const std::string& content) {
+FileDescriptor memory_file(std::string_view content) {
   FileDescriptor file(memfd_create("benchd-test", 0));
   std::ofstream(path_of(file)) << content;
   return file;
@@ -68,13 +68,13 @@ OpenRequest open_request(const std::string& workload, const v1::WorkerDevice& de
   for (const CaseRequest& request : requests) {
     v1::Case requested;
     requested.mutable_params()->insert(request.params.begin(), request.params.end());
-    std::map<std::string, std::string> files = request.files;
+    std::map<std::string, std::string_view> files(request.files.begin(), request.files.end());
     if (!request.input.empty()) {
       files["input"] = request.input;
     }
     for (const auto& [name, content] : files) {
       // A worker only needs it to be a distinct name in the form of a SHA-256.
-      const std::string key = fmt::format("{:064x}", std::hash<std::string>{}(content));
+      const std::string key = fmt::format("{:064x}", std::hash<std::string_view>{}(content));
       (*requested.mutable_params())[name] = key;
       v1::WorkerInput& input = (*open.message.mutable_inputs())[key];
       input.set_fd(open.inputs.emplace_back(memory_file(content)).get());
