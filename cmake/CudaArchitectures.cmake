@@ -38,3 +38,10 @@ if(NOT DEFINED CACHE{CMAKE_CUDA_ARCHITECTURES})
   set(CMAKE_CUDA_ARCHITECTURES ${architectures})
 endif()
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>)
+
+# For a target with kernels in fp8. Ada would otherwise run Ampere's code, which has none.
+function(benchd_compile_for_ada target)
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "8[06]" AND NOT CMAKE_CUDA_ARCHITECTURES MATCHES 89)
+    set_property(TARGET ${target} APPEND PROPERTY CUDA_ARCHITECTURES 89-real)
+  endif()
+endfunction()

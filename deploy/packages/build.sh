@@ -38,7 +38,7 @@ build_rpm() {
 package_of_worker() {
   case $1 in
     cuda | hip | llvm) echo "benchd-$1" ;;
-    openblas | mkl | libxsmm) echo benchd-blas ;;
+    openblas | mkl | onednn | libxsmm) echo benchd-blas ;;
     *) echo benchd ;;
   esac
 }
@@ -51,7 +51,7 @@ describe_package() {
       depends='libc6 (>= 2.28), init-system-helpers, systemd | systemd-standalone-sysusers'
       suggests='benchd-blas, benchd-cuda, benchd-llvm, libclblast1, opencl-icd, bash-completion' ;;
     benchd-blas)
-      summary='OpenBLAS, MKL and LIBXSMM workers for benchd'
+      summary='OpenBLAS, MKL, oneDNN and LIBXSMM workers for benchd'
       recommends=libopenblas0-pthread suggests=libmkl-rt ;;
     benchd-llvm) summary='LLVM and Polly worker for benchd' recommends=libllvm14 ;;
     benchd-cuda) summary='CUDA worker for benchd; it needs only the NVIDIA driver' ;;

@@ -24,6 +24,8 @@ struct GemmRace {
   std::vector<std::string> variants;
   int rounds = 1;
   std::string max_time = "0.3";
+  // For all of that time, by which a GPU has reached its power limit.
+  bool is_sustained = false;
 };
 
 class GemmRates {
@@ -36,6 +38,10 @@ class GemmRates {
     if (!race.threads.empty()) {
       request.params["threads"] = race.threads;
       name_ += ", threads " + race.threads;
+    }
+    if (race.is_sustained) {
+      request.params["target-error"] = "0";
+      name_ += ", sustained";
     }
     std::vector<Contestant> contestants;
     for (const std::string& variant : race.variants) {
@@ -89,19 +95,30 @@ void bench_gemm_on_cpu(const Contest& cpu) {
 }
 
 // Some shapes that people ask for, and a seeded sample of each kind, half of it with aligned rows.
-std::vector<gemm::Shape> sample_shapes() {
-  std::vector<gemm::Shape> shapes{{256, 256, 256},    {512, 512, 512},    {1000, 1000, 1000},
-                                  {2047, 2049, 2051}, {4096, 4096, 4096}, {1, 4096, 4096},
-                                  {4096, 1, 4096},    {8192, 8192, 64},   {64, 64, 65536}};
+// A CPU's long sides are shorter, by `scale`.
+std::vector<gemm::Shape> sample_shapes(std::size_t scale) {
+  const std::size_t side = 4096 / scale;
+  std::vector<gemm::Shape> shapes{{256, 256, 256},    {512, 512, 512},
+                                  {1000, 1000, 1000}, {side / 2 - 1, side / 2 + 1, side / 2 + 3},
+                                  {side, side, side}, {1, 4096, 4096},
+                                  {4096, 1, 4096},    {2 * side, 2 * side, 64},
+                                  {64, 64, 65536}};
+  if (scale > 1) {
+    shapes.insert(shapes.begin(),
+                  {{8, 8, 8}, {16, 16, 16}, {33, 31, 37}, {64, 64, 64}, {128, 128, 128}});
+  }
   struct Range {
     double least;
     double most;
   };
-  constexpr Range thin{1, 33};
-  constexpr Range small{32, 400};
-  constexpr Range middling{400, 3000};
-  constexpr Range large{2000, 8000};
-  constexpr Range huge{2e4, 2e5};
+  const auto scaled = [&](double least, double most) {
+    return Range{least / static_cast<double>(scale), most / static_cast<double>(scale)};
+  };
+  const Range thin{1, 33};
+  const Range small = scaled(32, 400);
+  const Range middling = scaled(400, 3000);
+  const Range large = scaled(2000, 8000);
+  const Range huge = scaled(2e4, 2e5);
   struct Kind {
     Range m, n, k;
   };
@@ -116,7 +133,7 @@ std::vector<gemm::Shape> sample_shapes() {
                                                       {huge, thin, small},
                                                       {small, small, huge},
                                                       {thin, thin, huge}}) {
-    for (const std::size_t multiple : {1, 4, 1, 8}) {
+    for (const std::size_t multiple : {1, 16}) {
       const auto draw = [&](Range range) {
         const double length = range.least * std::pow(range.most / range.least, random.unit());
         return round_up(static_cast<std::size_t>(length), multiple);
@@ -127,33 +144,57 @@ std::vector<gemm::Shape> sample_shapes() {
   return shapes;
 }
 
-void bench_cuda_shapes(const Contest& cuda, const std::string& precision, double mean_target,
-                       double worst_target) {
-  std::vector<test::CaseRequest> requests;
-  for (const auto& [m, n, k] : sample_shapes()) {
-    requests.push_back({{{"precision", precision},
-                         {"m", std::to_string(m)},
-                         {"n", std::to_string(n)},
-                         {"k", std::to_string(k)},
-                         {"max-time", "0.1"}}});
+struct ShapeRace {
+  std::string precision;
+  std::string peer;
+  std::optional<double> mean_target;
+  std::optional<double> worst_target;
+};
+
+void bench_shapes(const Contest& contest, const ShapeRace& race) {
+  const std::string name = fmt::format("{}, tuned over {}", race.precision, race.peer);
+  const auto& offered = contest.device().backend().precisions();
+  if (!contest.offers(race.peer) || std::ranges::count(offered, race.precision) == 0) {
+    print_skipped(name, "the library is not installed, or the device lacks the precision");
+    return;
   }
-  const std::vector<v1::Result> results = cuda.results_in_turns({"tuned", "cublas"}, requests);
+  const bool is_cpu = contest.device().kind() == v1::DEVICE_KIND_CPU;
+  std::vector<test::CaseRequest> requests;
+  for (const auto& [m, n, k] : sample_shapes(is_cpu ? 2 : 1)) {
+    // cuBLAS takes no others in 8 bits.
+    if (!race.precision.ends_with('8') || (n % 16 == 0 && k % 16 == 0)) {
+      requests.push_back({{{"precision", race.precision},
+                           {"m", std::to_string(m)},
+                           {"n", std::to_string(n)},
+                           {"k", std::to_string(k)},
+                           {"sensors", "off"},
+                           {"max-time", "0.05"}}});
+    }
+  }
+  // A CPU's library has a worker of its own, so the two take turns shape by shape.
+  std::vector<v1::Result> results =
+      is_cpu ? std::vector<v1::Result>() : contest.results_in_turns({"tuned", race.peer}, requests);
   double logarithms = 0;
   double worst = std::numeric_limits<double>::infinity();
   for (std::size_t i = 0; i < requests.size(); ++i) {
+    if (is_cpu) {
+      results.push_back(contest.results("tuned", requests[i]).at(0));
+      results.push_back(contest.results(race.peer, requests[i]).at(0));
+    }
     const v1::Result& tuned = results.at(2 * i);
-    const double ratio =
-        tuned.metrics().at("flops_per_s") / results.at(2 * i + 1).metrics().at("flops_per_s");
-    print_figure(fmt::format("{}, {} x {} x {}", precision, tuned.params().at("m"),
+    const double rate = tuned.metrics().at("flops_per_s");
+    const double ratio = rate / results.at(2 * i + 1).metrics().at("flops_per_s");
+    print_figure(fmt::format("{}, {} x {} x {}", race.precision, tuned.params().at("m"),
                              tuned.params().at("n"), tuned.params().at("k")),
-                 ratio, "x, " + tuned.details().at("path"));
+                 ratio,
+                 fmt::format("x, {:.0f} GFLOP/s by {}", rate / 1e9, tuned.details().at("path")));
     logarithms += std::log(ratio);
     worst = std::min(worst, ratio);
   }
-  print_at_least(precision + ", tuned over cublas, geometric mean",
-                 std::exp(logarithms / static_cast<double>(requests.size())),
-                 cuda.on_h100(mean_target), "x");
-  print_at_least(precision + ", tuned over cublas, worst", worst, cuda.on_h100(worst_target), "x");
+  print_at_least(name + ", geometric mean",
+                 std::exp(logarithms / static_cast<double>(requests.size())), race.mean_target,
+                 "x");
+  print_at_least(name + ", worst", worst, race.worst_target, "x");
 }
 
 void bench_gemm_on_cuda(const Contest& cuda) {
@@ -165,12 +206,6 @@ void bench_gemm_on_cuda(const Contest& cuda) {
       .print_ratio("tuned", {"cublas"}, cuda.on_h100(0.8));
   GemmRates(cuda, {"fp64", "8192", "", {"tuned", "cublas"}})
       .print_ratio("tuned", {"cublas"}, cuda.on_h100(0.8));
-  const auto& offered = cuda.device().backend().precisions();
-  for (const char* precision : {"tf32", "fp16", "bf16"}) {
-    if (std::ranges::count(offered, precision) > 0) {
-      const GemmRates printed(cuda, {precision, "2000", "", {"cublas"}});
-    }
-  }
 }
 
 }  // namespace
@@ -186,12 +221,49 @@ void bench_gemm_gpu() {
 }
 
 void bench_gemm_shapes() {
+  if (const auto cuda = Contest::open("gemm", test::cuda_gpu)) {
+    bench_shapes(*cuda, {"fp32", "cublas", cuda->on_h100(1.0), cuda->on_h100(0.8)});
+    bench_shapes(*cuda, {"fp64", "cublas", cuda->on_h100(0.95), cuda->on_h100(0.75)});
+  }
+}
+
+void bench_gemm_opencl_shapes() {
+  if (const auto opencl = Contest::open("gemm", test::opencl_gpu)) {
+    for (const char* precision : {"fp32", "fp64"}) {
+      bench_shapes(*opencl, {precision, "clblast", std::nullopt, opencl->on_h100(1.0)});
+    }
+  }
+}
+
+void bench_gemm_narrow() {
   const auto cuda = Contest::open("gemm", test::cuda_gpu);
-  if (cuda && cuda->offers("cublas")) {
-    bench_cuda_shapes(*cuda, "fp32", 1.0, 0.8);
-    bench_cuda_shapes(*cuda, "fp64", 0.95, 0.75);
-  } else if (cuda) {
-    print_skipped("all rows", "cuBLAS is not installed");
+  for (const std::string precision : {"bf16", "fp16", "tf32", "fp8", "int8"}) {
+    if (!cuda || std::ranges::count(cuda->device().backend().precisions(), precision) == 0) {
+      continue;
+    }
+    const bool is_16_bit = precision.ends_with("16");
+    for (const char* size : {"4096", "8192"}) {
+      GemmRates(*cuda, {precision, size, "", {"tuned", "cublas"}, 1, "0.1"})
+          .print_ratio("tuned", {"cublas"}, cuda->on_h100(is_16_bit ? 1.0 : 0.95));
+      if (is_16_bit) {
+        GemmRates(*cuda, {precision, size, "", {"tuned", "cublas"}, 1, "2", true})
+            .print_ratio("tuned", {"cublas"}, cuda->on_h100(1.0));
+      }
+    }
+    bench_shapes(*cuda, {precision, "cublas", cuda->on_h100(0.9)});
+  }
+}
+
+void bench_gemm_cpu_shapes() {
+  if (const auto cpu = Contest::open("gemm", test::native_cpu)) {
+    bench_shapes(*cpu, {"fp32", "openblas", 1.25, 0.85});
+    bench_shapes(*cpu, {"fp64", "openblas", 1.25, 0.85});
+  }
+}
+
+void bench_gemm_amx() {
+  if (const auto cpu = Contest::open("gemm", test::native_cpu)) {
+    bench_shapes(*cpu, {"bf16", "onednn"});
   }
 }
 

@@ -11,6 +11,7 @@
 #include "common/os/cgroup.h"
 #include "kernels/backends/cpu/device.h"
 #include "kernels/backends/cpu/instruction_set.h"
+#include "kernels/backends/cpu/matrix_units.h"
 #include "kernels/harness/protocol/declarations.h"
 
 namespace benchd::cpu {
@@ -53,6 +54,9 @@ std::vector<v1::WorkerDevice> Backend::find_devices() const {
   device.mutable_backend()->set_runtime_version(BENCHD_CPU_RUNTIME);
   for (const char* precision : {"fp32", "fp64", "int32"}) {
     device.mutable_backend()->add_precisions(precision);
+  }
+  if (has_amx(MatrixFormat::bf16)) {
+    device.mutable_backend()->add_precisions("bf16");
   }
   *device.mutable_spec() = spec_of(host);
   return {device};

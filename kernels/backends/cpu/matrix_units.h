@@ -7,7 +7,7 @@
 
 // x86's instructions for products of matrices, which Highway does not wrap. A function that uses
 // them is compiled with one of these attributes, inside `#ifdef __x86_64__`.
-#define BENCHD_AMX gnu::target("avx512f,amx-tile,amx-bf16,amx-int8")
+#define BENCHD_AMX gnu::target("avx512f,avx512bw,avx512bf16,amx-tile,amx-bf16,amx-int8")
 #define BENCHD_AVX512_DOT gnu::target("avx512f,avx512bw,avx512bf16,avx512vnni")
 
 namespace benchd::cpu {

@@ -183,6 +183,11 @@ std::vector<v1::WorkerDevice> Backend::visible_devices() {
       backend.add_precisions("bf16");
       backend.add_precisions("tf32");
     }
+    for (const MatrixFormat format : {MatrixFormat::fp8, MatrixFormat::int8}) {
+      if (has_matrix_unit(10 * properties.major + properties.minor, properties.name, format)) {
+        backend.add_precisions(info_of(format).name);
+      }
+    }
   }
   return devices;
 }

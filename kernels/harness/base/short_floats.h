@@ -5,9 +5,34 @@
 #include <cstdint>
 #include <limits>
 
-// The 16-bit formats as references read and write them. They round toward zero, which is harmless
+// The short formats as references read and write them. They round toward zero, which is harmless
 // where a reference reads back what is stored.
 namespace benchd {
+
+// E4M3, for magnitudes below 1.
+class Fp8 {
+ public:
+  explicit Fp8(double value) {
+    const auto magnitude = static_cast<float>(std::abs(value));
+    const std::uint32_t rest = magnitude < 0x1p-6F
+                                   ? static_cast<std::uint32_t>(magnitude * 0x1p9F)
+                                   : (std::bit_cast<std::uint32_t>(magnitude) >> 20U) - rebias;
+    bits_ = static_cast<std::uint8_t>(rest | (std::signbit(value) ? sign : 0U));
+  }
+
+  explicit operator double() const {
+    const std::uint32_t rest = bits_ & ~sign;
+    const float magnitude = rest < 8 ? static_cast<float>(rest) * 0x1p-9F
+                                     : std::bit_cast<float>((rest + rebias) << 20U);
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(magnitude) | (bits_ & sign) << 24U);
+  }
+
+ private:
+  static constexpr std::uint32_t sign = 0x80;
+  // The exponent's bias is 127 in fp32 and 7 here.
+  static constexpr std::uint32_t rebias = 120 << 3;
+  std::uint8_t bits_;
+};
 
 class Fp16 {
  public:

@@ -11,6 +11,7 @@ endfunction()
 add_custom_target(benchd_gemm_workers)
 benchd_gemm_worker(openblas)
 benchd_gemm_worker(mkl)
+benchd_gemm_worker(onednn)
 
 benchd_gemm_worker(libxsmm)
 find_path(LIBXSMM_INCLUDE_DIR libxsmm.h)

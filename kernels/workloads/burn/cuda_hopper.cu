@@ -26,7 +26,8 @@ struct WarpgroupProduct {
       cuda::wgmma<format>(sums, cuda::describe_slice(a, step % slices),
                           cuda::describe_slice(b, step % slices), step > 0);
     }
-    cuda::finish_wgmma(sums);
+    cuda::end_wgmma();
+    cuda::await_wgmma(sums);
     fingerprint.add(sums);
   }
 };

@@ -22,6 +22,18 @@ int useful_threads(const Shape& shape, int threads) {
   return static_cast<int>(std::clamp<double>(work / multiply_adds_per_thread, 1, threads));
 }
 
+std::vector<int> teams_to_try(const Shape& shape, int threads) {
+  // An entry that comes from memory takes about as long as so many multiply-adds.
+  constexpr double entry_cost = 16;
+  const auto [m, n, k] = shape;
+  const double work = static_cast<double>(m * n) * static_cast<double>(k) +
+                      entry_cost * static_cast<double>((m + n) * k + m * n);
+  if (threads == 1 || work < 0x1p16) {
+    return {1};
+  }
+  return work < 0x1p22 ? std::vector{1, threads} : std::vector{threads};
+}
+
 std::vector<Region> divide_among_threads(const Shape& shape, const TileShape& tile, int threads) {
   const std::size_t row_units = divide_up(shape.m, tile.rows);
   const std::size_t column_units = divide_up(shape.n, tile.lanes);

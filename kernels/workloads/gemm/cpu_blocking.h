@@ -11,6 +11,9 @@ namespace benchd::gemm {
 // Fewer than `threads` where waking them would take longer than their share of the work.
 int useful_threads(const Shape& shape, int threads);
 
+// One thread, all of them, or both where only a trial can tell.
+std::vector<int> teams_to_try(const Shape& shape, int threads);
+
 // Calls work(i) for each i below `count`. One thread alone pays nothing for OpenMP.
 template <typename Work>
 void share_out(int threads, std::size_t count, const Work& work) {
@@ -39,6 +42,14 @@ struct Range {
 struct Region {
   Range rows;
   Range columns;
+};
+
+// A product of parts of the matrices. It overwrites its region of C.
+template <typename Real>
+struct Portion {
+  Operands<Real> whole;
+  Region region;
+  Range depths;
 };
 
 // The micro-kernel's tile of C.

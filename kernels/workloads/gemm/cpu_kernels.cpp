@@ -2,6 +2,8 @@
 
 #include "kernels/workloads/gemm/cpu_kernels.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -39,14 +41,128 @@ Routine naive_routine(const Operands<Real>& operands, int threads) {
   }};
 }
 
-template <typename Real>
-Routine tuned_routine(const Operands<Real>& operands, int threads) {
-  threads = useful_threads(operands.shape, threads);
-  if (threads == 1 && suits_direct_path<Real>(operands.shape)) {
-    return {.launch = [operands] { multiply_directly(operands); }, .details = {{"path", "direct"}}};
+// Each thread multiplies a stretch of k into a C of its own, and then they add those up in order.
+template <typename Real, typename Make>
+harness::Launch split_along_k(const Operands<Real>& operands, std::size_t parts, const Make& make) {
+  constexpr std::size_t piece = 256;
+  const auto [m, n, k] = operands.shape;
+  const std::size_t entries = m * n;
+  // Two threads never write into one page, where each would prefetch the other's lines.
+  const std::size_t stride = round_up(entries, 4096 / sizeof(Real));
+  const auto sums = std::make_shared<cpu::Buffer<Real>>(parts * stride);
+  std::vector<harness::Launch> launches;
+  for (std::size_t part = 0; part < parts; ++part) {
+    Operands<Real> own = operands;
+    own.c = sums->data() + part * stride;
+    launches.push_back(make(own, Range{k * part / parts, k * (part + 1) / parts}));
   }
-  const auto packed = std::make_shared<PackedProduct<Real>>(operands, threads);
-  return {.launch = [packed] { packed->multiply(); }, .details = {{"path", "packed"}}};
+  return [=, c = operands.c] {
+    share_out(static_cast<int>(parts), parts, [&](std::size_t part) { launches[part](); });
+    const std::size_t pieces = divide_up(entries, piece);
+    share_out(pieces > 1 ? static_cast<int>(parts) : 1, pieces, [&](std::size_t i) {
+      const std::size_t count = std::min(piece, entries - i * piece);
+      const Real* from = sums->data() + i * piece;
+      Real* const to = c + i * piece;
+      std::copy_n(from, count, to);
+      for (std::size_t part = 1; part < parts; ++part) {
+        std::transform(to, to + count, from + part * stride, to, std::plus());
+      }
+    });
+  };
+}
+
+template <typename Real>
+harness::Launch packed_launch(const Operands<Real>& operands, Range depths, int threads) {
+  return [packed = std::make_shared<PackedProduct<Real>>(operands, depths, threads)] {
+    packed->multiply();
+  };
+}
+
+template <typename Real>
+harness::Launch direct_launch(const Operands<Real>& operands, Range depths, int threads,
+                              DirectBlocks blocks) {
+  constexpr std::size_t line = 64 / sizeof(Real);
+  std::vector<DirectProduct<Real>> products;
+  for (const Region& region : divide_among_threads(operands.shape, {4, line, line}, threads)) {
+    products.emplace_back(Portion<Real>{operands, region, depths}, blocks);
+  }
+  if (products.size() == 1) {
+    return [only = products.front()] { only.multiply(); };
+  }
+  return
+      [=] { share_out(threads, products.size(), [&](std::size_t i) { products[i].multiply(); }); };
+}
+
+// Direct blocks: as deep as the first-level cache allows; all of k, along a few rows of A; and so
+// shallow that B is read almost row by row.
+template <typename Real>
+std::vector<DirectBlocks> blocks_to_try(const Shape& shape) {
+  const auto [m, n, k] = shape;
+  std::vector<DirectBlocks> blocks;
+  // Even a thread's part of k is then as long as the longest vector.
+  if (n < 12 && k >= 32) {
+    blocks = {{4096, most_dot_depth, true}, {64, most_dot_depth, true}};
+  }
+  if (m <= 240 && k * n * sizeof(Real) <= 16 << 10) {
+    blocks.push_back({m, k});
+    return blocks;
+  }
+  blocks.insert(blocks.end(), {{240, 128}, {24, 4096}});
+  if (k > 128) {
+    blocks.push_back({24, 256});
+  }
+  if (m <= 64 && k > 16) {
+    blocks.insert(m <= 8 ? blocks.begin() : blocks.end(), {{m, 8}, {m, 24}});
+  }
+  return blocks;
+}
+
+template <typename Real>
+void add_paths(const Operands<Real>& operands, int threads, bool splits, std::vector<Path>& paths) {
+  const Shape shape = operands.shape;
+  const auto add = [&](const std::string& kind, const auto& make) {
+    paths.push_back({fmt::format("{}, threads {}{}", kind, threads, splits ? " along k" : ""), [=] {
+                       return splits ? split_along_k(operands, threads,
+                                                     [&](const Operands<Real>& own, Range depths) {
+                                                       return make(own, depths, 1);
+                                                     })
+                                     : make(operands, Range{0, shape.k}, threads);
+                     }});
+  };
+  const std::size_t least = std::min({shape.m, shape.n, shape.k});
+  const auto add_packed = [&] { add("packed", packed_launch<Real>); };
+  if (least > 64) {
+    add_packed();
+  }
+  if (least < 600) {
+    for (const DirectBlocks blocks : blocks_to_try<Real>(shape)) {
+      add(fmt::format("{} {}x{}", blocks.is_by_dots ? "dots" : "direct",
+                      std::min(blocks.rows, shape.m), std::min(blocks.depth, shape.k)),
+          [blocks](const Operands<Real>& own, Range depths, int team) {
+            return direct_launch(own, depths, team, blocks);
+          });
+    }
+  }
+  if (least <= 64 && shape.m > 8 && shape.k * shape.n * sizeof(Real) > 16 << 10) {
+    add_packed();
+  }
+}
+
+template <typename Real>
+std::vector<Path> tuned_paths(const Operands<Real>& operands, int threads) {
+  constexpr std::size_t most_split_bytes = std::size_t{3} << 19;
+  const auto [m, n, k] = operands.shape;
+  std::vector<Path> paths;
+  for (const int team : teams_to_try(operands.shape, threads)) {
+    // Adding up the parts must be cheap beside making them.
+    const bool may_split = team > 1 && m * n * sizeof(Real) <= most_split_bytes && k >= 64U * team;
+    const bool prefers_split = may_split && k > std::max(m, n) * team / 2;
+    add_paths(operands, team, prefers_split, paths);
+    if (may_split) {
+      add_paths(operands, team, !prefers_split, paths);
+    }
+  }
+  return paths;
 }
 
 Routine bind_naive(const Problem& problem, const Matrices& matrices, int threads) {
@@ -54,9 +170,9 @@ Routine bind_naive(const Problem& problem, const Matrices& matrices, int threads
                            : naive_routine(matrices.as<float>(problem.shape), threads);
 }
 
-Routine bind_tuned(const Problem& problem, const Matrices& matrices, int threads) {
-  return problem.is_fp64() ? tuned_routine(matrices.as<double>(problem.shape), threads)
-                           : tuned_routine(matrices.as<float>(problem.shape), threads);
+std::vector<Path> list_paths(const Problem& problem, const Matrices& matrices, int threads) {
+  return problem.is_fp64() ? tuned_paths(matrices.as<double>(problem.shape), threads)
+                           : tuned_paths(matrices.as<float>(problem.shape), threads);
 }
 
 }  // namespace
@@ -67,14 +183,14 @@ HWY_AFTER_NAMESPACE();
 namespace benchd::gemm {
 
 HWY_EXPORT(bind_naive);
-HWY_EXPORT(bind_tuned);
+HWY_EXPORT(list_paths);
 
 Routine bind_cpu_naive(cpu::Device& device, const Problem& problem, const Matrices& matrices) {
   return HWY_DYNAMIC_DISPATCH(bind_naive)(problem, matrices, device.threads());
 }
 
-Routine bind_cpu_tuned(cpu::Device& device, const Problem& problem, const Matrices& matrices) {
-  return HWY_DYNAMIC_DISPATCH(bind_tuned)(problem, matrices, device.threads());
+std::vector<Path> cpu_paths(const Problem& problem, const Matrices& matrices, int threads) {
+  return HWY_DYNAMIC_DISPATCH(list_paths)(problem, matrices, threads);
 }
 
 }  // namespace benchd::gemm

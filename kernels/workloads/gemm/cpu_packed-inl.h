@@ -29,13 +29,18 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <typename Real>
 class PackedProduct {
  public:
-  PackedProduct(const Operands<Real>& operands, int threads)
-      : operands_(operands),
+  // Of all rows and columns.
+  PackedProduct(const Operands<Real>& whole, Range depths, int threads)
+      : operands_{{whole.shape.m, whole.shape.n, depths.size()},
+                  whole.a + depths.begin,
+                  whole.b + depths.begin * whole.shape.n,
+                  whole.c},
+        a_stride_(whole.shape.k),
         schedule_(std::make_unique<Schedule>(
-            divide_among_threads(operands.shape, {tile_rows, panel_width, lanes}, threads),
-            operands.shape.k,
+            divide_among_threads(operands_.shape, {tile_rows, panel_width, lanes}, threads),
+            depths.size(),
             BlockShape{.strip_rows = tile_rows,
-                       .depth = even_piece(operands.shape.k, max_depth, 1),
+                       .depth = even_piece(depths.size(), max_depth, 1),
                        .max_width = packed_block_bytes() / sizeof(Real) / max_depth,
                        .panel_width = panel_width})),
         // Whole huge pages: scattered small ones would collide in the cache.
@@ -211,8 +216,8 @@ class PackedProduct {
 
   HWY_INLINE void multiply_strip(Range rows, Range depths, Range columns, const Real* block) const {
     const auto [m, n, k] = operands_.shape;
-    const auto row_of_a = [&, m = m, k = k](std::size_t i) {
-      return operands_.a + std::min(i, m - 1) * k + depths.begin;
+    const auto row_of_a = [&, m = m](std::size_t i) {
+      return operands_.a + std::min(i, m - 1) * a_stride_ + depths.begin;
     };
     HWY_ALIGN std::array<Real, tile_rows * max_depth> strip;
     for (std::size_t row = 0; row < tile_rows; ++row) {
@@ -248,6 +253,7 @@ class PackedProduct {
   }
 
   Operands<Real> operands_;
+  std::size_t a_stride_;
   std::unique_ptr<Schedule> schedule_;
   cpu::Buffer<Real> blocks_;
 };

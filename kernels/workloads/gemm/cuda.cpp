@@ -1,3 +1,6 @@
+#include "benchd/v1/worker.pb.h"
+#include "common/error.h"
+#include "kernels/backends/cuda/matrix_units.h"
 #include "kernels/workloads/gemm/cuda_cublas.h"
 #include "kernels/workloads/gemm/cuda_kernels.h"
 #include "kernels/workloads/gemm/cuda_tuned.h"
@@ -42,7 +45,7 @@ std::function<Prepare> on_cuda(CudaBinder* bind) {
 
 template <typename Real>
 Routine naive_on_cuda(const Operands<Real>& operands) {
-  return {.launch = [operands] { CudaKernels<Real>::launch_naive(operands); }};
+  return {.launch = [operands] { launch_naive(operands); }};
 }
 
 Routine bind_cuda_naive(cuda::Device& /*device*/, const Problem& problem,
@@ -51,21 +54,38 @@ Routine bind_cuda_naive(cuda::Device& /*device*/, const Problem& problem,
                            : naive_on_cuda(matrices.as<float>(problem.shape));
 }
 
+void require_matrix_units(const Problem& problem, const v1::WorkerDevice& device) {
+  const int generation = cuda::generation_of(device.spec().architecture());
+  if (problem.is_narrow() &&
+      (generation < cuda::first_mma_generation(MatrixFormat::fp16) ||
+       !cuda::has_matrix_unit(generation, device.model(), MatrixFormat::fp16))) {
+    fail(ErrorKind::unsupported, "tuned has only fp32 and fp64 on {}; try cublas", device.model());
+  }
+}
+
+std::size_t tuned_scratch_bytes(const Problem& problem) {
+  return partial_sums_bytes + padded_copies_bytes(problem);
+}
+
 }  // namespace
 
 Variants cuda_variants() {
   return {
       {{.name = "naive", .description = "A thread for each entry of C"}, on_cuda(bind_cuda_naive)},
       {{.name = "tuned",
-        .description = "Tiles and a split of K chosen by trial; fp64 on the matrix units of sm_90",
+        .description = "Tiles and a split of K chosen by trial; on the matrix units but for fp32",
         .revision = 2},
        on_cuda(bind_cuda_tuned),
-       {.scratch_bytes = partial_sums_bytes}},
+       {.precisions = every_precision(),
+        .require = require_matrix_units,
+        .scratch_bytes = tuned_scratch_bytes}},
       {{.name = "cublas",
-        .description = "NVIDIA's cuBLAS; also in tf32, fp16 and bf16",
+        .description = "NVIDIA's cuBLAS, and cuBLASLt in the narrow formats",
         .unavailable_reason = why_cublas_is_missing()},
        on_cuda(bind_cublas),
-       {.has_low_precisions = true}}};
+       {.precisions = every_precision(),
+        .require = require_cublas_alignment,
+        .scratch_bytes = [](const Problem&) { return cublas_workspace_bytes; }}}};
 }
 
 }  // namespace benchd::gemm

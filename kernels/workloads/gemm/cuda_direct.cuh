@@ -122,11 +122,12 @@ __global__ void __launch_bounds__(Tile::threads, 2)
 }
 
 template <typename Real, typename Tile>
-CudaKernel<Real> direct_kernel() {
+CudaKernel direct_kernel() {
   using Sums = GroupSums<Real, Tile::groups, Tile::rows, Tile::columns>;
   // A load costs about as much as eight multiply-adds.
   constexpr int loads = Tile::threads / Tile::along * (Tile::thread_rows + Tile::thread_columns);
-  return {multiply_directly<Real, Tile>,
+  return {reinterpret_cast<const void*>(multiply_directly<Real, Tile>),
+          bind_divided<Real>,
           "direct",
           Tile::rows,
           Tile::columns,

@@ -1,8 +1,9 @@
 #pragma once
 
-// What all tuned kernels share: which part of the product a block has, where its sums go, and the
-// kernel that adds up the parts of split tiles. No sum's order depends on timing, so C repeats to
-// the bit.
+// What all tuned kernels share: which part of the product a block has, and where its sums go. No
+// sum's order depends on timing, so C repeats to the bit.
+
+#include <cuda_runtime.h>
 
 #include "kernels/workloads/gemm/cuda_kernels.h"
 
@@ -22,14 +23,17 @@ struct Corner {
   int column;
 };
 
-// Tiles go down bands of a few, so those that run together share rows and columns in L2.
+// Tiles go down bands of a few, so those that run together share rows and columns in L2. Bands
+// go to and fro, so each begins with the columns that are still there.
 __device__ __forceinline__ Corner tile_corner(const Division& division, unsigned tile) {
   constexpr unsigned band_height = 8;
   const unsigned top = tile / (band_height * division.tiles_across) * band_height;
   const unsigned within = tile % (band_height * division.tiles_across);
   const unsigned height = min(band_height, division.tiles_down - top);
+  const unsigned along = within / height;
+  const unsigned column = top / band_height % 2 == 0 ? along : division.tiles_across - 1 - along;
   return {static_cast<int>(top + within % height) * division.tile_rows,
-          static_cast<int>(within / height) * division.tile_columns};
+          static_cast<int>(column) * division.tile_columns};
 }
 
 // A block's tile and its stretch of k.
@@ -39,11 +43,10 @@ struct Share {
   int depth;
 };
 
-template <typename Real>
-__device__ __forceinline__ Share take_share(const DividedProduct<Real>& product) {
-  const Division& division = product.division;
-  const int k = static_cast<int>(product.operands.shape.k);
-  unsigned tile = blockIdx.x;
+__device__ __forceinline__ Share share_of(const Division& division, const Shape& shape,
+                                          unsigned block) {
+  const int k = static_cast<int>(shape.k);
+  unsigned tile = block;
   int begin = 0;
   int depth = k;
   if (tile >= division.whole_tiles) {
@@ -51,12 +54,61 @@ __device__ __forceinline__ Share take_share(const DividedProduct<Real>& product)
     tile -= part * division.split_tiles;
     begin = static_cast<int>(part) * division.part_depth;
     depth = min(division.part_depth, k - begin);
-#if __CUDA_ARCH__ >= 900
-    // add_parts may be launched meanwhile. It waits for this kernel's end.
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
   }
   return {tile_corner(division, tile), begin, depth};
+}
+
+// The next kernel may be launched meanwhile, if it is launched early.
+__device__ __forceinline__ void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// A kernel that is launched early calls this before it touches the GPU's memory.
+__device__ __forceinline__ void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+template <typename... Arguments>
+void launch_early(void (*kernel)(Arguments...), cudaLaunchConfig_t config, bool is_early,
+                  const Arguments&... arguments) {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  config.attrs = &early;
+  config.numAttrs = is_early ? 1 : 0;
+  cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+template <typename Real>
+struct DividedProduct {
+  Operands<Real> operands;
+  Division division;
+  Real* partial_sums;
+};
+
+// For a kernel that takes a DividedProduct, with a block for each share.
+template <typename Real>
+std::function<void()> bind_divided(const CudaKernel& kernel, const CudaProduct& product,
+                                   unsigned /*resident_blocks*/) {
+  DividedProduct<Real> divided{product.matrices.as<Real>(product.problem.shape), product.division,
+                               static_cast<Real*>(product.partial_sums)};
+  return [=]() mutable {
+    void* argument = &divided;
+    cudaLaunchKernel(kernel.function, static_cast<unsigned>(divided.division.blocks()),
+                     kernel.threads, &argument, kernel.shared_bytes);
+  };
+}
+
+template <typename Real>
+__device__ __forceinline__ Share take_share(const DividedProduct<Real>& product) {
+  if (blockIdx.x >= product.division.whole_tiles) {
+    let_next_kernel_start();
+  }
+  return share_of(product.division, product.operands.shape, blockIdx.x);
 }
 
 // Where a tile's sums go, and how many of its rows and columns lie within C.
@@ -91,25 +143,31 @@ struct Destination {
   }
 };
 
-template <typename Real>
-__device__ __forceinline__ Destination<Real> tile_of_c(const Operands<Real>& operands,
-                                                       Corner corner) {
-  const Shape& shape = operands.shape;
-  return {operands.c + corner.row * shape.n + corner.column, shape.n,
-          static_cast<int>(shape.m) - corner.row, static_cast<int>(shape.n) - corner.column};
+template <typename Entry>
+__device__ __forceinline__ Destination<Entry> tile_of_c(Entry* c, const Shape& shape,
+                                                        Corner corner) {
+  return {c + corner.row * shape.n + corner.column, shape.n, static_cast<int>(shape.m) - corner.row,
+          static_cast<int>(shape.n) - corner.column};
+}
+
+// For a block that has a part of a split tile.
+template <typename Sum>
+__device__ __forceinline__ Destination<Sum> room_for_part(Sum* partial_sums,
+                                                          const Division& division,
+                                                          const Shape& shape, Corner corner,
+                                                          unsigned block) {
+  return {partial_sums + (block - division.whole_tiles) * division.part_entries,
+          static_cast<std::size_t>(division.tile_columns), static_cast<int>(shape.m) - corner.row,
+          static_cast<int>(shape.n) - corner.column};
 }
 
 template <typename Real>
 __device__ __forceinline__ Destination<Real> destination_of_block(
     const DividedProduct<Real>& product, Corner corner) {
-  const Division& division = product.division;
-  Destination<Real> destination = tile_of_c(product.operands, corner);
-  if (blockIdx.x >= division.whole_tiles) {
-    destination.origin =
-        product.partial_sums + (blockIdx.x - division.whole_tiles) * division.part_entries;
-    destination.stride = division.tile_columns;
-  }
-  return destination;
+  const Shape& shape = product.operands.shape;
+  return blockIdx.x < product.division.whole_tiles
+             ? tile_of_c(product.operands.c, shape, corner)
+             : room_for_part(product.partial_sums, product.division, shape, corner, blockIdx.x);
 }
 
 // A tile in shared memory, once for each group of threads that had a share of the block's k.
@@ -137,66 +195,5 @@ struct alignas(16) GroupSums {
     }
   }
 };
-
-constexpr unsigned adding_threads = 256;
-
-// The grid's y is the split tile. Threads along x have a chunk of it each, and those along y share
-// out its parts.
-template <typename Real>
-__global__ void __launch_bounds__(adding_threads) add_parts(const DividedProduct<Real> product) {
-  constexpr int chunk = widest_chunk<Real>;
-  using Values = Chunk<Real, chunk>;
-  __shared__ Values subtotals[adding_threads];
-  const Division& division = product.division;
-  const Destination<Real> c =
-      tile_of_c(product.operands, tile_corner(division, division.whole_tiles + blockIdx.y));
-  const int width = division.tile_columns;
-  const int entry = (blockIdx.x * blockDim.x + threadIdx.x) * chunk;
-  const int row = entry / width;
-  const int column = entry % width;
-  const bool exists = row < min(c.rows, division.tile_rows) && column < c.columns;
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-
-  Values total{};
-  const auto add = [&](const Values values) {
-#pragma unroll
-    for (int j = 0; j < chunk; ++j) {
-      total.values[j] += values.values[j];
-    }
-  };
-  if (exists) {
-#pragma unroll 4
-    for (unsigned part = threadIdx.y; part < division.parts; part += blockDim.y) {
-      add(*reinterpret_cast<const Values*>(
-          product.partial_sums +
-          (part * division.split_tiles + blockIdx.y) * division.part_entries + entry));
-    }
-  }
-  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
-  for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {
-    if (threadIdx.y >= half && threadIdx.y < 2 * half) {
-      subtotals[thread] = total;
-    }
-    __syncthreads();
-    if (threadIdx.y < half) {
-      add(subtotals[thread + half * blockDim.x]);
-    }
-  }
-  if (!exists || threadIdx.y > 0) {
-    return;
-  }
-  if (width % chunk == 0 && c.stride % chunk == 0) {
-    c.template store<true>(row, column, total);
-    return;
-  }
-#pragma unroll
-  for (int j = 0; j < chunk; ++j) {
-    if (entry + j < division.tile_rows * width) {
-      c.store((entry + j) / width, (entry + j) % width, total.values[j]);
-    }
-  }
-}
 
 }  // namespace benchd::gemm

@@ -1,5 +1,3 @@
-#include <type_traits>
-
 #include "kernels/workloads/gemm/cuda_direct.cuh"
 #include "kernels/workloads/gemm/cuda_kernels.h"
 #include "kernels/workloads/gemm/cuda_warps.cuh"
@@ -23,19 +21,9 @@ __global__ void multiply_naively(const Operands<Real> operands) {
   operands.c[entry] = sum;
 }
 
-// Whether the driver took the kernels from code for sm_90 or later.
-bool has_sm_90_instructions() {
-  static const bool has = [] {
-    cudaFuncAttributes attributes{};
-    cudaFuncGetAttributes(&attributes, add_parts<float>);
-    return attributes.ptxVersion >= 90;
-  }();
-  return has;
-}
-
 template <typename Tile, int ThreadRows, int ThreadColumns, int LanesAcross,
           LayoutOfA Layout = LayoutOfA::rows>
-CudaAlternatives<float> vector_tiles() {
+CudaAlternatives vector_tiles() {
   return {
       tiled_kernel<VectorWarp<float, Tile, ThreadRows, ThreadColumns, LanesAcross, Layout, true>>(),
       tiled_kernel<
@@ -43,14 +31,14 @@ CudaAlternatives<float> vector_tiles() {
 }
 
 template <typename Tile, int WarpRows, int WarpColumns>
-CudaAlternatives<double> matrix_tiles() {
+CudaAlternatives matrix_tiles() {
   return {tiled_kernel<MatrixWarp<Tile, WarpRows, WarpColumns, true>>(),
           tiled_kernel<MatrixWarp<Tile, WarpRows, WarpColumns, false>>()};
 }
 
 // Tiles are <rows, columns, depth, stages, groups, resident>. Each of these is the fastest on an
 // H200 for some kind of shape: from large to small, then with few rows, then with few columns.
-std::vector<CudaAlternatives<float>> fp32_tiles() {
+std::vector<CudaAlternatives> fp32_tiles() {
   constexpr LayoutOfA transposed = LayoutOfA::transposed;
   return {vector_tiles<BlockTile<128, 256, 8, 4, 1, 1>, 8, 16, 8, transposed>(),
           vector_tiles<BlockTile<64, 128, 16, 3, 1, 4>, 8, 8, 8, transposed>(),
@@ -65,7 +53,7 @@ std::vector<CudaAlternatives<float>> fp32_tiles() {
           vector_tiles<BlockTile<32, 8, 128, 3, 8, 2>, 2, 4, 2>()};
 }
 
-std::vector<CudaAlternatives<double>> fp64_tiles() {
+std::vector<CudaAlternatives> fp64_tiles() {
   using Plain =
       VectorWarp<double, BlockTile<64, 64, 8, 4, 1, 1>, 4, 4, 8, LayoutOfA::transposed, false>;
   if (!has_sm_90_instructions()) {
@@ -85,7 +73,7 @@ std::vector<CudaAlternatives<double>> fp64_tiles() {
 }
 
 template <typename Real>
-std::vector<CudaAlternatives<Real>> direct_tiles() {
+std::vector<CudaAlternatives> direct_tiles() {
   return {{direct_kernel<Real, DirectTile<4, 1, 1, 256>>()},  // one column, long k
           {direct_kernel<Real, DirectTile<4, 4, 1, 256>>()},  // a tiny C
           {direct_kernel<Real, DirectTile<4, 4, 1, 32>>()},   // few columns
@@ -97,62 +85,25 @@ std::vector<CudaAlternatives<Real>> direct_tiles() {
           {direct_kernel<Real, DirectTile<8, 4, 64, 1>>()}};  // short k
 }
 
-template <typename Real>
-void launch_adding(const DividedProduct<Real>& product) {
-  // More threads share out the parts while each keeps a few, and the GPU has room for them.
-  constexpr unsigned most_threads = 1 << 16;
-  const Division& division = product.division;
-  const unsigned chunks = division.part_entries / widest_chunk<Real>;
-  unsigned sharing = 1;
-  while (sharing < 64 && 4 * sharing < division.parts &&
-         sharing * chunks * division.split_tiles < most_threads) {
-    sharing *= 2;
-  }
-  cudaLaunchAttribute early{};
-  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  early.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config{};
-  config.blockDim = {adding_threads / sharing, sharing};
-  config.gridDim = {divide_up(chunks, config.blockDim.x), division.split_tiles};
-  config.attrs = &early;
-  config.numAttrs = has_sm_90_instructions() ? 1 : 0;
-  cudaLaunchKernelEx(&config, add_parts<Real>, product);
-}
-
 }  // namespace
 
 template <typename Real>
-void CudaKernels<Real>::launch_naive(const Operands<Real>& operands) {
+void launch_naive(const Operands<Real>& operands) {
   constexpr unsigned threads = 256;
   const auto blocks =
       static_cast<unsigned>(divide_up(operands.shape.m * operands.shape.n, threads));
   multiply_naively<<<blocks, threads>>>(operands);
 }
 
-template <typename Real>
-std::vector<CudaAlternatives<Real>> CudaKernels<Real>::tuned() {
-  std::vector<CudaAlternatives<Real>> kernels;
-  if constexpr (std::is_same_v<Real, float>) {
-    kernels = fp32_tiles();
-  } else {
-    kernels = fp64_tiles();
-  }
-  const std::vector<CudaAlternatives<Real>> direct = direct_tiles<Real>();
+template void launch_naive(const Operands<float>&);
+template void launch_naive(const Operands<double>&);
+
+std::vector<CudaAlternatives> wide_kernels(Precision precision) {
+  const bool is_fp64 = precision == Precision::fp64;
+  std::vector<CudaAlternatives> kernels = is_fp64 ? fp64_tiles() : fp32_tiles();
+  const auto direct = is_fp64 ? direct_tiles<double>() : direct_tiles<float>();
   kernels.insert(kernels.end(), direct.begin(), direct.end());
   return kernels;
 }
-
-template <typename Real>
-void CudaKernels<Real>::launch(const CudaKernel<Real>& kernel,
-                               const DividedProduct<Real>& product) {
-  const auto blocks = static_cast<unsigned>(product.division.blocks());
-  kernel.function<<<blocks, kernel.threads, kernel.shared_bytes>>>(product);
-  if (product.division.split_tiles > 0) {
-    launch_adding(product);
-  }
-}
-
-template struct CudaKernels<float>;
-template struct CudaKernels<double>;
 
 }  // namespace benchd::gemm

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "kernels/workloads/gemm/problem.h"
@@ -19,7 +20,7 @@ struct Division {
   unsigned parts;
   // The last part has what is left of k.
   int part_depth;
-  // The room for one part's sums: a tile, filled up to whole 16 bytes.
+  // The room for one part's sums: a tile, filled up to a multiple of four.
   unsigned part_entries;
 
   [[nodiscard]] std::size_t blocks() const {
@@ -30,18 +31,40 @@ struct Division {
   }
 };
 
-template <typename Real>
-struct DividedProduct {
-  Operands<Real> operands;
-  Division division;
-  Real* partial_sums;
+// Where the rows of A or B lie; for a B by columns, its columns.
+struct Lines {
+  const void* first;
+  std::size_t count;
+  std::size_t bytes;
+
+  // The kernels of the narrow formats take lines that are filled up with zeros to this length.
+  [[nodiscard]] std::size_t padded_bytes() const { return round_up(bytes, 16); }
+  [[nodiscard]] std::size_t copy_bytes() const {
+    return bytes % 16 > 0 ? count * padded_bytes() : 0;
+  }
 };
 
-template <typename Real>
+struct CudaProduct {
+  Problem problem;
+  Matrices matrices;
+  Division division;
+  void* partial_sums;
+
+  [[nodiscard]] Lines lines_of_a() const {
+    return {matrices.a, problem.shape.m, problem.a_bytes() / problem.shape.m};
+  }
+  [[nodiscard]] Lines lines_of_b() const {
+    const std::size_t count = problem.has_b_by_columns() ? problem.shape.n : problem.shape.k;
+    return {matrices.b, count, problem.b_bytes() / count};
+  }
+};
+
 struct CudaKernel {
-  void (*function)(DividedProduct<Real>);
+  const void* function;
+  // Makes the launch, on a GPU where so many of its blocks run at once.
+  std::function<void()> (*bind)(const CudaKernel&, const CudaProduct&, unsigned resident_blocks);
   const char* kind;
-  // A block's tile of C, and how much of k it takes at a time.
+  // A tile of C, and how much of k it takes at a time.
   int rows;
   int columns;
   int depth;
@@ -50,21 +73,30 @@ struct CudaKernel {
   // It reads so many entries of a row at once, so they must divide k and n.
   int a_chunk;
   int b_chunk;
-  // Roughly what a tile costs for each step along k, in multiply-adds.
+  // Roughly what a tile costs a multiprocessor for each step along k, in multiply-adds of fp32.
   int cost;
   bool uses_matrix_units;
+  // The blocks that share a tile.
+  int cluster = 1;
 };
 
 // Kernels for one tile, of which the first that can take a shape is the fastest.
-template <typename Real>
-using CudaAlternatives = std::vector<CudaKernel<Real>>;
+using CudaAlternatives = std::vector<CudaKernel>;
+
+// Each gives the kernels that the current GPU has the instructions for, which may be none.
+std::vector<CudaAlternatives> wide_kernels(Precision precision);
+std::vector<CudaAlternatives> mma_kernels(Precision precision);
+std::vector<CudaAlternatives> wgmma_kernels(Precision precision);
 
 template <typename Real>
-struct CudaKernels {
-  static void launch_naive(const Operands<Real>& operands);
-  // The kernels of `tuned` that the current GPU has the instructions for.
-  static std::vector<CudaAlternatives<Real>> tuned();
-  static void launch(const CudaKernel<Real>& kernel, const DividedProduct<Real>& product);
-};
+void launch_naive(const Operands<Real>& operands);
+
+// Whether the driver took the kernels from code for sm_90 or later.
+bool has_sm_90_instructions();
+
+// Copies A's lines and B's, padded, to where their pointer is not null.
+void launch_padding(const Lines& a, void* a_copy, const Lines& b, void* b_copy);
+// Adds up the parts of the split tiles.
+void launch_adding(const CudaProduct& product);
 
 }  // namespace benchd::gemm

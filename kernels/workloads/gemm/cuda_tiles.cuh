@@ -219,12 +219,13 @@ __global__ void __launch_bounds__(Warp::threads, Warp::resident)
 }
 
 template <typename Warp>
-CudaKernel<typename Warp::Real> tiled_kernel() {
+CudaKernel tiled_kernel() {
   constexpr int entry_bytes = sizeof(typename Warp::Real);
   constexpr std::size_t stages_bytes = Warp::stages * Warp::stage_size * entry_bytes;
   // Bringing in a byte costs about as much as four multiply-adds.
   constexpr int copies = 4 * entry_bytes * (Warp::rows + Warp::columns);
-  return {multiply_tiles<Warp>,
+  return {reinterpret_cast<const void*>(multiply_tiles<Warp>),
+          bind_divided<typename Warp::Real>,
           Warp::uses_matrix_units ? "matrix" : "vector",
           Warp::rows,
           Warp::columns,

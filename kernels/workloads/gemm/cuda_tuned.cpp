@@ -1,76 +1,75 @@
 #include "kernels/workloads/gemm/cuda_tuned.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <set>
+
+#include "common/error.h"
 
 namespace benchd::gemm {
 namespace {
 
-// The trial starts nothing new after this long.
-constexpr double trial_s = 0.2;
 // Beyond so many multiply-adds the model's choice is good, and a trial would take long.
 constexpr double needs_no_trial = 0x1p40;
 
-template <typename Real>
 struct Candidate {
-  CudaPath<Real> path;
+  CudaPath path;
   double estimate_s;
-  // Its best time in the trial, over batches of so many launches.
-  double measured_s = std::numeric_limits<double>::infinity();
-  int batch = 1;
 };
 
-template <typename Real>
-std::size_t tile_count(const CudaKernel<Real>& kernel, const Shape& shape) {
+std::size_t tile_count(const CudaKernel& kernel, const Shape& shape) {
   return divide_up(shape.m, kernel.rows) * divide_up(shape.n, kernel.columns);
+}
+
+std::size_t sum_bytes(const Problem& problem) { return problem.is_fp64() ? 8 : 4; }
+
+std::size_t resident_blocks(const CudaKernel& kernel, const cudaDeviceProp& gpu) {
+  int resident = 0;
+  cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel.function,
+                                                            kernel.threads, kernel.shared_bytes),
+              "describing a kernel");
+  return std::size_t{1} * resident * gpu.multiProcessorCount;
 }
 
 // The time of the multiprocessor with the most blocks, and of memory. It only ranks paths for the
 // trial, so an H100's rates serve for any GPU.
-template <typename Real>
-double estimate_s(const CudaPath<Real>& path, const Shape& shape, std::size_t multiprocessors) {
+double estimate_s(const CudaPath& path, const Problem& problem, const cudaDeviceProp& gpu) {
   constexpr double multiply_adds_per_s = 128 * 1.8e9;
   constexpr double bytes_per_s = 3e12;
   constexpr double launch_s = 2.5e-6;
   // Filling the pipeline and storing the tile take about as long as so many steps along k.
-  constexpr std::size_t overhead_steps = 32;
+  const std::size_t overhead_steps = problem.is_narrow() ? 3 * path.kernel.depth : 32;
+  const std::size_t at_once = gpu.multiProcessorCount / path.kernel.cluster;
   const Division& division = path.division;
-  const std::size_t whole_steps = round_up(shape.k, path.kernel.depth) + overhead_steps;
+  const std::size_t whole_steps = round_up(problem.shape.k, path.kernel.depth) + overhead_steps;
   const std::size_t part_steps = division.part_depth + overhead_steps;
   const std::size_t split_blocks = division.blocks() - division.whole_tiles;
-  const std::size_t steps =
-      divide_up<std::size_t>(division.whole_tiles, multiprocessors) * whole_steps +
-      divide_up(split_blocks, multiprocessors) * part_steps;
-  const std::size_t entries =
-      (shape.m + shape.n) * shape.k + shape.m * shape.n + division.partial_sums();
+  const std::size_t steps = divide_up<std::size_t>(division.whole_tiles, at_once) * whole_steps +
+                            divide_up(split_blocks, at_once) * part_steps;
+  const std::size_t bytes = problem.bytes() + division.partial_sums() * sum_bytes(problem);
   return static_cast<double>(steps) * path.kernel.cost / multiply_adds_per_s +
-         static_cast<double>(entries * sizeof(Real)) / bytes_per_s +
-         (split_blocks > 0 ? 2 : 1) * launch_s;
+         static_cast<double>(bytes) / bytes_per_s + (split_blocks > 0 ? 2 : 1) * launch_s;
 }
 
 // Whole tiles; or the tiles that would not fill a last wave, split so that they fill one or a few.
 // A wave is a block for each multiprocessor, or as many as fit it.
-template <typename Real>
-std::vector<CudaPath<Real>> paths_of(const CudaKernel<Real>& kernel, const Shape& shape,
-                                     std::size_t multiprocessors) {
-  int resident = 0;
-  cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                  &resident, reinterpret_cast<const void*>(kernel.function), kernel.threads,
-                  kernel.shared_bytes),
-              "describing a kernel");
-  const std::size_t tiles = tile_count(kernel, shape);
-  if (resident == 0 || tiles > std::numeric_limits<int>::max() / 2) {
+std::vector<CudaPath> paths_of(const CudaKernel& kernel, const Problem& problem,
+                               const cudaDeviceProp& gpu) {
+  const std::size_t resident = resident_blocks(kernel, gpu);
+  const std::size_t tiles = tile_count(kernel, problem.shape);
+  if (resident < std::size_t{1} * gpu.multiProcessorCount ||
+      gpu.multiProcessorCount < kernel.cluster || tiles > std::numeric_limits<int>::max() / 2) {
     return {};
   }
-  std::vector<CudaPath<Real>> paths{CudaPaths<Real>::divide(kernel, shape, 0, 1)};
+  std::vector<CudaPath> paths{divide(kernel, problem.shape, 0, 1)};
   std::set<std::pair<unsigned, unsigned>> splits{{0, 1}};
-  for (const std::size_t wave : {multiprocessors, multiprocessors * resident}) {
-    const std::size_t rest = tiles % wave;
+  for (const std::size_t blocks : {static_cast<std::size_t>(gpu.multiProcessorCount), resident}) {
+    const std::size_t wave = blocks / kernel.cluster;
+    // Power bounds a long product on the matrix units, and what idles lends its share to the rest.
+    const std::size_t rest = problem.is_narrow() && tiles > 8 * wave ? 0 : tiles % wave;
     for (std::size_t waves = 1; waves <= 3 && rest > 0; ++waves) {
-      const auto path = CudaPaths<Real>::divide(kernel, shape, rest, waves * wave / rest);
-      if (path.division.partial_sums() * sizeof(Real) <= partial_sums_bytes &&
+      const CudaPath path = divide(kernel, problem.shape, rest, waves * wave / rest);
+      if (path.division.partial_sums() * sum_bytes(problem) <= partial_sums_bytes &&
           splits.emplace(path.division.split_tiles, path.division.parts).second) {
         paths.push_back(path);
       }
@@ -80,103 +79,38 @@ std::vector<CudaPath<Real>> paths_of(const CudaKernel<Real>& kernel, const Shape
 }
 
 // The most promising first.
-template <typename Real>
-std::vector<Candidate<Real>> list_candidates(const cudaDeviceProp& gpu, const Shape& shape) {
-  std::vector<Candidate<Real>> candidates;
-  for (const CudaKernel<Real>& kernel : CudaPaths<Real>::kernels(gpu, shape)) {
-    for (const CudaPath<Real>& path : paths_of(kernel, shape, gpu.multiProcessorCount)) {
-      candidates.push_back({path, estimate_s(path, shape, gpu.multiProcessorCount)});
+std::vector<Candidate> list_candidates(const cudaDeviceProp& gpu, const Problem& problem) {
+  std::vector<Candidate> candidates;
+  for (const CudaKernel& kernel : usable_kernels(gpu, problem)) {
+    for (const CudaPath& path : paths_of(kernel, problem, gpu)) {
+      candidates.push_back({path, estimate_s(path, problem, gpu)});
     }
   }
-  std::ranges::stable_sort(candidates, {}, &Candidate<Real>::estimate_s);
-  const double hopeless_s = 3 * candidates.at(0).estimate_s;
+  if (candidates.empty()) {
+    fail(ErrorKind::unsupported, "this build of tuned has no kernel in that precision for {}",
+         gpu.name);
+  }
+  std::ranges::stable_sort(candidates, {}, &Candidate::estimate_s);
+  const double hopeless_s = 3 * candidates.front().estimate_s;
   std::erase_if(candidates, [&](const auto& one) { return one.estimate_s > hopeless_s; });
-  if (static_cast<double>(shape.m * shape.n) * static_cast<double>(shape.k) > needs_no_trial) {
+  const auto [m, n, k] = problem.shape;
+  if (static_cast<double>(m * n) * static_cast<double>(k) > needs_no_trial) {
     candidates.resize(1);
   }
   return candidates;
 }
 
-template <typename Real>
-harness::Launch launch_of(const CudaPath<Real>& path, const Operands<Real>& operands,
-                          const std::shared_ptr<cuda::Buffer<Real>>& partial_sums) {
-  return [=] {
-    CudaKernels<Real>::launch(path.kernel, {operands, path.division, partial_sums->data()});
-  };
-}
-
-// Every candidate is timed once while time lasts. Then the best few take turns, so that neither
-// noise nor a clock that was still rising decides.
-template <typename Real, typename Bind>
-CudaPath<Real> hold_trial(cuda::Device& device, std::vector<Candidate<Real>> candidates,
-                          const Bind& bind) {
-  constexpr double batch_s = 3e-4;
-  constexpr double largest_batch = 64;
-  constexpr std::size_t finalists = 6;
-  constexpr int final_rounds = 3;
-  const auto time = [&](Candidate<Real>& one) {
-    const harness::Launch launch = bind(one.path);
-    const double launch_s = device.time([&] {
-      for (int i = 0; i < one.batch; ++i) {
-        launch();
-      }
-    }) / one.batch;
-    one.measured_s = std::min(one.measured_s, launch_s);
-    one.batch = static_cast<int>(std::min(std::ceil(batch_s / one.measured_s), largest_batch));
-  };
-
-  double end_s = harness::steady_seconds() + trial_s;
-  for (Candidate<Real>& one : candidates) {
-    if (candidates.size() > 1 && harness::steady_seconds() < end_s) {
-      time(one);
-      // A first launch is slow by enough to matter for a short one.
-      if (one.measured_s < trial_s / 50) {
-        time(one);
-      }
-    }
+std::shared_ptr<void> allocate_scratch(cuda::Device& device, std::size_t bytes) {
+  if (bytes == 0) {
+    return nullptr;
   }
-  std::ranges::stable_sort(candidates, {}, &Candidate<Real>::measured_s);
-  candidates.resize(std::min(candidates.size(), finalists));
-  std::erase_if(candidates, [best_s = candidates.front().measured_s](const auto& one) {
-    return one.measured_s > 1.5 * best_s;
-  });
-  end_s = harness::steady_seconds() + trial_s;
-  for (int round = 0;
-       round < final_rounds && candidates.size() > 1 && harness::steady_seconds() < end_s;
-       ++round) {
-    std::ranges::for_each(candidates, time);
-  }
-  // A trial this short cannot tell close ones apart, nor see which draws less power. The model
-  // prefers less traffic, and prefers the same in every run.
-  const double close_s =
-      1.04 * std::ranges::min(candidates, {}, &Candidate<Real>::measured_s).measured_s;
-  std::erase_if(candidates, [&](const auto& one) { return one.measured_s > close_s; });
-  return std::ranges::min(candidates, {}, &Candidate<Real>::estimate_s).path;
-}
-
-template <typename Real>
-Routine tuned_on_cuda(cuda::Device& device, const Operands<Real>& operands) {
-  const auto phase = device.phases().enter(harness::Phase::compile);
-  const std::vector<Candidate<Real>> candidates =
-      list_candidates<Real>(device.properties(), operands.shape);
-  std::size_t room = 1;
-  for (const Candidate<Real>& one : candidates) {
-    room = std::max(room, one.path.division.partial_sums());
-  }
-  const auto partial_sums = std::make_shared<cuda::Buffer<Real>>(device.allocate<Real>(room));
-  const auto bind = [&](const CudaPath<Real>& path) {
-    return launch_of(path, operands, partial_sums);
-  };
-  const CudaPath<Real> path = hold_trial(device, candidates, bind);
-  return {.launch = bind(path),
-          .details = {{"path", path.name()}},
-          .uses_matrix_units = path.kernel.uses_matrix_units};
+  const auto memory = std::make_shared<cuda::Memory>(device.phases(), bytes);
+  return {memory, memory->get()};
 }
 
 }  // namespace
 
-template <typename Real>
-std::string CudaPath<Real>::name() const {
+std::string CudaPath::name() const {
   std::string text =
       fmt::format("{} {}x{}x{}", kernel.kind, kernel.rows, kernel.columns, kernel.depth);
   if (division.split_tiles > 0) {
@@ -186,29 +120,36 @@ std::string CudaPath<Real>::name() const {
   return text;
 }
 
-template <typename Real>
-std::vector<CudaKernel<Real>> CudaPaths<Real>::kernels(const cudaDeviceProp& gpu,
-                                                       const Shape& shape) {
-  std::vector<CudaKernel<Real>> usable;
-  for (const auto& alternatives : CudaKernels<Real>::tuned()) {
-    const auto kernel = std::ranges::find_if(alternatives, [&](const CudaKernel<Real>& one) {
+std::vector<CudaAlternatives> all_kernels(Precision precision) {
+  if (precision == Precision::fp32 || precision == Precision::fp64) {
+    return wide_kernels(precision);
+  }
+  std::vector<CudaAlternatives> kernels = wgmma_kernels(precision);
+  std::ranges::copy(mma_kernels(precision), std::back_inserter(kernels));
+  return kernels;
+}
+
+std::vector<CudaKernel> usable_kernels(const cudaDeviceProp& gpu, const Problem& problem) {
+  const Shape& shape = problem.shape;
+  std::vector<CudaKernel> usable;
+  for (const auto& alternatives : all_kernels(problem.precision)) {
+    const auto kernel = std::ranges::find_if(alternatives, [&](const CudaKernel& one) {
       return shape.k % one.a_chunk == 0 && shape.n % one.b_chunk == 0 &&
              one.shared_bytes <= gpu.sharedMemPerBlockOptin;
     });
     if (kernel != alternatives.end()) {
-      cuda::check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel->function),
-                                       cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                       static_cast<int>(kernel->shared_bytes)),
-                  "loading a kernel");
+      cuda::check(
+          cudaFuncSetAttribute(kernel->function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(kernel->shared_bytes)),
+          "loading a kernel");
       usable.push_back(*kernel);
     }
   }
   return usable;
 }
 
-template <typename Real>
-CudaPath<Real> CudaPaths<Real>::divide(const CudaKernel<Real>& kernel, const Shape& shape,
-                                       std::size_t split_tiles, std::size_t parts) {
+CudaPath divide(const CudaKernel& kernel, const Shape& shape, std::size_t split_tiles,
+                std::size_t parts) {
   const std::size_t tiles = tile_count(kernel, shape);
   const std::size_t part_depth = round_up(divide_up(shape.k, parts), kernel.depth);
   const std::size_t split = part_depth < shape.k ? std::min(split_tiles, tiles) : 0;
@@ -221,17 +162,61 @@ CudaPath<Real> CudaPaths<Real>::divide(const CudaKernel<Real>& kernel, const Sha
            .split_tiles = static_cast<unsigned>(split),
            .parts = split > 0 ? static_cast<unsigned>(divide_up(shape.k, part_depth)) : 1,
            .part_depth = static_cast<int>(part_depth),
-           .part_entries = round_up<unsigned>(kernel.rows * kernel.columns, 16 / sizeof(Real))}};
+           .part_entries = round_up<unsigned>(kernel.rows * kernel.columns, 4)}};
 }
 
-template struct CudaPath<float>;
-template struct CudaPath<double>;
-template struct CudaPaths<float>;
-template struct CudaPaths<double>;
+std::size_t padded_copies_bytes(const Problem& problem) {
+  const CudaProduct product{.problem = problem};
+  return problem.is_narrow() ? product.lines_of_a().copy_bytes() + product.lines_of_b().copy_bytes()
+                             : 0;
+}
+
+CudaWorkspace::CudaWorkspace(cuda::Device& device, const Problem& problem, const Matrices& matrices,
+                             const std::vector<CudaPath>& paths)
+    : gpu_(device.properties()), given_{.problem = problem, .matrices = matrices} {
+  std::size_t sums = 0;
+  for (const CudaPath& path : paths) {
+    sums = std::max(sums, path.division.partial_sums());
+  }
+  partial_sums_ = allocate_scratch(device, sums * sum_bytes(problem));
+  if (problem.is_narrow()) {
+    padded_a_ = allocate_scratch(device, given_.lines_of_a().copy_bytes());
+    padded_b_ = allocate_scratch(device, given_.lines_of_b().copy_bytes());
+  }
+}
+
+harness::Launch CudaWorkspace::bind(const CudaPath& path) const {
+  const auto& [a, b, c] = given_.matrices;
+  const CudaProduct product{
+      .problem = given_.problem,
+      .matrices = {padded_a_ ? padded_a_.get() : a, padded_b_ ? padded_b_.get() : b, c},
+      .division = path.division,
+      .partial_sums = partial_sums_.get()};
+  const auto resident = static_cast<unsigned>(resident_blocks(path.kernel, gpu_));
+  return [*this, product, multiply = path.kernel.bind(path.kernel, product, resident)] {
+    if (padded_a_ || padded_b_) {
+      launch_padding(given_.lines_of_a(), padded_a_.get(), given_.lines_of_b(), padded_b_.get());
+    }
+    multiply();
+    if (product.division.split_tiles > 0) {
+      launch_adding(product);
+    }
+  };
+}
 
 Routine bind_cuda_tuned(cuda::Device& device, const Problem& problem, const Matrices& matrices) {
-  return problem.is_fp64() ? tuned_on_cuda(device, matrices.as<double>(problem.shape))
-                           : tuned_on_cuda(device, matrices.as<float>(problem.shape));
+  std::vector<CudaPath> promising;
+  for (const Candidate& candidate : list_candidates(device.properties(), problem)) {
+    promising.push_back(candidate.path);
+  }
+  const CudaWorkspace workspace(device, problem, matrices, promising);
+  std::vector<Path> paths;
+  paths.reserve(promising.size());
+  for (const CudaPath& path : promising) {
+    paths.push_back(
+        {path.name(), [&] { return workspace.bind(path); }, path.kernel.uses_matrix_units});
+  }
+  return fastest_of(device, paths);
 }
 
 }  // namespace benchd::gemm

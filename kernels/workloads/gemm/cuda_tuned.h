@@ -5,34 +5,51 @@
 
 #include "kernels/backends/cuda/device.h"
 #include "kernels/workloads/gemm/cuda_kernels.h"
-#include "kernels/workloads/gemm/variant.h"
+#include "kernels/workloads/gemm/trial.h"
 
 // How `tuned` chooses a kernel, and a division of the work, for a shape and a GPU.
 namespace benchd::gemm {
 
-// The most that it allocates beside the matrices.
+// The most that it allocates beside the matrices and their padded copies.
 constexpr std::size_t partial_sums_bytes = std::size_t{64} << 20;
 
-template <typename Real>
 struct CudaPath {
-  CudaKernel<Real> kernel;
+  CudaKernel kernel;
   Division division;
 
-  // "vector 64x64x16, 12 tiles split 11 ways"
   [[nodiscard]] std::string name() const;
 };
 
-template <typename Real>
-struct CudaPaths {
-  // The kernels that can multiply this shape on this GPU, ready to launch.
-  static std::vector<CudaKernel<Real>> kernels(const cudaDeviceProp& gpu, const Shape& shape);
-  // Splits the last `split_tiles` tiles into `parts`, or fewer of either if there are not so many.
-  static CudaPath<Real> divide(const CudaKernel<Real>& kernel, const Shape& shape,
-                               std::size_t split_tiles, std::size_t parts);
+// Every kernel for this precision that the current GPU has the instructions for.
+std::vector<CudaAlternatives> all_kernels(Precision precision);
+// Those that can multiply this shape on this GPU, ready to launch.
+std::vector<CudaKernel> usable_kernels(const cudaDeviceProp& gpu, const Problem& problem);
+// Splits the last `split_tiles` tiles into `parts`, or fewer of either if there are not so many.
+CudaPath divide(const CudaKernel& kernel, const Shape& shape, std::size_t split_tiles,
+                std::size_t parts);
+
+// What the narrow formats need for copies of A and B whose rows are aligned.
+std::size_t padded_copies_bytes(const Problem& problem);
+
+// The matrices, and the scratch memory of any of the paths.
+class CudaWorkspace {
+ public:
+  CudaWorkspace(cuda::Device& device, const Problem& problem, const Matrices& matrices,
+                const std::vector<CudaPath>& paths);
+
+  [[nodiscard]] harness::Launch bind(const CudaPath& path) const;
+
+ private:
+  using Scratch = std::shared_ptr<void>;
+
+  const cudaDeviceProp& gpu_;
+  CudaProduct given_;
+  Scratch partial_sums_;
+  Scratch padded_a_;
+  Scratch padded_b_;
 };
 
-// Times the paths that a model finds promising, and takes the fastest. It runs them on the matrices
-// as they were allocated, full of NaNs, and so leaves nothing in C that could pass for a product.
+// The fastest of the paths that a model finds promising.
 Routine bind_cuda_tuned(cuda::Device& device, const Problem& problem, const Matrices& matrices);
 
 }  // namespace benchd::gemm

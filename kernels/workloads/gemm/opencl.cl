@@ -97,14 +97,14 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void multiply(OPERANDS) {
 #endif
 #ifdef GPU_TUNED
 
-// A work-group of 16 x 16 has a tile of C, and each work-item ROWS x COLUMNS sums of it, in squares
-// of 4 x 4. While one slice of A and B is multiplied from local memory, the next is read into
-// registers. Rows and columns beyond the matrix repeat its last ones and are never stored.
+// A work-group of DOWN x ACROSS has a tile of C, and each work-item ROWS x COLUMNS sums of it, in
+// squares of 4 x 4. While one slice of A and B is multiplied from local memory, the next is read
+// into registers. Rows and columns beyond the matrix repeat its last ones and are never stored. The
+// range's second dimension splits k, and each part has a C of its own.
 typedef JOIN(Real, 4) Real4;
-#define ITEMS 256
-#define HEIGHT (16 * ROWS)
-#define WIDTH (16 * COLUMNS)
-#define DEPTH 8
+#define ITEMS (DOWN * ACROSS)
+#define HEIGHT (DOWN * ROWS)
+#define WIDTH (ACROSS * COLUMNS)
 #define A_COPIES (HEIGHT * DEPTH / ITEMS)
 #define B_COPIES (WIDTH * DEPTH / ITEMS)
 // A is transposed on its way in; the padding spreads those stores over the banks.
@@ -134,10 +134,10 @@ INLINE void multiply_slice(local const Slice* slice, int y, int x, Real4 sums[RO
   for (int p = 0; p < DEPTH; ++p) {
 #pragma unroll
     for (int i = 0; i < ROWS / 4; ++i) {
-      const Real4 a = slice->a[p * (A_STRIDE / 4) + 16 * i + y];
+      const Real4 a = slice->a[p * (A_STRIDE / 4) + DOWN * i + y];
 #pragma unroll
       for (int j = 0; j < COLUMNS / 4; ++j) {
-        const Real4 b = slice->b[p * (WIDTH / 4) + 16 * j + x];
+        const Real4 b = slice->b[p * (WIDTH / 4) + ACROSS * j + x];
         sums[4 * i][j] = fma(a.xxxx, b, sums[4 * i][j]);
         sums[4 * i + 1][j] = fma(a.yyyy, b, sums[4 * i + 1][j]);
         sums[4 * i + 2][j] = fma(a.zzzz, b, sums[4 * i + 2][j]);
@@ -170,11 +170,18 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(OPERANDS
   const int across = (n + WIDTH - 1) / WIDTH;
   const int top = get_group_id(0) / across * HEIGHT, left = get_group_id(0) % across * WIDTH;
   // Any 32 neighbours lie 4 x 8, so that they read few different addresses.
-  const int y = item / 64 * 4 + item % 32 / 16 * 2 + item % 2;
-  const int x = item / 32 % 2 * 8 + item / 2 % 8;
+  const int lanes = min(ACROSS, 8), warps = ACROSS / lanes;
+  const int y = item / (32 * warps) * (32 / lanes) + item % 32 / (2 * lanes) * 2 + item % 2;
+  const int x = item / 32 % warps * lanes + item / 2 % lanes;
+  const int part = get_group_id(1), parts = get_num_groups(1);
+  const int share = k / parts, begin = part * share + min(part, k % parts);
+  const int depth = share + (part < k % parts);
+  a += begin;
+  b += (size_t)begin * n;
+  c += (size_t)part * m * n;
 
   // The short slice comes first, so that no later one needs a test.
-  const int short_depth = (k - 1) % DEPTH + 1;
+  const int short_depth = (depth - 1) % DEPTH + 1;
   Real a_next[A_COPIES], b_next[B_COPIES];
   global const Real* a_from[A_COPIES];
 #pragma unroll
@@ -199,7 +206,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(OPERANDS
   }
 
   int current = 0;
-  for (int p = short_depth; p < k; p += DEPTH) {
+  for (int p = short_depth; p < depth; p += DEPTH) {
 #pragma unroll
     for (int copy = 0; copy < A_COPIES; ++copy) {
       a_next[copy] = a_from[copy][p];
@@ -220,10 +227,30 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(OPERANDS
 #pragma unroll
   for (int s = 0; s < ROWS * COLUMNS / 4; ++s) {
     const int i = s % ROWS, j = s / ROWS;
-    const int row = top + i / 4 * 64 + 4 * y + i % 4, column = left + 64 * j + 4 * x;
+    const int row = top + i / 4 * 4 * DOWN + 4 * y + i % 4, column = left + 4 * ACROSS * j + 4 * x;
     if (row < m && column < n) {
       put_four(c + (size_t)row * n, column, n, sums[i][j]);
     }
+  }
+}
+
+// The range's second dimension shares out the parts of an entry. Their order never varies.
+kernel void add_parts(const int entries, const int parts, global const Real* restrict sums,
+                      global Real* restrict c) {
+  local Real subtotals[256];
+  const int entry = get_global_id(0), width = get_local_size(0), sharing = get_local_size(1);
+  const int item = get_local_id(1) * width + get_local_id(0);
+  Real total = 0;
+  for (int part = get_local_id(1); entry < entries && part < parts; part += sharing) {
+    total += sums[part * entries + entry];
+  }
+  subtotals[item] = total;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (entry < entries && get_local_id(1) == 0) {
+    for (int other = 1; other < sharing; ++other) {
+      total += subtotals[item + other * width];
+    }
+    c[entry] = total;
   }
 }
 

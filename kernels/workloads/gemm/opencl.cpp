@@ -1,21 +1,8 @@
-#include <algorithm>
-
-#include "kernels/backends/opencl/device.h"
 #include "kernels/harness/base/shared_library.h"
-#include "kernels/workloads/gemm/variant.h"
+#include "kernels/workloads/gemm/opencl_kernels.h"
 
 namespace benchd::gemm {
 namespace {
-
-constexpr std::string_view opencl_source =
-#include "embedded/kernels/workloads/gemm/opencl.cl.inc"
-    ;
-
-struct OpenclMatrices {
-  cl::Buffer a;
-  cl::Buffer b;
-  cl::Buffer c;
-};
 
 using OpenclBinder = Routine(opencl::Device&, const Problem&, const OpenclMatrices&);
 
@@ -70,85 +57,6 @@ std::function<Prepare> on_opencl(OpenclBinder* bind) {
   };
 }
 
-// Drivers and CLBlast finish compiling at the first launch, which must not pass for a sample. This
-// one is of the matrices as allocated, and leaves C full of NaNs as it was.
-void compile_by_launching(opencl::Device& device, const harness::Launch& launch) {
-  const auto phase = device.phases().enter(harness::Phase::compile);
-  launch();
-  device.finish();
-}
-
-struct KernelChoice {
-  opencl::Definitions definitions;
-  std::size_t groups;
-  std::size_t group_size;
-};
-
-Routine bind_kernel(opencl::Device& device, const Problem& problem, const OpenclMatrices& matrices,
-                    KernelChoice choice) {
-  choice.definitions["Real"] = problem.is_fp64() ? "double" : "float";
-  const cl::Program program = device.build(opencl_source, choice.definitions);
-  const auto with_shape = [&](const Shape& shape) {
-    return opencl::bind(program, "multiply", choice.groups * choice.group_size, choice.group_size,
-                        static_cast<cl_int>(shape.m), static_cast<cl_int>(shape.n),
-                        static_cast<cl_int>(shape.k), matrices.a, matrices.b, matrices.c);
-  };
-  // The same range with one term in each sum takes next to no time.
-  compile_by_launching(device,
-                       [&] { device.launch(with_shape({problem.shape.m, problem.shape.n, 1})); });
-  return {.launch = [&device, kernel = with_shape(problem.shape)] { device.launch(kernel); }};
-}
-
-Routine bind_opencl_naive(opencl::Device& device, const Problem& problem,
-                          const OpenclMatrices& matrices) {
-  const std::size_t group_size = std::min<std::size_t>(256, device.max_work_group_size());
-  return bind_kernel(device, problem, matrices,
-                     {.definitions = {{"NAIVE", "1"}},
-                      .groups = divide_up(problem.shape.m * problem.shape.n, group_size),
-                      .group_size = group_size});
-}
-
-KernelChoice kernel_for_cpu(const opencl::Device& device, const Problem& problem) {
-  const std::size_t float_lanes = std::clamp<std::size_t>(
-      device.handle().getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(), 4, 16);
-  const std::size_t lanes = problem.is_fp64() ? float_lanes / 2 : float_lanes;
-  // A band's rows of A stay in the second-level cache from one panel to the next.
-  constexpr std::size_t band = 240;
-  return {.definitions = {{"CPU_TUNED", "1"},
-                          {"LANES", std::to_string(lanes)},
-                          // AVX-512 has 32 registers for the sums, the narrower sets 16.
-                          {"ROWS", float_lanes == 16 ? "8" : "6"},
-                          {"BAND", std::to_string(band)},
-                          {"DEPTH", "256"}},
-          .groups = divide_up(problem.shape.m, band) * divide_up(problem.shape.n, 2 * lanes),
-          .group_size = 1};
-}
-
-KernelChoice kernel_for_gpu(const opencl::Device& device, const Problem& problem) {
-  const auto tiles = [&](std::size_t rows, std::size_t columns) {
-    return divide_up(problem.shape.m, 16 * rows) * divide_up(problem.shape.n, 16 * columns);
-  };
-  // In fp64 the large tile would need more than the 32 KiB of local memory that every GPU has.
-  const bool is_large = !problem.is_fp64() && tiles(8, 8) >= device.compute_units();
-  // NVIDIA's GPUs have the registers for twice as many sums.
-  constexpr cl_uint nvidia = 0x10de;
-  const bool is_tall = is_large && device.handle().getInfo<CL_DEVICE_VENDOR_ID>() == nvidia;
-  const std::size_t columns = is_large ? 8 : 4;
-  const std::size_t rows = is_tall ? 2 * columns : columns;
-  return {.definitions = {{"GPU_TUNED", "1"},
-                          {"ROWS", std::to_string(rows)},
-                          {"COLUMNS", std::to_string(columns)}},
-          .groups = tiles(rows, columns),
-          .group_size = 256};
-}
-
-Routine bind_opencl_tuned(opencl::Device& device, const Problem& problem,
-                          const OpenclMatrices& matrices) {
-  return bind_kernel(
-      device, problem, matrices,
-      device.is_cpu() ? kernel_for_cpu(device, problem) : kernel_for_gpu(device, problem));
-}
-
 harness::SharedLibrary::Candidates clblast_files() { return {"libclblast.so.1"}; }
 
 // CLBlast's C interface is declared here, so that building needs none of it.
@@ -189,23 +97,29 @@ Routine bind_clblast(opencl::Device& device, const Problem& problem,
                       problem.is_fp64()
                           ? clblast_launch<double>(device, "CLBlastD", problem.shape, matrices)
                           : clblast_launch<float>(device, "CLBlastS", problem.shape, matrices)};
-  compile_by_launching(device, routine.launch);
+  // It finishes compiling at its first launch, which leaves C full of NaNs as it was.
+  const auto phase = device.phases().enter(harness::Phase::compile);
+  routine.launch();
+  device.finish();
   return routine;
 }
 
 }  // namespace
 
 Variants opencl_variants() {
-  return {{{.name = "naive", .description = "A work-item for each entry of C"},
-           on_opencl(bind_opencl_naive)},
-          {{.name = "tuned",
-            .description = "Tiles in local memory on a GPU; packed vector panels on a CPU"},
-           on_opencl(bind_opencl_tuned)},
-          {{.name = "clblast",
-            .description = "CLBlast, with the tuning that it ships",
-            .unavailable_reason = harness::SharedLibrary::why_missing(clblast_files())},
-           on_opencl(bind_clblast),
-           {.copies_matrices = true}}};
+  return {
+      {{.name = "naive", .description = "A work-item for each entry of C"},
+       on_opencl(bind_opencl_naive)},
+      {{.name = "tuned",
+        .description = "On a GPU, tiles and a split of K chosen by trial; on a CPU, packed panels",
+        .revision = 2},
+       on_opencl(bind_opencl_tuned),
+       {.scratch_bytes = [](const Problem&) { return opencl_scratch_bytes; }}},
+      {{.name = "clblast",
+        .description = "CLBlast, with the tuning that it ships",
+        .unavailable_reason = harness::SharedLibrary::why_missing(clblast_files())},
+       on_opencl(bind_clblast),
+       {.scratch_bytes = [](const Problem& problem) { return problem.bytes(); }}}};
 }
 
 }  // namespace benchd::gemm

@@ -17,9 +17,11 @@ template <typename Visit>
 void with_entry_type(Precision precision, const Visit& visit) {
   switch (precision) {
     case Precision::fp8:
+      return visit(Fp8(0));
     case Precision::int8:
-    case Precision::int32:  // not offered
-      break;
+      return visit(std::int8_t{0});
+    case Precision::int32:
+      return visit(std::int32_t{0});
     case Precision::fp32:
     case Precision::tf32:
       return visit(0.0F);
@@ -34,8 +36,9 @@ void with_entry_type(Precision precision, const Visit& visit) {
 
 template <typename Entry>
 void fill_row(harness::Random& random, Entry* row, std::size_t length) {
+  constexpr double range = std::is_integral_v<Entry> ? 128 : 1;
   for (std::size_t i = 0; i < length; ++i) {
-    row[i] = static_cast<Entry>(random.symmetric());
+    row[i] = static_cast<Entry>(range * random.symmetric());
   }
 }
 
@@ -68,7 +71,7 @@ std::size_t segment_length(Precision precision) {
 }
 
 std::size_t segment_count(const Problem& problem) {
-  return divide_up(problem.shape.n, segment_length(problem.precision));
+  return divide_up(problem.shape.n, segment_length(problem.c_precision()));
 }
 
 // In lanes, which the compiler makes vectors of.
@@ -117,13 +120,34 @@ Reference::Reference(const Problem& problem, std::uint64_t seed)
 }
 
 float Reference::signed_sum(std::span<const float> row, std::size_t segment) const {
-  const std::size_t length = segment_length(problem_.precision);
+  const std::size_t length = segment_length(problem_.c_precision());
   const std::size_t begin = segment * length;
   return quick_dot_product(row.subspan(begin, std::min(length, row.size() - begin)),
                            &signs_[begin]);
 }
 
+void Reference::generate_b_by_columns(std::span<std::byte> b) {
+  const Shape& shape = problem_.shape;
+  with_entry_type(problem_.precision, [&]<typename Entry>(Entry) {
+    for (std::size_t j = 0; j < shape.n; ++j) {
+      Entry* column = reinterpret_cast<Entry*>(b.data()) + j * shape.k;
+      float* sums = &b_sums_[j / segment_length(problem_.c_precision()) * shape.k];
+      fill_row(random_, column, shape.k);
+      for (std::size_t p = 0; p < shape.k; ++p) {
+        const auto entry = static_cast<double>(column[p]);
+        b_x_[p] += static_cast<long double>(x_[j]) * entry;
+        b_row_squares_[p] += entry * entry;
+        sums[p] += signs_[j] * static_cast<float>(entry);
+      }
+    }
+  });
+}
+
 void Reference::generate_b(std::span<std::byte> b) {
+  if (problem_.has_b_by_columns()) {
+    generate_b_by_columns(b);
+    return;
+  }
   const Shape& shape = problem_.shape;
   std::vector<float> floats(shape.n);
   with_entry_type(problem_.precision, [&]<typename Entry>(Entry) {
@@ -168,7 +192,7 @@ void Reference::generate_a(std::span<std::byte> a) {
 double Reference::relative_error(std::span<const std::byte> c) const {
   const Shape& shape = problem_.shape;
   double squares = 0;
-  with_entry_type(problem_.precision, [&]<typename Entry>(Entry) {
+  with_entry_type(problem_.c_precision(), [&]<typename Entry>(Entry) {
     for (std::size_t i = 0; i < shape.m; ++i) {
       const Entry* row = reinterpret_cast<const Entry*>(c.data()) + i * shape.n;
       squares += square(row_times(row, x_) - a_b_x_[i]);
@@ -184,7 +208,7 @@ double Reference::segment_error(std::span<const std::byte> c) const {
   const double scale = typical_entry();
   std::vector<float> floats(shape.n);
   harness::WorstError error;
-  with_entry_type(problem_.precision, [&]<typename Entry>(Entry) {
+  with_entry_type(problem_.c_precision(), [&]<typename Entry>(Entry) {
     for (std::size_t i = 0; i < shape.m; ++i) {
       read_as_floats(reinterpret_cast<const Entry*>(c.data()) + i * shape.n, floats);
       for (std::size_t segment = 0; segment < segments_; ++segment) {

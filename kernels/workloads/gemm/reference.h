@@ -17,7 +17,7 @@ class Reference {
  public:
   Reference(const Problem& problem, std::uint64_t seed);
 
-  // Call them in this order. Entries are uniform in [-1, 1).
+  // Call them in this order. Entries are uniform in [-1, 1), or 128 times that in int8.
   void generate_b(std::span<std::byte> b);
   void generate_a(std::span<std::byte> a);
 
@@ -33,6 +33,7 @@ class Reference {
   static std::size_t memory_bytes(const Problem& problem);
 
  private:
+  void generate_b_by_columns(std::span<std::byte> b);
   [[nodiscard]] float signed_sum(std::span<const float> row, std::size_t segment) const;
 
   Problem problem_;

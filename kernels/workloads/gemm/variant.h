@@ -45,17 +45,20 @@ class Multiplier {
   [[nodiscard]] virtual const Routine& routine() const = 0;
 };
 
+inline std::vector<std::string> every_precision() {
+  return {"fp32", "fp64", "tf32", "fp16", "bf16", "fp8", "int8"};
+}
+
 // What planning must know of a variant.
 struct Traits {
-  // tf32, fp16 and bf16.
-  bool has_low_precisions = false;
+  std::vector<std::string> precisions{"fp32", "fp64"};
+  // Throws unsupported for any other problem that it cannot multiply on that device.
+  void (*require)(const Problem&, const v1::WorkerDevice&) = nullptr;
   bool is_single_threaded = false;
   // A library or a JIT does not obey --isa.
   bool picks_instruction_set = false;
-  // Whether it may make padded copies of the matrices.
-  bool copies_matrices = false;
-  // The most that it allocates on the device beside them.
-  std::size_t scratch_bytes = 0;
+  // The most that it allocates on the device beside the matrices.
+  std::size_t (*scratch_bytes)(const Problem&) = nullptr;
   std::size_t max_matrix_bytes = std::numeric_limits<std::size_t>::max();
 };
 

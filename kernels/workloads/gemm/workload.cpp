@@ -1,5 +1,7 @@
 #include "kernels/workloads/gemm/workload.h"
 
+#include <fmt/ranges.h>
+
 #include "common/error.h"
 #include "common/text/units.h"
 #include "kernels/harness/protocol/declarations.h"
@@ -42,18 +44,19 @@ std::size_t largest_matrix_bytes(const Problem& problem) {
   return std::max({problem.a_bytes(), problem.b_bytes(), problem.c_bytes()});
 }
 
-std::size_t all_matrices_bytes(const Problem& problem) {
-  return problem.a_bytes() + problem.b_bytes() + problem.c_bytes();
-}
-
 void require_able(const std::string& name, const Traits& traits, const harness::Parameters& params,
                   const v1::WorkerDevice& device) {
   const Problem problem = problem_of(params);
-  if (problem.precision != Precision::fp32 && !problem.is_fp64() && !traits.has_low_precisions) {
-    fail(ErrorKind::unsupported, "{} has fp32 and fp64 only; for {} use cublas", name,
-         params.text("precision"));
+  if (std::ranges::count(traits.precisions, params.text("precision")) == 0) {
+    fail(ErrorKind::unsupported, "{} has no {} through {}, only {}", name, params.text("precision"),
+         device.backend().name(), fmt::join(traits.precisions, ", "));
   }
-  if (traits.picks_instruction_set && params.text("isa") != device.spec().architecture()) {
+  if (traits.require != nullptr) {
+    traits.require(problem, device);
+  }
+  const bool ignores_isa =
+      traits.picks_instruction_set || (problem.is_narrow() && params.has("isa"));
+  if (ignores_isa && params.text("isa") != device.spec().architecture()) {
     fail(ErrorKind::unsupported, "{} picks its own instruction set and cannot be held to {}", name,
          params.text("isa"));
   }
@@ -73,9 +76,9 @@ harness::MemoryNeed memory_need(const Traits& traits, const harness::Parameters&
       device.kind() == v1::DEVICE_KIND_CPU ? 0 : largest_matrix_bytes(problem);
   const std::size_t packing =
       params.has("threads") ? params.count("threads") * packing_bytes_per_thread : 0;
-  const std::size_t copies = traits.copies_matrices ? 2 : 1;
+  const std::size_t scratch = traits.scratch_bytes != nullptr ? traits.scratch_bytes(problem) : 0;
   return {.host_bytes = Reference::memory_bytes(problem) + staging,
-          .device_bytes = copies * all_matrices_bytes(problem) + packing + traits.scratch_bytes,
+          .device_bytes = problem.bytes() + packing + scratch,
           .soak_bytes = problem.c_bytes()};
 }
 
@@ -83,7 +86,7 @@ void report_work(harness::CaseRun& run, const Problem& problem, const Routine& r
   const auto [m, n, k] = problem.shape;
   const double operations = 2 * static_cast<double>(m * n) * static_cast<double>(k);
   run.rate(headline, operations);
-  run.work(operations, static_cast<double>(all_matrices_bytes(problem)),
+  run.work(operations, static_cast<double>(problem.bytes()),
            routine.uses_matrix_units ? harness::ComputeUnit::matrix : harness::ComputeUnit::vector);
   for (const auto& [name, value] : routine.details) {
     run.detail(name, value);
@@ -114,7 +117,7 @@ v1::Workload GemmWorkload::describe() const {
       dimension_parameter("m", "Rows of A and C"),
       dimension_parameter("n", "Columns of B and C"),
       dimension_parameter("k", "Columns of A and rows of B"),
-      harness::precision_parameter({"fp32", "fp64", "tf32", "fp16", "bf16"}),
+      harness::precision_parameter(every_precision()),
       harness::seed_parameter(),
       harness::target_error_parameter(),
       harness::max_time_parameter("3"),
@@ -151,8 +154,11 @@ void GemmWorkload::run(harness::CaseRun& run) {
     return prepared;
   });
   const Routine& routine = multiplier->routine();
-  const harness::NumberFormat format{.name = run.params().text("precision").c_str(),
-                                     .bytes = element_bytes(problem.precision)};
+  harness::NumberFormat format{.name = run.params().text("precision").c_str(),
+                               .bytes = element_bytes(problem.c_precision())};
+  if (problem.c_precision() != problem.precision) {
+    format.name = problem.c_precision() == Precision::int32 ? "int32" : "bf16";
+  }
   run.measure(routine.launch,
               {.buffers = {{.name = "C", .region = multiplier->c(), .format = format}},
                .checked_by = routine.checked_by});

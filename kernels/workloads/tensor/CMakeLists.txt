@@ -11,8 +11,5 @@ if(BENCHD_HAS_CUDA)
   benchd_library(benchd_tensor_cuda
     SOURCES cuda.cpp cuda_mma.cu cuda_volta.cu
     LIBRARIES benchd_tensor benchd_tensor_wgmma benchd_cuda)
-  # Ada runs Ampere's code, which has no fp8.
-  if(CMAKE_CUDA_ARCHITECTURES MATCHES "8[06]" AND NOT CMAKE_CUDA_ARCHITECTURES MATCHES 89)
-    set_property(TARGET benchd_tensor_cuda APPEND PROPERTY CUDA_ARCHITECTURES 89-real)
-  endif()
+  benchd_compile_for_ada(benchd_tensor_cuda)
 endif()

@@ -40,7 +40,8 @@ __global__ void __launch_bounds__(block_size, 1)
     for (unsigned step = 0; step < slices * slices; ++step) {
       cuda::wgmma<format>(sums, a[step / slices], cuda::describe_slice(b, step % slices), step > 0);
     }
-    cuda::finish_wgmma(sums);
+    cuda::end_wgmma();
+    cuda::await_wgmma(sums);
     checksum += sum_of_words(sums);
   } while (--rounds > 0);
   add_to_clock(buffers.clock, 1);

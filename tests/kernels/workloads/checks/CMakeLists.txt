@@ -28,7 +28,7 @@ function(benchd_burn_faults name backend)
   target_sources(spoilt-benchd-worker-${backend} PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-foreach(name cpu opencl cuda hip sycl openblas mkl libxsmm llvm)
+foreach(name cpu opencl cuda hip sycl openblas mkl onednn libxsmm llvm)
   set(worker benchd-worker-${name})
   if(NOT TARGET ${worker})
     continue()

@@ -1,1 +1,1 @@
-benchd_kernel_test(gemm_test LIBRARIES benchd_gemm_cpu)
+benchd_kernel_test(gemm_test LIBRARIES benchd_gemm_cpu benchd_gemm_opencl)

@@ -89,20 +89,27 @@ INSTANTIATE_TEST_SUITE_P(, GemmConformance, test::every_place(), testing::PrintT
 
 using GemmOnCuda = GemmConformance;
 
-TEST_P(GemmOnCuda, CublasHasLowPrecisionsOnTheMatrixUnits) {
-  std::vector<CaseRequest> requests;
-  for (const char* precision : {"fp16", "bf16", "tf32"}) {
-    requests.push_back(product({512, 256, 1024}, precision));
-    for (const Shape& shape : awkward_shapes) {
-      requests.push_back(product(shape, precision));
+TEST_P(GemmOnCuda, TunedAndCublasHaveTheNarrowFormatsOnTheMatrixUnits) {
+  std::vector<CaseRequest> for_both;
+  std::vector<CaseRequest> for_tuned;
+  const auto offered = test::find_targets(GetParam()).front().device().backend().precisions();
+  for (const std::string precision : {"tf32", "fp16", "bf16", "fp8", "int8"}) {
+    if (std::ranges::count(offered, precision) > 0) {
+      for_both.push_back(product({516, 272, 1040}, precision));
+      for (const Shape& shape : awkward_shapes) {
+        (precision.ends_with('8') ? for_tuned : for_both).push_back(product(shape, precision));
+      }
     }
   }
-  const std::vector<CaseOutcome> outcomes = run_variant("cublas", requests);
-  if (outcomes.empty()) {
-    GTEST_SKIP() << "skipped: cuBLAS is not installed";
-  }
+  std::ranges::copy(for_both, std::back_inserter(for_tuned));
+  std::vector<CaseOutcome> outcomes = run_variant("tuned", for_tuned);
+  EXPECT_EQ(outcomes.size(), for_tuned.size());
+  std::ranges::copy(run_variant("cublas", for_both), std::back_inserter(outcomes));
   for (const CaseOutcome& outcome : outcomes) {
     EXPECT_EQ(outcome.result.work().unit(), v1::COMPUTE_UNIT_MATRIX);
+  }
+  if (outcomes.size() == for_tuned.size()) {
+    GTEST_SKIP() << "skipped: cublas, which is not installed";
   }
 }
 

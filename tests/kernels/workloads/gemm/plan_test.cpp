@@ -65,8 +65,8 @@ TEST(GemmPlan, SaysWhatAVariantCannotDo) {
     }
     return "";
   };
-  EXPECT_THAT(refusal({}, {{"precision", "bf16"}}), HasSubstr("for bf16 use cublas"));
-  EXPECT_EQ(refusal({.has_low_precisions = true}, {{"precision", "bf16"}}), "");
+  EXPECT_THAT(refusal({}, {{"precision", "bf16"}}), HasSubstr("only fp32, fp64"));
+  EXPECT_EQ(refusal({.precisions = {"bf16"}}, {{"precision", "bf16"}}), "");
   EXPECT_THAT(refusal({.picks_instruction_set = true}, {{"isa", "avx2"}}), HasSubstr("avx2"));
   EXPECT_THAT(refusal({.max_matrix_bytes = 1024}, {}), HasSubstr("at most"));
 }

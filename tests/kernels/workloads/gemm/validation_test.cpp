@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/harness/base/short_floats.h"
 #include "kernels/workloads/gemm/reference.h"
 
 namespace benchd::gemm {
@@ -126,6 +127,39 @@ TEST(GemmReference, FailsOneEntryThatIsOffByATypicalOneInALargeBf16Product) {
       EXPECT_GT(error(), segment_tolerance);
       trial.c[entry] = right;
     }
+  }
+}
+
+TEST(GemmReference, FailsAnInt8ProductWithOneEntryOffByOneOrWithBReadByRows) {
+  const Shape shape{31, 45, 45};
+  Trial<std::int8_t> trial(shape, Precision::int8);
+  const auto multiply = [&](std::size_t p_stride, std::size_t j_stride) {
+    std::vector<std::int32_t> c(shape.m * shape.n);
+    for (std::size_t entry = 0; entry < c.size(); ++entry) {
+      for (std::size_t p = 0; p < shape.k; ++p) {
+        c[entry] += trial.a[entry / shape.n * shape.k + p] *
+                    trial.b[p * p_stride + entry % shape.n * j_stride];
+      }
+    }
+    return c;
+  };
+  const auto passes = [&](const std::vector<std::int32_t>& c) {
+    const auto bytes = std::as_bytes(std::span(c));
+    return trial.reference.relative_error(bytes) <= tolerance(trial.problem) &&
+           trial.reference.segment_error(bytes) <= segment_tolerance;
+  };
+  std::vector<std::int32_t> c = multiply(1, shape.k);
+  EXPECT_TRUE(passes(c));
+  c[700] += 1;
+  EXPECT_FALSE(passes(c));
+  EXPECT_FALSE(passes(multiply(shape.n, 1)));
+}
+
+TEST(GemmReference, StoresFp8AsE4m3) {
+  for (const auto& [value, bits] : {std::pair(0.5, 0x30), std::pair(-0.9375, 0xb7),
+                                    std::pair(0x1p-6, 0x08), std::pair(0x7p-9, 0x07)}) {
+    EXPECT_EQ(std::bit_cast<std::uint8_t>(Fp8(value)), bits);
+    EXPECT_EQ(static_cast<double>(Fp8(value * 1.01)), value);
   }
 }
 

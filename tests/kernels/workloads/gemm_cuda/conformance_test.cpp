@@ -14,68 +14,71 @@ namespace benchd::gemm {
 namespace {
 
 // A and B on the GPU, and what their product must be.
-template <typename Real>
 class ForcedProduct {
  public:
-  ForcedProduct(cuda::Device& device, const Shape& shape)
+  ForcedProduct(cuda::Device& device, const Problem& problem)
       : device_(device),
-        problem_{shape, std::is_same_v<Real, double> ? Precision::fp64 : Precision::fp32},
+        problem_(problem),
         reference_(problem_, 1),
-        a_(device.allocate<Real>(shape.m * shape.k)),
-        b_(device.allocate<Real>(shape.k * shape.n)) {
-    std::vector<Real> values(b_.size());
-    reference_.generate_b(std::as_writable_bytes(std::span(values)));
+        a_(device.allocate<std::byte>(problem.a_bytes())),
+        b_(device.allocate<std::byte>(problem.b_bytes())) {
+    std::vector<std::byte> values(b_.size());
+    reference_.generate_b(values);
     b_.upload(values);
     values.resize(a_.size());
-    reference_.generate_a(std::as_writable_bytes(std::span(values)));
+    reference_.generate_a(values);
     a_.upload(values);
   }
 
-  void expect_right_and_repeatable(const CudaPath<Real>& path) const {
+  void expect_right_and_repeatable(const CudaPath& path) const {
     const auto [m, n, k] = problem_.shape;
     SCOPED_TRACE(fmt::format("{} x {} x {} by {}", m, n, k, path.name()));
-    const std::vector<Real> c = multiply(path);
-    EXPECT_LE(reference_.relative_error(std::as_bytes(std::span(c))), tolerance(problem_));
-    EXPECT_LE(reference_.segment_error(std::as_bytes(std::span(c))), segment_tolerance);
+    const std::vector<std::byte> c = multiply(path);
+    EXPECT_LE(reference_.relative_error(c), tolerance(problem_));
+    EXPECT_LE(reference_.segment_error(c), segment_tolerance);
     EXPECT_TRUE(multiply(path) == c);
   }
 
  private:
-  // Into new memory, which is full of NaNs and has no room to spare.
-  [[nodiscard]] std::vector<Real> multiply(const CudaPath<Real>& path) const {
-    const Shape& shape = problem_.shape;
-    const auto c = device_.allocate<Real>(shape.m * shape.n);
-    const auto sums =
-        device_.allocate<Real>(std::max<std::size_t>(1, path.division.partial_sums()));
-    CudaKernels<Real>::launch(
-        path.kernel, {{shape, a_.data(), b_.data(), c.data()}, path.division, sums.data()});
+  // Into new memory, which has every bit set and no room to spare.
+  [[nodiscard]] std::vector<std::byte> multiply(const CudaPath& path) const {
+    const auto c = device_.allocate<std::byte>(problem_.c_bytes());
+    const CudaWorkspace workspace(device_, problem_, {a_.data(), b_.data(), c.data()}, {path});
+    device_.time(workspace.bind(path));
     return c.download(c.size());
   }
 
   cuda::Device& device_;
   Problem problem_;
   Reference reference_;
-  cuda::Buffer<Real> a_;
-  cuda::Buffer<Real> b_;
+  cuda::Buffer<std::byte> a_;
+  cuda::Buffer<std::byte> b_;
 };
 
-template <typename Real>
-void expect_every_path_right() {
+void expect_every_path_right(Precision precision) {
   cuda::Device device(0);
-  std::set<void (*)(DividedProduct<Real>)> forced;
+  if (all_kernels(precision).empty()) {
+    GTEST_SKIP() << "skipped: this GPU, or its code, lacks the instructions";
+  }
+  std::set<const void*> forced;
   // Several tiles of any size, aligned and not; a deep product; ones shorter than any slice.
-  for (const Shape& shape : std::initializer_list<Shape>{
-           {261, 268, 300}, {259, 263, 277}, {5, 3, 10001}, {3, 1100, 4}, {1100, 7, 1}}) {
-    const ForcedProduct<Real> product(device, shape);
-    for (const auto& kernel : CudaPaths<Real>::kernels(device.properties(), shape)) {
+  std::vector<Shape> shapes{
+      {261, 272, 304}, {259, 263, 277}, {5, 3, 10001}, {3, 1100, 4}, {1100, 7, 1}};
+  if (Problem{.precision = precision}.is_narrow()) {
+    // So many tiles that the blocks which stay take several.
+    shapes.push_back({70001, 16, 144});
+  }
+  for (const Shape& shape : shapes) {
+    const ForcedProduct product(device, {shape, precision});
+    for (const CudaKernel& kernel : usable_kernels(device.properties(), {shape, precision})) {
       forced.insert(kernel.function);
-      product.expect_right_and_repeatable(CudaPaths<Real>::divide(kernel, shape, 0, 1));
-      product.expect_right_and_repeatable(CudaPaths<Real>::divide(kernel, shape, 3, 2));
-      product.expect_right_and_repeatable(CudaPaths<Real>::divide(kernel, shape, 100, 301));
+      product.expect_right_and_repeatable(divide(kernel, shape, 0, 1));
+      product.expect_right_and_repeatable(divide(kernel, shape, 3, 2));
+      product.expect_right_and_repeatable(divide(kernel, shape, 100, 301));
     }
   }
-  for (const auto& alternatives : CudaKernels<Real>::tuned()) {
-    for (const CudaKernel<Real>& kernel : alternatives) {
+  for (const CudaAlternatives& alternatives : all_kernels(precision)) {
+    for (const CudaKernel& kernel : alternatives) {
       EXPECT_TRUE(forced.contains(kernel.function) ||
                   kernel.shared_bytes > device.properties().sharedMemPerBlockOptin)
           << kernel.kind << " " << kernel.rows << "x" << kernel.columns << " never ran";
@@ -86,11 +89,31 @@ void expect_every_path_right() {
 using GemmPathConformance = test::Conformance;
 
 TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInFp32) {
-  expect_every_path_right<float>();
+  expect_every_path_right(Precision::fp32);
 }
 
 TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInFp64) {
-  expect_every_path_right<double>();
+  expect_every_path_right(Precision::fp64);
+}
+
+TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInTf32) {
+  expect_every_path_right(Precision::tf32);
+}
+
+TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInFp16) {
+  expect_every_path_right(Precision::fp16);
+}
+
+TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInBf16) {
+  expect_every_path_right(Precision::bf16);
+}
+
+TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInFp8) {
+  expect_every_path_right(Precision::fp8);
+}
+
+TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInInt8) {
+  expect_every_path_right(Precision::int8);
 }
 
 // Or a launch that wrote nothing would pass on what the trial had left.

@@ -1,0 +1,167 @@
+// The passes over memory that may come before and after a tuned kernel.
+
+#include "kernels/workloads/gemm/cuda_formats.cuh"
+
+namespace benchd::gemm {
+namespace {
+
+constexpr unsigned padding_threads = 256;
+
+struct Padding {
+  const unsigned char* from;
+  uint4* to;
+  std::size_t line_bytes;
+  std::size_t line_pieces;
+  std::size_t pieces;
+};
+
+// The grid's y is the matrix. A thread shifts 16 bytes into place from five aligned words.
+__global__ void __launch_bounds__(padding_threads) pad_lines(const Padding a, const Padding b) {
+  const Padding& matrix = blockIdx.y == 0 ? a : b;
+  await_previous_kernel();
+  let_next_kernel_start();
+  for (std::size_t piece = blockIdx.x * padding_threads + threadIdx.x; piece < matrix.pieces;
+       piece += gridDim.x * padding_threads) {
+    const std::size_t line = piece / matrix.line_pieces;
+    const std::size_t offset = 16 * (piece - line * matrix.line_pieces);
+    const unsigned char* from = matrix.from + line * matrix.line_bytes + offset;
+    unsigned words[4] = {};
+    if (offset + 20 <= matrix.line_bytes) {
+      const unsigned excess = reinterpret_cast<std::uintptr_t>(from) % 4;
+      const auto* aligned = reinterpret_cast<const unsigned*>(from - excess);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        words[i] = __funnelshift_r(aligned[i], aligned[i + 1], 8 * excess);
+      }
+    } else {
+#pragma unroll
+      for (unsigned i = 0; i < 16; ++i) {
+        words[i / 4] |= offset + i < matrix.line_bytes ? unsigned{from[i]} << i % 4 * 8 : 0;
+      }
+    }
+    matrix.to[piece] = {words[0], words[1], words[2], words[3]};
+  }
+}
+
+Padding padding_of(const Lines& lines, void* copy) {
+  return {static_cast<const unsigned char*>(lines.first), static_cast<uint4*>(copy), lines.bytes,
+          lines.padded_bytes() / 16, copy != nullptr ? lines.copy_bytes() / 16 : 0};
+}
+
+constexpr unsigned adding_threads = 256;
+
+// The grid's y is the split tile. Threads along x have a chunk of it each, and those along y share
+// out its parts.
+template <typename Sum, typename Entry>
+__global__ void __launch_bounds__(adding_threads) add_parts(const CudaProduct product) {
+  constexpr int chunk = widest_chunk<Sum>;
+  using Values = Chunk<Sum, chunk>;
+  __shared__ Values subtotals[adding_threads];
+  const Division& division = product.division;
+  const Destination<Entry> c =
+      tile_of_c(static_cast<Entry*>(product.matrices.c), product.problem.shape,
+                tile_corner(division, division.whole_tiles + blockIdx.y));
+  const int width = division.tile_columns;
+  const int entry = (blockIdx.x * blockDim.x + threadIdx.x) * chunk;
+  const int row = entry / width;
+  const int column = entry % width;
+  const bool exists = row < min(c.rows, division.tile_rows) && column < c.columns;
+  await_previous_kernel();
+  let_next_kernel_start();
+
+  Values total{};
+  const auto add = [&](const Values values) {
+#pragma unroll
+    for (int j = 0; j < chunk; ++j) {
+      total.values[j] += values.values[j];
+    }
+  };
+  if (exists) {
+#pragma unroll 4
+    for (unsigned part = threadIdx.y; part < division.parts; part += blockDim.y) {
+      add(*reinterpret_cast<const Values*>(
+          static_cast<const Sum*>(product.partial_sums) +
+          (part * division.split_tiles + blockIdx.y) * division.part_entries + entry));
+    }
+  }
+  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
+  for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {
+    if (threadIdx.y >= half && threadIdx.y < 2 * half) {
+      subtotals[thread] = total;
+    }
+    __syncthreads();
+    if (threadIdx.y < half) {
+      add(subtotals[thread + half * blockDim.x]);
+    }
+  }
+  if (!exists || threadIdx.y > 0) {
+    return;
+  }
+  Chunk<Entry, chunk> entries;
+#pragma unroll
+  for (int j = 0; j < chunk; ++j) {
+    entries.values[j] = static_cast<Entry>(total.values[j]);
+  }
+  if (width % chunk == 0 && c.stride % chunk == 0) {
+    c.template store<true>(row, column, entries);
+    return;
+  }
+#pragma unroll
+  for (int j = 0; j < chunk; ++j) {
+    if (entry + j < division.tile_rows * width) {
+      c.store((entry + j) / width, (entry + j) % width, entries.values[j]);
+    }
+  }
+}
+
+template <typename Sum, typename Entry>
+void launch_adding_in(const CudaProduct& product) {
+  // More threads share out the parts while each keeps a few, and the GPU has room for them.
+  constexpr unsigned most_threads = 1 << 16;
+  const Division& division = product.division;
+  const unsigned chunks = division.part_entries / widest_chunk<Sum>;
+  unsigned sharing = 1;
+  while (sharing < 64 && 4 * sharing < division.parts &&
+         sharing * chunks * division.split_tiles < most_threads) {
+    sharing *= 2;
+  }
+  const dim3 block{adding_threads / sharing, sharing};
+  launch_early(add_parts<Sum, Entry>, {{divide_up(chunks, block.x), division.split_tiles}, block},
+               has_sm_90_instructions(), product);
+}
+
+}  // namespace
+
+bool has_sm_90_instructions() {
+  static const bool has = [] {
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, pad_lines);
+    return attributes.ptxVersion >= 90;
+  }();
+  return has;
+}
+
+void launch_padding(const Lines& a, void* a_copy, const Lines& b, void* b_copy) {
+  constexpr std::size_t most_blocks = 1 << 14;
+  const Padding first = padding_of(a, a_copy);
+  const Padding second = padding_of(b, b_copy);
+  const std::size_t blocks = divide_up(std::max(first.pieces, second.pieces), 2 * padding_threads);
+  launch_early(pad_lines,
+               {{static_cast<unsigned>(std::min(blocks, most_blocks)), 2}, padding_threads},
+               has_sm_90_instructions(), first, second);
+}
+
+void launch_adding(const CudaProduct& product) {
+  if (product.problem.is_fp64()) {
+    launch_adding_in<double, double>(product);
+  } else if (!product.problem.is_narrow()) {
+    launch_adding_in<float, float>(product);
+  } else {
+    with_narrow_format(product.problem.precision, [&](auto narrow) {
+      using Narrow = decltype(narrow);
+      launch_adding_in<typename Narrow::Sum, typename Narrow::Entry>(product);
+    });
+  }
+}
+
+}  // namespace benchd::gemm
