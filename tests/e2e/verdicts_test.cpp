@@ -171,6 +171,11 @@ TEST_F(VerdictLab, RunningAJobAgainKeepsItsStandingUnlessItIsAltered) {
   EXPECT_FALSE(is_unofficial("1,2", "Fake=1"));
   EXPECT_TRUE(is_unofficial("1,3", "Fake=1"));
   EXPECT_TRUE(is_unofficial("1,2", "Fake=0.5"));
+
+  // The old job is still the newest of size 1, and must not bring its minimum back to size 2.
+  const std::string raised = entry("size = 2, duration = '1m', ") + "minimum = { Fake = 2 }\n";
+  ASSERT_TRUE(exited(node.daemon.benchctl(on_cpu(file_of("night", raised), 1)), 0));
+  EXPECT_TRUE(is_unofficial("1,2", "Fake=1"));
 }
 
 TEST_F(VerdictLab, EachDaemonTakesTheWordOfItsOwnAdminsOnly) {

@@ -128,23 +128,34 @@ std::optional<bool> repeats_official_run(const v1::Job& job, const storage::Stor
       (*query.filter.mutable_params())[name] = swept.values(0);
     }
   }
-  const auto is_repeated = [&](const storage::Run& run) {
-    const v1::Result result = storage.results.at(run.seq);
-    return repeats(job.spec(), result) || repeats_job_of(job.spec(), result, storage.jobs);
-  };
+  const v1::JobSpec& spec = job.spec();
   OfficialRuns official(storage.baselines);
   std::optional<bool> found;
+  bool repeats_job = false;
+  // When its entry last ran officially, and with what minimum.
+  std::pair<std::int64_t, double> latest;
   for (const storage::History& history : storage.series.histories(query)) {
     // Only the newest, so that a minimum which has since been raised cannot be brought back.
     const auto newest_first = std::views::reverse(history.runs);
     const auto run = std::ranges::find_if(
         newest_first, [&](const storage::Run& one) { return official.contain(one); });
-    if (run != newest_first.end() && is_repeated(*run)) {
-      return true;
+    if (run != newest_first.end()) {
+      const v1::Result result = storage.results.at(run->seq);
+      if (repeats(spec, result)) {
+        return true;
+      }
+      repeats_job = repeats_job || repeats_job_of(spec, result, storage.jobs);
+      if (result.suite_entry() == spec.suite_entry()) {
+        latest = std::max(latest, {run->started_at_us, result.minimum()});
+      }
     }
-    if (is_repeated(history.runs.back())) {
+    if (const v1::Result last = storage.results.at(history.runs.back().seq);
+        repeats(spec, last) || repeats_job_of(spec, last, storage.jobs)) {
       found = false;
     }
+  }
+  if (repeats_job && latest.second == minimum_for(spec, job.device().model()).value_or(0)) {
+    return true;
   }
   return found;
 }
