@@ -172,6 +172,7 @@ interface Case {
 interface SeriesSummary extends Case {
   series_key: string;
   device: DeviceRef;
+  variant_revision: number;
   last_run_at?: string;
 }
 

@@ -79,6 +79,31 @@ test("an axis names input files, and a point of repeated runs leads to the media
   assert.deepEqual([y, results.find(({ id }) => id === resultId).repetition], [5, 2]);
 });
 
+test("a phone's axis names every file", async (t) => {
+  const { daemon, visit } = await open(t, { viewport: { width: 390, height: 800 } });
+  const names = ["Emilia_923.mtx.gz", "Serena_large.mtx", "webbase-1M.mtx"];
+  const inputs = names.flatMap((name) => ["--input", daemon.write(name, name)]);
+  const { jobs } = await daemon.benchctl("submit", "fake", ...inputs);
+  await visit.go(`/job/${jobs[0].id}`);
+  assert.deepEqual(
+    await drawn(visit.card("Scaling"), (canvas) =>
+      Chart.getChart(canvas).scales.x.ticks.map(({ label }) => [label].flat().join("")),
+    ),
+    names,
+  );
+});
+
+test("sizes that round alike are told apart, and keep a line each", async (t) => {
+  const { daemon, visit } = await open(t);
+  const words = ["--bytes", "1000000,1000100,2MiB", "--size", "1,2,3,4"];
+  const { jobs } = await daemon.benchctl("submit", "memtest", ...words);
+  await visit.go(`/job/${jobs[0].id}`);
+  assert.deepEqual(
+    (await visit.datasets("Scaling")).map(({ label }) => label),
+    ["bytes=977 KiB (1000000)", "bytes=977 KiB (1000100)", "bytes=2 MiB"],
+  );
+});
+
 test("a soak on the CPU is drawn within its first seconds", async (t) => {
   const { daemon, visit, page } = await open(t);
   const { jobs } = await daemon.benchctl(

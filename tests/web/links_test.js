@@ -60,6 +60,40 @@ test("a new result changes neither an open comparison nor its link", async (t) =
   assert.equal(await page.getByLabel("Workload", { exact: true }).inputValue(), "gemm");
 });
 
+test("a link to what has no figure never shows something else in its place", async (t) => {
+  const { daemon, visit, page, home } = await open(t);
+  const [wrong] = runsOf(home, "gemm", [0], { params: { size: "7" } });
+  await daemon.import([wrong, ...runsOf(home, "gemm", [1e12], { tags: { commit: "aaa" } })]);
+  await visit.go(`/result/${wrong.id}`);
+  await page.getByRole("link", { name: "Compare variants" }).click();
+  await visit.card("Side by side").waitFor();
+  assert.equal(await page.locator("figure").count(), 0);
+  assert.ok(page.url().includes(wrong.problem_key));
+  await page.getByRole("link", { name: "Show another problem" }).click();
+  await visit.sees("1.00 TFLOP/s");
+
+  await visit.go("/history?by=commit&case=gone");
+  assert.equal(await page.locator("figure").count(), 0);
+  await visit.card("Cases").getByRole("link").click();
+  await visit.sees("1.00 TFLOP/s");
+});
+
+test("a menu tells apart the revisions of one code", async (t) => {
+  const { daemon, visit, page, home } = await open(t);
+  await daemon.import(
+    [1, 2].flatMap((revision) =>
+      runsOf(home, "gemm", [1e12], {
+        variant_revision: revision,
+        series_key: `${revision}`.repeat(16),
+      }),
+    ),
+  );
+  await visit.go("/compare");
+  await visit.card("Ranking").getByRole("link", { name: /gpu:0/ }).click();
+  await visit.card("History").waitFor();
+  assert.match(String(await options(page, "Series")), /revision 1, last run.*revision 2, last run/);
+});
+
 test("the command repeats a job with its input, its suite and its priority", async (t) => {
   const { daemon, visit, page } = await open(t);
   const input = daemon.write("sub/A.mtx", "the right matrix");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { Daemon } from "./support/daemon.js";
-import { HOSTILE, runsOf } from "./support/lab.js";
+import { HOSTILE, labResults, runsOf } from "./support/lab.js";
 import { build, open } from "./support/session.js";
 
 const STEADY = [100, 101, 99, 100, 101, 99, 100].map((rate) => rate * 1e10);
@@ -53,6 +53,38 @@ test("the fleet is well only until a run is slow, and shows an accepted level at
   await health(page).getByText("All well").waitFor();
 });
 
+test("while its CPU is measured, new results wait and an accepted level does not", async (t) => {
+  const { daemon, visit, page, home } = await open(t);
+  await daemon.import(labResults(home));
+  await daemon.benchctl("submit", "fake", "--device", "cpu", "--act", "hang", "--detach");
+  await visit.go("/fleet");
+  await visit.card("home").getByText("busy").waitFor();
+  await health(page).getByText("1 finding").waitFor();
+  await daemon.import(runsOf(home, "other", [1e12], { suite: "" }));
+  visit.apiRequests.length = 0;
+  await Promise.all([page.waitForResponse(/v1\/jobs/), visit.refresh()]);
+  assert.ok(!visit.apiRequests.some((request) => request.url().includes("/check")));
+  await daemon.benchctl("baseline", "accept", "--device", "gpu:1");
+  await visit.refresh();
+  await health(page).getByText("No findings").waitFor();
+});
+
+test("a faulty device is not hidden by its model, nor passed off as slower", async (t) => {
+  const { daemon, visit, page, home } = await open(t);
+  const wrong = runsOf(home, "gemm", [0, 0, 0], { params: { size: "512" } });
+  await daemon.import([...labResults(home), ...wrong]);
+  await visit.go("/compare?workload=spmv");
+  const ranking = () => visit.card("Ranking").innerText();
+  assert.match(await ranking(), /faulty\s+1\.27 TFLOP\/s\s+127% of the first.*come last/s);
+  assert.doesNotMatch(await ranking(), /fastest/);
+  await visit.go("/compare?workload=spmv&rows=models");
+  assert.match(await ranking(), /best of 2 devices.*1 other in need of attention/);
+  await visit.go("/fleet");
+  await visit.card("home").getByRole("link", { name: /gpu:0/ }).click();
+  await page.getByRole("link", { name: "Its variants" }).click();
+  assert.match(await visit.card("Side by side").innerText(), /faulty.*a wrong result/);
+});
+
 test("compare has a GPU's verdict, though only some of its results tell its address", async (t) => {
   const { daemon, visit, home } = await open(t);
   await runSuite(daemon, "--device", "gpu:0", "--repeat", "3");
@@ -91,7 +123,7 @@ test("the devices of a lost node are neither ok nor idle", async (t) => {
   t.after(() => far.remove());
   await far.start();
   await daemon.benchctl("nodes", "add", (await far.benchctl("invite")).invite);
-  for (const view of ["/fleet", "/compare", "/jobs", "/acceptance"]) {
+  for (const view of ["/fleet", "/compare", "/variants", "/history", "/jobs", "/acceptance"]) {
     await visit.go(view);
     assert.match(await page.locator(".empty code").innerText(), / --node all$/, view);
   }

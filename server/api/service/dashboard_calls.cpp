@@ -34,8 +34,12 @@ v1::GetContentsResponse Service::get_contents(const v1::GetContentsRequest& requ
 }
 
 v1::GetRevisionResponse Service::get_revision() const {
+  // The version's first word is the length of the log, so the second hash ignores results.
+  const std::string version = verdicts_version();
+  const std::hash<std::string> hash;
   v1::GetRevisionResponse response;
-  response.set_revision(fmt::format("{:x}", std::hash<std::string>()(verdicts_version())));
+  response.set_revision(
+      fmt::format("{:x}-{:x}", hash(version), hash(version.substr(version.find(' ')))));
   return response;
 }
 

@@ -69,15 +69,21 @@ export function ticksAt(values) {
  * An axis of things in a row, at 0, 1, 2 and so on.
  * @param {string} title
  * @param {string[]} labels
+ * @param {boolean} [areNames] none can be guessed from the next, so they wrap rather than give way
  */
-export function rowAxis(title, labels) {
+export function rowAxis(title, labels, areNames = false) {
   const step = Math.ceil(labels.length / 40);
   const margin = Math.max(0.3, 0.01 * labels.length);
-  /** @param {number} index */
-  const callback = (index) =>
-    labels[index].length > 24
-      ? `${labels[index].slice(0, 12)}…${labels[index].slice(-11)}`
-      : labels[index];
+  /**
+   * @this {import("chart.js").Scale}
+   * @param {number} index
+   */
+  function callback(index) {
+    const label = labels[index];
+    const text = label.length > 24 ? `${label.slice(0, 12)}…${label.slice(-11)}` : label;
+    const letters = Math.max(Math.floor(this.chart.width / labels.length / fontSize()), 6);
+    return areNames && text.length > letters ? text.match(RegExp(`.{1,${letters}}`, "gsu")) : text;
+  }
   return axis(title, {
     min: -margin,
     max: labels.length - 1 + margin,

@@ -90,7 +90,10 @@ function sweptAxis(name, values, textOf) {
       place: Number,
     };
   }
-  return { x: rowAxis(name, sorted.map(textOf)), place: (value) => sorted.indexOf(value) };
+  return {
+    x: rowAxis(name, sorted.map(textOf), !isNumeric),
+    place: (value) => sorted.indexOf(value),
+  };
 }
 
 /**

@@ -137,7 +137,7 @@ export class Page {
     await this.#update();
   }
 
-  /** Costly queries are repeated only after a change, and wait for a benchmark of this CPU. */
+  /** Costly queries are repeated only after a change, and new results wait for this CPU's job. */
   async refresh() {
     updateAges();
     this.replies.expire("live");
@@ -147,7 +147,7 @@ export class Page {
         return;
       }
       showNotice("");
-      const hasNews = !isMeasuringOwnCpu(nodes) && (await this.#hasChanged());
+      const hasNews = await this.#hasChanged(isMeasuringOwnCpu(nodes));
       await (hasNews || Date.now() - this.#loadedAt > LONGEST_KEPT_MS
         ? this.reload()
         : this.#update());
@@ -183,10 +183,14 @@ export class Page {
     return (await this.replies.live("revision")).revision;
   }
 
-  async #hasChanged() {
+  /** @param {boolean} resultsWait whether only baselines and devices count */
+  async #hasChanged(resultsWait) {
     const [before, now] = await Promise.all([this.#revision, this.#findRevision()]);
+    if (resultsWait ? now.split("-")[1] === before?.split("-")[1] : now === before) {
+      return false;
+    }
     this.#revision = Promise.resolve(now);
-    return now !== before;
+    return true;
   }
 
   /** @param {boolean} hasAnswered */

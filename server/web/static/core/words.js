@@ -1,9 +1,12 @@
 // Parameters and flags in words. The daemon tells their types and their meanings.
 
 import { bytes, regimeChoice, seconds, shortId, varyingNames, word } from "./format.js";
+import { groupBy } from "./lists.js";
 
 /** @typedef {{workload: string, params: Words, input_names?: Words}} Setup */
 /** @typedef {{backend: string, platform?: string, variant: string}} Code */
+
+const HASH = /^[0-9a-f]{64}$/;
 
 /** @type {Workload[]} */
 let workloads = [];
@@ -43,7 +46,7 @@ export function flagWords(flag) {
  */
 export function settingText({ workload, params, input_names: files = {} }, name) {
   const value = Object.hasOwn(params, name) ? params[name] : "";
-  if (/^[0-9a-f]{64}$/.test(value)) {
+  if (HASH.test(value)) {
     return files[value] ?? shortId(value);
   }
   const declared = workloadNamed(workload)?.parameters.find((known) => known.name === name);
@@ -62,22 +65,34 @@ export function settings(setup, names = Object.keys(setup.params).sort()) {
 }
 
 /**
- * What tells each of them from the others. Files of one name also get the start of their hash.
+ * What tells each of them from the others. Values that read alike, such as files of one name or
+ * close sizes, also get the start of their hash, or all their digits.
  * @param {Setup[]} all
  * @returns {(setup: Setup, names?: string[]) => string}
  */
 export function distinguisher(all) {
   const varying = varyingNames(all.map(({ params }) => params));
-  const files = Object.entries(Object.assign({}, ...all.map((setup) => setup.input_names)));
-  const names = Object.fromEntries(
-    files.map(([hash, name]) => [
-      hash,
-      files.some(([other, same]) => same === name && other !== hash)
-        ? `${name} (${shortId(hash)})`
-        : name,
-    ]),
+  const files = Object.assign({}, ...all.map((setup) => setup.input_names));
+  /** @type {(setup: Setup, names: string[]) => {text: string, value: string}[]} */
+  const readings = (setup, names) =>
+    names.flatMap((name) =>
+      settings({ ...setup, input_names: files }, [name]).map((text) => ({
+        text,
+        value: setup.params[name],
+      })),
+    );
+  const everyReading = all.flatMap((setup) => readings(setup, varying));
+  const ambiguous = new Set(
+    [...groupBy(everyReading, ({ text }) => text).values()]
+      .filter((alike) => alike.some(({ value }) => value !== alike[0].value))
+      .map(([{ text }]) => text),
   );
-  return (setup, chosen = varying) => settings({ ...setup, input_names: names }, chosen).join(" ");
+  return (setup, names = varying) =>
+    readings(setup, names)
+      .map(({ text, value }) =>
+        ambiguous.has(text) ? `${text} (${HASH.test(value) ? shortId(value) : value})` : text,
+      )
+      .join(" ");
 }
 
 /**

@@ -15,7 +15,7 @@ import {
   scopeOf,
   workloadChooser,
 } from "./problem_choice.js";
-import { deviceBars, rankingsCsv } from "./ranking.js";
+import { deviceBars, isOutOfOrder, rankingsCsv } from "./ranking.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 /** @typedef {import("../ui/controls.js").Option} Option */
@@ -81,6 +81,7 @@ function rankingCard(chosen, siblings, contents, query, lostNodes) {
       `${problem.direction.includes("LOWER") ? "Shorter" : "Longer"} is better. Each device's best `,
       h("a", { href: linkTo("variants", "", variants) }, "variant"),
       " is shown; the whiskers are the 95% interval of its median. ",
+      isOutOfOrder(contenders) && "Faulty and missing devices come last. ",
       contenders.length < deviceCount &&
         `These are the first ${contenders.length} of ${count(deviceCount, "device")}.`,
     ),

@@ -37,11 +37,11 @@ function seriesOf(checked, ...replies) {
   return all.map((series, index) => ({
     key: series.series_key,
     regime: regimeChoice(series.problem),
-    // A new revision of the code begins a series of the same name.
+    // A new revision of the code, or of the harness, begins a series of the same name.
     name:
       names.indexOf(names[index]) === names.lastIndexOf(names[index]) || !series.last_run_at
         ? names[index]
-        : `${names[index]}, last run ${new Date(series.last_run_at).toLocaleString()}`,
+        : `${names[index]}, revision ${series.variant_revision}, last run ${new Date(series.last_run_at).toLocaleString()}`,
     last_run_at: series.last_run_at,
     verdict: series.verdict,
   }));

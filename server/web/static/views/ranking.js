@@ -83,6 +83,11 @@ function remarks(contender, leading, verdict) {
   );
 }
 
+/** @param {Contender[]} contenders the daemon puts faulty and missing devices last */
+export function isOutOfOrder(contenders) {
+  return contenders.some(({ ratio }, place) => place > 0 && ratio > contenders[place - 1].ratio);
+}
+
 /**
  * @param {string} title
  * @param {Ranking} ranking
@@ -93,6 +98,7 @@ function bars(title, { problem, contenders }, rows) {
     Math.max(...contenders.map(({ value, ci95_high: high }) => Math.max(value, high ?? 0))),
     MOST_HEADROOM * Math.max(...contenders.map(({ value }) => value)),
   );
+  const leader = isOutOfOrder(contenders) ? "first" : "fastest";
   const items = rows.map(({ contender, ...row }, place) =>
     h(
       "li",
@@ -103,7 +109,7 @@ function bars(title, { problem, contenders }, rows) {
         "a.figure",
         { href: linkTo("result", contender.result_id) },
         h("strong", {}, quantity(contender.value, problem.unit)),
-        h("small", {}, place === 0 ? "fastest" : `${percent(contender.ratio)} of the fastest`),
+        h("small", {}, place === 0 ? leader : `${percent(contender.ratio)} of the ${leader}`),
       ),
     ),
   );
@@ -129,6 +135,7 @@ export function deviceBars(ranking, byModel, lostNodes) {
     const standing = byModel
       ? alike.length > 0 && `best of ${alike.length + 1} devices`
       : levelness(contender);
+    const unwell = alike.filter((other) => other.needs_attention).length;
     return {
       contender,
       name: deviceLink(contender, {
@@ -138,7 +145,13 @@ export function deviceBars(ranking, byModel, lostNodes) {
       remarks: remarks(
         contender,
         [codeName(contender), standing],
-        contenderVerdict(contender, lostNodes),
+        [
+          contenderVerdict(contender, lostNodes),
+          unwell > 0 && [
+            " ",
+            h("span.badge.bad", {}, `${count(unwell, "other")} in need of attention`),
+          ],
+        ],
       ),
     };
   });

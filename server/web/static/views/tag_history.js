@@ -1,6 +1,7 @@
 // How the rate went from one value of a tag to the next, such as from commit to commit.
 
 import { tagHistoryChart } from "../charts/history.js";
+import { onAllNodes } from "../core/command.js";
 import { toCsv } from "../core/csv.js";
 import { count, ifKnown, quantity, signedPercent, word } from "../core/format.js";
 import { linkTo, linkWith } from "../core/route.js";
@@ -25,6 +26,7 @@ import { table } from "../ui/table.js";
 // Entries of the environment that do as well as a tag.
 const CIRCUMSTANCES = ["benchd_version", "driver_version", "kernel"];
 const MOST_POINTS = 2000;
+const TAGGED_RUN = "benchctl submit nbody --repeat 5 --tag commit=$(git rev-parse --short HEAD)";
 
 /**
  * @param {TagHistory[]} histories
@@ -101,7 +103,7 @@ function historyCard({ name, history }, tag) {
 
 /**
  * @param {Named[]} all
- * @param {Named} chosen
+ * @param {Named} [chosen]
  */
 function casesCard(all, chosen) {
   /** @param {Named} one */
@@ -155,13 +157,43 @@ function historiesCsv(all) {
  * @param {string | undefined} wanted
  */
 function chosenCase(all, wanted) {
+  if (wanted) {
+    return all.find(({ key }) => key === wanted);
+  }
   return (
-    all.find(({ key }) => key === wanted) ??
     all.find(({ history }) =>
       ["slower", "faulty"].includes(word(history.points.at(-1)?.verdict ?? "")),
-    ) ??
-    all.at(0)
+    ) ?? all.at(0)
   );
+}
+
+/**
+ * @param {Page} page
+ * @param {Replies["history"] | undefined} found
+ * @param {string} by
+ * @param {Page["route"]} route
+ * @param {string} first the command for a first run
+ */
+function body(page, found, by, route, first) {
+  const all = named(found?.histories ?? []);
+  if (!found || all.length === 0) {
+    return card(
+      "History",
+      undefined,
+      emptyState("No such result has a tag to go by", "Tag each run:", first),
+    );
+  }
+  const chosen = chosenCase(all, route.query.case);
+  if (chosen) {
+    page.pin(route, { by, case: chosen.key });
+  }
+  return [
+    chosen
+      ? historyCard(chosen, by)
+      : card("History", undefined, emptyState("That case is not among these", "Choose one below.")),
+    all.some((one) => one !== chosen) && casesCard(all, chosen),
+    found.notes.map((text) => note(text)),
+  ];
 }
 
 /** @param {Page} page */
@@ -200,27 +232,12 @@ export function tagHistoryView(page) {
         historiesCsv(named((await reply(MOST_POINTS))?.histories ?? [])),
       ),
     );
-  /** @type {(found: Replies["history"] | undefined, by: string, route: Page["route"]) => Child} */
-  function body(found, by, route) {
-    const all = named(found?.histories ?? []);
-    const chosen = chosenCase(all, route.query.case);
-    if (!found || !chosen) {
-      const command = "benchctl submit nbody --repeat 5 --tag commit=$(git rev-parse --short HEAD)";
-      return card(
-        "History",
-        undefined,
-        emptyState("No such result has a tag to go by", "Tag each run:", command),
-      );
-    }
-    page.pin(route, { by, case: chosen.key });
-    return [
-      historyCard(chosen, by),
-      all.length > 1 && casesCard(all, chosen),
-      found.notes.map((text) => note(text)),
-    ];
-  }
+  const command = async () => onAllNodes(TAGGED_RUN, (await page.replies.live("nodes")).nodes);
   return [
     page.region(() => [contents(), tag(), page.route.query], header, { quiet: true }),
-    page.region(() => [reply(), tag(), page.route], body),
+    page.region(
+      () => [reply(), tag(), page.route, command()],
+      (...inputs) => body(page, ...inputs),
+    ),
   ];
 }

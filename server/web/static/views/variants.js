@@ -1,8 +1,9 @@
 // Which variant is fastest on one device: on one problem, and over a workload's problems.
 
+import { onAllNodes } from "../core/command.js";
 import { count, naturally, varyingNames } from "../core/format.js";
 import { groupBy, uniqueBy } from "../core/lists.js";
-import { linkTo } from "../core/route.js";
+import { linkTo, linkWith } from "../core/route.js";
 import { codeName, settings, workloadNamed } from "../core/words.js";
 import { REGIMES, byText, chooser, csvButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
@@ -16,7 +17,7 @@ import {
   scopeOf,
   workloadChooser,
 } from "./problem_choice.js";
-import { rankingsCsv, variantBars } from "./ranking.js";
+import { contenderVerdict, rankingsCsv, variantBars } from "./ranking.js";
 
 /** @typedef {import("../core/page.js").Page} Page */
 
@@ -52,6 +53,7 @@ function rivalNamer(rankings) {
  */
 function barsCard(ranking, rankings, tried) {
   const { problem, contenders } = ranking;
+  const [best] = contenders;
   const nameOf = rivalNamer([ranking]);
   const unsound = uniqueBy(tried, (series) => codeName(series)).filter(
     (series) => !contenders.some((contender) => codeName(contender) === codeName(series)),
@@ -59,6 +61,8 @@ function barsCard(ranking, rankings, tried) {
   return card(
     "Side by side",
     problemChooser(rankings, problem),
+    (best.needs_attention || best.unconfirmed_drop) &&
+      h("p", {}, "This device: ", contenderVerdict(best, ""), " ", best.verdict_reason),
     h("p", {}, chips(settings(problem))),
     variantBars(ranking, nameOf, workloadNamed(problem.workload)?.baseline_variant),
     unsound.length > 0 &&
@@ -122,6 +126,23 @@ function studyCard(reply) {
   );
 }
 
+/**
+ * @param {Replies["compare"] | undefined} reply
+ * @param {string} command
+ */
+function nothingToShow(reply, command) {
+  return card(
+    "Side by side",
+    undefined,
+    reply?.rankings.length
+      ? emptyState(
+          "This device has no valid run of that problem",
+          h("a", { href: linkWith({ problem: "" }) }, "Show another problem"),
+        )
+      : emptyState("No valid result matches", "Run every variant of a workload:", command),
+  );
+}
+
 /** @param {Page} page */
 function studyOf(page) {
   const { replies } = page;
@@ -142,9 +163,9 @@ function studyOf(page) {
   async function chosen() {
     const { route } = page;
     const { rankings = [] } = (await study()) ?? {};
-    const ranking =
-      rankings.find(({ problem }) => problem.problem_key === route.query.problem) ??
-      (rankings.length > 0 ? mostContested(rankings) : undefined);
+    const { problem: key } = route.query;
+    const fitting = rankings.filter(({ problem }) => !key || problem.problem_key === key);
+    const ranking = fitting.length > 0 ? mostContested(fitting) : undefined;
     if (ranking) {
       page.pin(route, { ...(await subject()), problem: ranking.problem.problem_key });
     }
@@ -199,24 +220,18 @@ export function variantsView(page) {
     );
   }
   const workloads = () => page.replies.stored("contents", { ...scopeOf(page), status: "ok" });
+  const command = async () =>
+    onAllNodes("benchctl submit gemm --variant all", (await page.replies.live("nodes")).nodes);
   return [
     page.region(() => [workloads(), rivalDevices(), chosen(), page.route.query], header, {
       quiet: true,
     }),
     page.region(
-      () => [chosen(), study(), tried()],
-      (ranking, reply, listed) =>
+      () => [chosen(), study(), tried(), command()],
+      (ranking, reply, listed, first) =>
         ranking && reply
           ? [barsCard(ranking, reply.rankings, listed?.series ?? []), studyCard(reply)]
-          : card(
-              "Side by side",
-              undefined,
-              emptyState(
-                "No valid result matches",
-                "Run every variant of a workload:",
-                "benchctl submit gemm --variant all",
-              ),
-            ),
+          : nothingToShow(reply, first),
     ),
   ];
 }
