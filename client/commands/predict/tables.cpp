@@ -13,8 +13,6 @@
 namespace benchd::client {
 namespace {
 
-constexpr auto flush_right = Table::Layout::right;
-
 // "data_sheet" for "REFERENCE_ORIGIN_DATA_SHEET".
 std::string after_two_words(const std::string& enumerator) {
   return boost::to_lower_copy(
@@ -62,7 +60,7 @@ std::string error_label(double share) { return fmt::format("{:.1f}%", 100 * shar
 
 std::string number_if(bool is_known, double value) { return is_known ? fmt::to_string(value) : ""; }
 
-Table::Column last_to_go(std::string title, int drop_order) {
+Table::Column droppable(std::string title, int drop_order) {
   return {.title = std::move(title), .drop_order = drop_order};
 }
 
@@ -82,14 +80,14 @@ Line cells_of(const v1::Prediction& one) {
 
 std::vector<Table::Column> prediction_columns() {
   return {{"model"},
-          {"predicted", flush_right},
+          {"predicted", Table::Layout::right},
           {"range"},
-          {"speed-up", flush_right},
+          {"speed-up", Table::Layout::right},
           {"bound"},
-          {"energy", flush_right},
-          {"for the money", flush_right},
-          last_to_go("figures", 2),
-          last_to_go("efficiency from", 1)};
+          {"energy", Table::Layout::right},
+          {"for the money", Table::Layout::right},
+          droppable("figures", 2),
+          droppable("efficiency from", 1)};
 }
 
 // What tells it from the job's other results.
@@ -117,7 +115,7 @@ std::string telling_params(const v1::PredictedResult& result, const v1::PredictR
 
 void print_each_result(const v1::PredictResponse& response, Console& out) {
   std::vector<Table::Column> columns = prediction_columns();
-  columns.insert(columns.begin(), {{"case"}, {"measured", flush_right}});
+  columns.insert(columns.begin(), {{"case"}, {"measured", Table::Layout::right}});
   Table table(columns);
   for (const v1::PredictedResult& result : response.results()) {
     Line lead{{telling_params(result, response)}, {format_seconds(result.measured_s())}};
@@ -142,8 +140,8 @@ void print_worst_trials(const v1::CheckPredictionsResponse& response, Console& o
   Table table({{"left out"},
                {"from"},
                {"efficiency"},
-               {"measured", flush_right},
-               {"predicted", flush_right},
+               {"measured", Table::Layout::right},
+               {"predicted", Table::Layout::right},
                {"problem", Table::Layout::wrapped}});
   for (const v1::PredictionTrial& trial : response.trials()) {
     const v1::ReferenceRun& run = trial.run();
@@ -212,12 +210,12 @@ void print_prediction_errors(const v1::CheckPredictionsResponse& response, Conso
     Table table({{"from"},
                  {"efficiency from"},
                  {"workload"},
-                 {"problems", flush_right},
-                 {"median error", flush_right},
-                 {"9 in 10", flush_right},
-                 {"worst", flush_right},
-                 {"range", flush_right},
-                 {"held", flush_right}});
+                 {"problems", Table::Layout::right},
+                 {"median error", Table::Layout::right},
+                 {"9 in 10", Table::Layout::right},
+                 {"worst", Table::Layout::right},
+                 {"range", Table::Layout::right},
+                 {"held", Table::Layout::right}});
     for (; first != end; ++first) {
       const bool is_total = first->workload().empty();
       const Style style = is_total ? Style::bold : Style::plain;

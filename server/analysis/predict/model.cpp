@@ -136,34 +136,47 @@ class Estimator {
                   "reference knows the workload; measure one with: submit mixbench"};
     }
 
-    Estimate made;
-    double efficiency = 0;
-    const std::vector<Neighbour> ratios = is_like && own ? shared(runs) : std::vector<Neighbour>();
-    if (!ratios.empty() && (!is_far(ratios) || is_far(runs))) {
-      efficiency = *own * interpolate(ratios);
-      made.footing = is_far(ratios) ? Footing::like_source : Footing::shared_runs;
-    } else if (own && (runs.empty() || (is_like && is_far(runs)))) {
-      efficiency = is_like ? *own : efficiency_from_other_kind();
-      made.footing = is_like ? Footing::like_source : Footing::unlike_source;
-      teacher = source_.profile;
-    } else {
-      efficiency = interpolate(runs);
-      made.footing = teacher == &target_ ? Footing::own_runs : Footing::borrowed_runs;
-      made.footing = is_far(runs) ? Footing::distant_runs : made.footing;
-    }
+    const Lesson lesson = learn(teacher, runs, own, is_like);
+    Estimate made{.footing = lesson.footing};
     const v1::ReferenceRun* twin = hidden_ == Hidden::nothing ? twin_on_target() : nullptr;
     if (twin != nullptr) {
-      teacher = &target_;
       made.footing = Footing::shared_runs;
       made.prediction.set_measured_s(twin->median_s());
+      describe(twin->median_s(), target_, runs, made.prediction);
+    } else {
+      describe((target_.figures().launch_s() + roof->seconds) / lesson.efficiency, *lesson.teacher,
+               runs, made.prediction);
     }
-    describe(twin != nullptr ? twin->median_s()
-                             : (target_.figures().launch_s() + roof->seconds) / efficiency,
-             *teacher, runs, made.prediction);
     return made;
   }
 
  private:
+  struct Lesson {
+    double efficiency;
+    Footing footing;
+    const Profile* teacher;
+  };
+
+  // There must be runs of the teacher's, or an efficiency of the source's own.
+  [[nodiscard]] Lesson learn(const Profile* teacher, std::span<const Neighbour> runs,
+                             std::optional<double> own, bool is_like) const {
+    if (own && is_like) {
+      const std::vector<Neighbour> ratios = shared(runs);
+      if (!is_far(ratios)) {
+        return {*own * interpolate(ratios), Footing::shared_runs, teacher};
+      }
+      if (is_far(runs)) {
+        return ratios.empty() ? Lesson{*own, Footing::like_source, source_.profile}
+                              : Lesson{*own * interpolate(ratios), Footing::like_source, teacher};
+      }
+    }
+    if (runs.empty()) {
+      return {efficiency_from_other_kind(), Footing::unlike_source, source_.profile};
+    }
+    const Footing if_near = teacher == &target_ ? Footing::own_runs : Footing::borrowed_runs;
+    return {interpolate(runs), is_far(runs) ? Footing::distant_runs : if_near, teacher};
+  }
+
   [[nodiscard]] bool is_far(std::span<const Neighbour> neighbours) const {
     return std::ranges::none_of(neighbours, [&](const Neighbour& one) {
       return one.distance < far_away && one.landmark->words == here_.words;
@@ -191,7 +204,7 @@ class Estimator {
         hidden_ == Hidden::nothing ? nullptr : profile.twin_of(source_.run);
     std::vector<Neighbour> found;
     for (const Landmark& one : profile.landmarks_for(work_)) {
-      if (one.run != twin && !(hidden_sort_ && std::ranges::count(one.words, *hidden_sort_) > 0)) {
+      if (one.run != twin && (!hidden_sort_ || std::ranges::count(one.words, *hidden_sort_) == 0)) {
         found.push_back({.landmark = &one,
                          .distance = distance_between(here_, one),
                          .log_size = one.size - here_.size,
