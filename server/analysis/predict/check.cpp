@@ -17,6 +17,8 @@ constexpr std::size_t sources_of_a_kind = 3;
 // A further error is among the 9 smallest of 10, nine times in ten.
 constexpr std::size_t fewest_errors = 9;
 constexpr std::size_t fewest_errors_of_a_group = 19;
+// More than the 90 that a range is to hold, since new problems vary more than a suite's do.
+constexpr std::size_t percent_within_range = 95;
 constexpr std::size_t most_trials_listed = 10'000;
 
 double ratio_of(const Trial& trial) {
@@ -25,10 +27,10 @@ double ratio_of(const Trial& trial) {
 
 double error_of(const Trial& trial) { return std::abs(ratio_of(trial) - 1); }
 
-// What a further value stays within, nine times in ten.
-double ninth_tenth(std::vector<double> values) {
+// What a further value stays within, so many times in a hundred; or the greatest, of too few.
+double percentile_of(std::vector<double> values, std::size_t percent) {
   std::ranges::sort(values);
-  return values[std::min(values.size(), (9 * (values.size() + 1) + 9) / 10) - 1];
+  return values[std::min(values.size(), (percent * (values.size() + 1) + 99) / 100) - 1];
 }
 
 // The groups of errors that a prediction belongs to, the narrowest first. In a short time much goes
@@ -106,7 +108,7 @@ v1::PredictionErrors sum_up(std::span<const Trial* const> trials, const std::str
   }
   row.set_count(static_cast<std::uint32_t>(errors.size()));
   row.set_median_error(summarise(errors).median);
-  row.set_p90_error(ninth_tenth(errors));
+  row.set_p90_error(percentile_of(errors, 90));
   row.set_worst_error(std::ranges::max(errors));
   row.set_ranged_count(static_cast<std::uint32_t>(factors.size()));
   if (!factors.empty()) {
@@ -158,7 +160,8 @@ Ranges::Ranges(std::span<const Trial> trials, const v1::DeviceReference* left_ou
   }
   for (const auto& [key, all] : factors) {
     if (all.size() >= (std::get<2>(key) == "all" ? fewest_errors : fewest_errors_of_a_group)) {
-      ranges_[key] = {.factor = std::max(least_factor, ninth_tenth(all)), .count = all.size()};
+      ranges_[key] = {.factor = std::max(least_factor, percentile_of(all, percent_within_range)),
+                      .count = all.size()};
     }
   }
 }

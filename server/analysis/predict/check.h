@@ -34,7 +34,7 @@ class Ranges {
   static constexpr double least_factor = 1.03;
 
   struct Range {
-    // Nine errors in ten were within this, either way.
+    // Nine errors in ten should be within this, either way.
     double factor = least_factor;
     std::size_t count = 0;
   };

@@ -77,6 +77,13 @@ double distance_between(const Landmark& one, const Landmark& other) {
   return sum;
 }
 
+// As when two runs differ only in their precision or their operator.
+bool has_same_numbers(const Landmark& one, const Landmark& other) {
+  return !one.numbers.empty() && !other.numbers.empty() &&
+         (std::ranges::includes(one.numbers, other.numbers) ||
+          std::ranges::includes(other.numbers, one.numbers));
+}
+
 struct Neighbour {
   const Landmark* landmark = nullptr;
   double distance = 0;
@@ -204,7 +211,10 @@ class Estimator {
         hidden_ == Hidden::nothing ? nullptr : profile.twin_of(source_.run);
     std::vector<Neighbour> found;
     for (const Landmark& one : profile.landmarks_for(work_)) {
-      if (one.run != twin && (!hidden_sort_ || std::ranges::count(one.words, *hidden_sort_) == 0)) {
+      // A size that never ran has no such siblings either.
+      const bool is_hidden = one.run == twin || (twin != nullptr && has_same_numbers(here_, one)) ||
+                             (hidden_sort_ && std::ranges::count(one.words, *hidden_sort_) > 0);
+      if (!is_hidden) {
         found.push_back({.landmark = &one,
                          .distance = distance_between(here_, one),
                          .log_size = one.size - here_.size,

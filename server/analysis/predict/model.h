@@ -85,7 +85,7 @@ enum class Footing : std::uint8_t {
 // What a check keeps from the model.
 enum class Hidden : std::uint8_t {
   nothing,
-  this_problem,  // as do all below
+  this_problem,  // in every precision; as do all below
   this_sort,     // of problem: every run of that kind of matrix, say
   runs_of_target,
   all_runs,
