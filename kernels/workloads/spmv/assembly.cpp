@@ -77,6 +77,10 @@ class RowOwners {
 
   template <typename Visit>
   void visit_piece(const Triplets& piece, Index first, unsigned rows, const Visit& visit) const {
+    const auto owned = [&](Index row) {
+      const auto offset = static_cast<unsigned>(row - first);
+      return static_cast<std::size_t>(offset < rows);
+    };
     constexpr std::size_t batch = 512;
     std::array<Pick, 2 * batch> picks;
     for (std::size_t begin = 0; begin < piece.row.size(); begin += batch) {
@@ -86,10 +90,10 @@ class RowOwners {
         const Index row = piece.row[k];
         const Index column = piece.column[k];
         picks[count] = {row, column, static_cast<Index>(k), 0};
-        count += static_cast<std::size_t>(static_cast<unsigned>(row - first) < rows);
+        count += owned(row);
         if (has_mirror_ && row != column) {
           picks[count] = {column, row, static_cast<Index>(k), 1};
-          count += static_cast<std::size_t>(static_cast<unsigned>(column - first) < rows);
+          count += owned(column);
         }
       }
       visit(piece, std::span(picks).first(count));

@@ -246,7 +246,9 @@ typedef struct {
 } Columns;
 
 BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const Columns* columns, const real* values) {
-  BEM_UNROLL for (int i = 0; i < 3 * lane_count; ++i) {
+  BEM_UNROLL for (int n = 0; n < 3 * lane_count; ++n) {
+    // Corners take turns, since the next lane's add at the same one would wait for this.
+    const int i = n % 3 * lane_count + n / 3;
     add_to_entry(row + (size_t)columns->at[i] * parts, values[i],
                  values[(parts - 1) * 3 * lane_count + i], is_gpu);
   }
