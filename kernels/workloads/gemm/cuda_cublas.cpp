@@ -111,7 +111,7 @@ class LtProduct {
     c_ = layout(problem.c_precision(), n, m);
     constexpr int transpose_first = 3;
     set("MatmulDesc", operation_, transpose_first, std::int32_t{transposes ? 1 : 0});
-    choose_algorithm();
+    choose_algorithm(element_bytes(problem.c_precision()) == 2);
   }
 
   void multiply() const {
@@ -147,14 +147,16 @@ class LtProduct {
     call(kind + "SetAttribute", object.get(), attribute, &value, sizeof(value));
   }
 
-  void choose_algorithm() {
+  void choose_algorithm(bool has_short_c) {
     constexpr int most_workspace = 1;
     constexpr int reductions = 3;
     // Otherwise it may round partial sums to 16 bits when it splits k.
     constexpr std::uint32_t in_the_compute_type = 2;
     const Object preference = create("MatmulPreference");
     set("MatmulPreference", preference, most_workspace, std::uint64_t{workspace_.size()});
-    set("MatmulPreference", preference, reductions, in_the_compute_type);
+    if (has_short_c) {
+      set("MatmulPreference", preference, reductions, in_the_compute_type);
+    }
     int found = 0;
     call("MatmulAlgoGetHeuristic", handle_.get(), operation_.get(), b_.get(), a_.get(), c_.get(),
          c_.get(), preference.get(), 1, choice_.data(), &found);

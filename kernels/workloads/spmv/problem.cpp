@@ -26,7 +26,7 @@ std::size_t Problem::blocks(int block_size) {
   return block_size == 1 ? matrix_->shape().entries : block_counts(block_size).total;
 }
 
-int Problem::worthwhile_block_size(ScalarType type, int block_size) {
+int Problem::worthwhile_block_size(ScalarType type, int block_size, std::size_t gpu_threads) {
   const Shape& shape = matrix_->shape();
   if (block_size == 1 || shape.is_complex) {
     return 1;
@@ -38,7 +38,11 @@ int Problem::worthwhile_block_size(ScalarType type, int block_size) {
   // A row this much longer than the mean would still be running when the others have finished.
   const std::size_t mean_row = total / divide_up<std::size_t>(shape.rows, block_size);
   const bool is_even = longest_row <= 8 * mean_row + 64;
-  return is_smaller && is_even ? block_size : 1;
+  // A thread takes 16 bytes of each block in its row.
+  const std::size_t row_threads =
+      std::min<std::size_t>(256, block_size * block_size * type.bytes() / 16);
+  const bool fills_device = mean_row <= 32 || total / mean_row * row_threads >= gpu_threads;
+  return is_smaller && is_even && fills_device ? block_size : 1;
 }
 
 const Problem::BlockCounts& Problem::block_counts(int block_size) {

@@ -21,9 +21,9 @@ class Problem {
   const Packed& packed(ScalarType type, Format format);
   std::size_t blocks(int block_size);
 
-  // That block size, unless plain CSR moves fewer bytes or its rows are too uneven for a kernel
-  // that cannot split them; then 1.
-  int worthwhile_block_size(ScalarType type, int block_size);
+  // That block size, unless plain CSR moves fewer bytes or its rows are too uneven, or too long and
+  // few for so many GPU threads, for a kernel that cannot split them; then 1.
+  int worthwhile_block_size(ScalarType type, int block_size, std::size_t gpu_threads = 0);
 
  private:
   struct BlockCounts {

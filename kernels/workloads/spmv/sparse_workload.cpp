@@ -31,9 +31,13 @@ std::string format_name(Format format) {
                      format.order == Order::row_major ? "row-major" : "column-major");
 }
 
-int stored_block_size(Storage storage, Problem& problem, ScalarType type, int block_size) {
+int stored_block_size(Storage storage, Problem& problem, ScalarType type, int block_size,
+                      const v1::WorkerDevice& device) {
   if (storage == Storage::whichever_is_faster) {
-    return problem.worthwhile_block_size(type, block_size);
+    constexpr std::size_t threads_per_unit = 512;
+    const std::size_t gpu_units =
+        device.kind() == v1::DEVICE_KIND_GPU ? device.spec().compute_units() : 0;
+    return problem.worthwhile_block_size(type, block_size, gpu_units * threads_per_unit);
   }
   return storage == Storage::blocks ? block_size : 1;
 }
@@ -126,10 +130,13 @@ harness::MemoryNeed SparseWorkload::plan_memory(const harness::Case& planned,
   const std::size_t host_vector_bytes = (vectors + 4) * length * shape.parts() * sizeof(double);
   // The CPU's kernels work on the packed matrix where it lies.
   const bool is_copied = context.device.backend().name() != "cpu";
+  const bool stays_in_blocks =
+      in_blocks && planned.params.has("matrix") && planned.params.text("matrix") == "banded";
   // A layout, and the sorted entries that it is made from.
-  const std::size_t layout_bytes = traits.rearranges && shape.entries <= most_rearranged_entries
-                                       ? 2 * csr_bytes + 24 * shape.entries
-                                       : 0;
+  const std::size_t layout_bytes =
+      traits.rearranges && !stays_in_blocks && shape.entries <= most_rearranged_entries
+          ? 2 * csr_bytes + 24 * shape.entries
+          : 0;
   return {.host_bytes =
               source_bytes + host_vector_bytes + (is_copied ? packed_bytes : 0) + layout_bytes,
           .device_bytes = packed_bytes + vectors * length * type.bytes(),
@@ -147,7 +154,8 @@ SparseWorkload::Prepared SparseWorkload::prepare(harness::CaseRun& run, Task tas
 
     const Variant& variant = harness::find_variant(variants_, run.variant());
     const Traits& traits = variant.traits;
-    const int size = stored_block_size(traits.storage, problem, type, block_size);
+    const int size =
+        stored_block_size(traits.storage, problem, type, block_size, run.device().description());
     const Packed& packed = problem.packed(
         type, {.block_size = size,
                .order = traits.order_on ? traits.order_on(run.device()) : traits.order});

@@ -67,6 +67,13 @@ TEST(Formats, BlocksAreChosenOnlyWhereTheyMoveFewerBytes) {
   EXPECT_EQ(Problem(bridge).worthwhile_block_size(real_fp32, 8), 1);
 }
 
+TEST(Formats, AFewLongRowsOfBlocksAreLeftToKernelsThatSplitThemOnAGpu) {
+  constexpr std::size_t gpu_threads = 65536;
+  EXPECT_EQ(Problem(make_banded(100, 99, 4)).worthwhile_block_size(real_fp32, 4), 4);
+  EXPECT_EQ(Problem(make_banded(100, 99, 4)).worthwhile_block_size(real_fp32, 4, gpu_threads), 1);
+  EXPECT_EQ(Problem(make_banded(100, 6, 4)).worthwhile_block_size(real_fp32, 4, gpu_threads), 4);
+}
+
 TEST(Formats, TilesCoverEveryRowAndSplitLongOnes) {
   const std::vector<Index> row_start{0, 0, 1000, 1030, 1030 + 2 * tile_size + 1, 4000};
   const Tiling tiling = make_tiles(row_start);
