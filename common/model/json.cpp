@@ -61,6 +61,9 @@ std::string to_indented_json(const google::protobuf::Message& message) {
 void parse_json(std::string_view json, google::protobuf::Message& message) {
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
+  // Editors on Windows begin a file with it.
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  json.remove_prefix(json.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
   const auto status =
       google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &message, options);
   if (!status.ok()) {

@@ -221,6 +221,7 @@ TEST_F(Predict, AJobIsSummedRankedAndPricedAndNothingIsStored) {
                                      {{"--price", "Sim=3"}, "several models"},
                                      {{"--price", "Older=0"}, "above 0"},
                                      {{"--price", "Older=$3"}, "plain number"},
+                                     {{"--for", "Newer", "--price", "Older=3"}, "not among"},
                                      {{"--check"}, "one of these"}}) {
     EXPECT_TRUE(exited(benchctl(Words{"predict", job} + flags), 2, cause));
   }
@@ -238,6 +239,44 @@ TEST_F(Predict, EnergyLiesBetweenTheIdlePowerAndTheWorkloads) {
     const v1::Prediction made = only(stencil(small_cpu, cells, 2).id(), "Newer");
     EXPECT_NEAR(made.energy_j() / made.median_s(), watts, 5);
   }
+}
+
+TEST_F(Predict, AModelWithoutAnIdlePowerDoesNotDrawItsFullPowerForALaunch) {
+  sweep(small_cpu);
+  sweep(newer_gpu);
+  v1::Result& busy = stencil(newer_gpu, 1e9, 2);
+  busy.mutable_telemetry()->set_work_per_j(busy.headline().value() / 500);
+  const v1::Prediction made = only(stencil(small_cpu, 2, 2).id(), "Newer");
+  EXPECT_THAT(made.energy_j() / made.median_s(), AllOf(testing::Gt(25), testing::Lt(200)));
+}
+
+TEST_F(Predict, WhatCannotBeTrueOrCannotFitGetsNoNumber) {
+  sweep(small_cpu);
+  const std::string impossible = with_work(add(small_cpu, "typo", {}, 1), 1e15, 1e9).id();
+  EXPECT_TRUE(exited(benchctl({"predict", impossible}), 2, "times its device's ceiling"));
+
+  v1::Result& large = with_work(add(small_cpu, "large", {}, 20), 1e12, 1e12);
+  large.mutable_work()->set_working_set_bytes(100'000'000'000);
+  const v1::PredictResponse response = predict({large.id(), "--for", "H100,H200"});
+  ASSERT_THAT(response.predictions(), SizeIs(1));
+  EXPECT_EQ(response.predictions(0).model(), "NVIDIA H200");
+  ASSERT_THAT(response.unpredicted(), SizeIs(1));
+  EXPECT_THAT(response.unpredicted(0).reason(), HasSubstr("do not fit"));
+  const std::string built_in = with_work(add(small_cpu, "huge", {}, 20), 1e12, 1e12).id();
+  EXPECT_TRUE(exited(benchctl({"predict", built_in, "--for", "H100"}), 2, "do not fit"));
+  v1::Result& own = with_work(add(small_cpu, "own", {}, 20), 1e12, 1e12);
+  own.set_variant("command");
+  EXPECT_TRUE(exited(benchctl({"predict", own.id(), "--for", "H100"}), 0, "may not fit"));
+}
+
+TEST_F(Predict, ErraticRunsWidenTheRangeThoughNoOtherModelHasRunThem) {
+  sweep(small_cpu);
+  sweep(newer_gpu);
+  for (int step = 1; step <= 30; ++step) {
+    stencil(newer_gpu, 1e8 * step, 2, step % 2 == 0 ? 9 : 1);
+  }
+  const v1::Prediction made = only(stencil(small_cpu, 3.5e8, 2).id(), "Newer");
+  EXPECT_GT(made.high_s() / made.median_s(), 2.9);
 }
 
 TEST_F(Predict, UndeclaredWorkIsInferredOnlyFromEnoughModelsThatAgree) {
@@ -285,15 +324,17 @@ TEST_F(Predict, TheCheckSeesWhatItLeftOutAndItsErrorsMakeTheRange) {
   std::mt19937 random(1);
   for (int step = 1; step <= 60; ++step) {
     stencil(small_cpu, 1e7 * step + 1, 2);
-    stencil(newer_gpu, 1e7 * step + 1, 2, random() % 2 == 0 ? 1.6 : 1 / 1.6);
+    stencil(newer_gpu, 1e7 * step + 1, 2, random() % 2 == 0 ? 9 : 1);
   }
   const v1::Prediction after = only(id, "Newer");
-  EXPECT_LT(before.high_s() / before.median_s(), 1.3);
-  EXPECT_GT(after.high_s() / after.median_s(), 1.5);
+  EXPECT_GT(after.high_s() / after.median_s(), std::max(2.9, before.high_s() / before.median_s()));
   // The range that it is held to knows nothing of its own errors.
   const v1::PredictionErrors noisy = row(v1::PREDICTION_BASIS_MODEL);
   EXPECT_GT(noisy.median_error(), 0.25);
   EXPECT_LT(noisy.held_count(), noisy.ranged_count() / 2);
+  // A probe that set a ceiling would only meet itself.
+  EXPECT_THAT(predict<v1::CheckPredictionsResponse>({"--check", "--workload", "probe"}).errors(),
+              IsEmpty());
   EXPECT_THAT(benchctl({"predict", "--check", "--worst", "2"}).out,
               AllOf(HasSubstr("Sim Newer (this lab), left out"), HasSubstr("median error")));
 }
@@ -310,13 +351,14 @@ TEST_F(Predict, AProblemOfASortThatNeverRanGetsTheErrorsOfSuchProblems) {
   for (int step = 1; step <= 10; ++step) {
     for (const Simulated& device : {small_cpu, newer_gpu}) {
       of_shape(device, 1e8 * step, "cube", 1);
-      of_shape(device, 1e8 * step + 1, "tangle", 2);
+      of_shape(device, 1e8 * step + 1, "tangle", 20);
     }
   }
   const v1::Prediction familiar = only(of_shape(small_cpu, 3.5e8, "cube", 1).id(), "Newer");
   const v1::Prediction strange = only(of_shape(small_cpu, 4.5e8, "torus", 1).id(), "Newer");
-  EXPECT_LT(familiar.high_s() / familiar.median_s(), 1.1);
-  EXPECT_NEAR(strange.high_s() / strange.median_s(), 2, 0.1);
+  // The familiar ones have next to no error, and yet get the range of other workloads.
+  EXPECT_THAT(familiar.high_s() / familiar.median_s(), AllOf(testing::Gt(1.1), testing::Lt(4)));
+  EXPECT_NEAR(strange.high_s() / strange.median_s(), 20, 1);
 }
 
 TEST_F(Predict, AnExportedReferencePredictsAsItsLabDidAndADataSheetSaysSo) {
@@ -335,11 +377,17 @@ TEST_F(Predict, AnExportedReferencePredictsAsItsLabDidAndADataSheetSaysSo) {
   EXPECT_NEAR(there.median_s() / here_s, 1, 1e-3);
   EXPECT_EQ(there.origin(), v1::REFERENCE_ORIGIN_MEASURED);
 
+  const Words from_windows{
+      "--reference", write_file(scratch / "marked.json", "\xEF\xBB\xBF" + to_json_line(reference))};
+  EXPECT_EQ(only(id, "Elsewhere", from_windows).median_s(), there.median_s());
+
   reference.clear_runs();
   reference.set_origin(v1::REFERENCE_ORIGIN_DATA_SHEET);
   const Outcome sheet = benchctl(Words{"predict", id, "--for", "Elsewhere"} + as_file());
   EXPECT_TRUE(exited(sheet, 0, "from a data sheet"));
   EXPECT_THAT(sheet.out, HasSubstr("DATA SHEET"));
+  reference.set_model("Sim Newer");
+  EXPECT_TRUE(exited(benchctl(Words{"predict", id} + as_file()), 0, "data sheet is not used"));
   reference.mutable_bandwidths(0)->set_bytes_per_s(0);
   EXPECT_TRUE(exited(benchctl(Words{"predict", id} + as_file()), 2, "bytes_per_s above 0"));
   reference.clear_origin();
@@ -351,7 +399,7 @@ TEST_F(Predict, TheInstalledReferencesAreSoundAndGiveEveryPredictionARange) {
   sweep(small_cpu);
   const v1::PredictResponse response =
       predict({with_work(add(small_cpu, "solver", {}, 0.5), 1e9, 1e10).id()});
-  EXPECT_THAT(response.notes(), IsEmpty());
+  EXPECT_THAT(response.notes(), ElementsAre(HasSubstr("an equally good port")));
   const auto& made = response.predictions();
   const auto found = std::ranges::find(made, "NVIDIA H200", &v1::Prediction::model);
   ASSERT_NE(found, made.end());

@@ -33,8 +33,8 @@ double percentile_of(std::vector<double> values, std::size_t percent) {
   return values[std::min(values.size(), (percent * (values.size() + 1) + 99) / 100) - 1];
 }
 
-// The groups of errors that a prediction belongs to, the narrowest first. In a short time much goes
-// on starting threads and filling the device, which is harder to predict.
+// The groups of errors that a prediction belongs to. In a short time much goes on starting threads
+// and filling the device, which is harder to predict.
 std::array<std::string, 3> groups_of(const std::string& workload, const v1::Prediction& made) {
   return {"of " + workload, made.median_s() < 1e-4 ? "short" : "long", "all"};
 }
@@ -57,6 +57,23 @@ std::optional<Footing> less_sure_than(Footing footing) {
   return std::nullopt;
 }
 
+// A ceiling would predict the run that set it without any error.
+bool sets_a_ceiling(const v1::ReferenceRun& run, const Profile& target) {
+  const std::optional<Roof> roof = roof_of(run, target.figures());
+  return roof && std::abs(roof->seconds / run.median_s() - 1) < 1e-4;
+}
+
+// Whether the target has run it, and a smaller and a larger problem of its sort.
+bool lies_between_runs(const v1::ReferenceRun& run, const Profile& target) {
+  const std::span<const Landmark> all = target.landmarks_for(run);
+  const auto own = std::ranges::find(all, target.twin_of(run), &Landmark::run);
+  return own != all.end() && std::ranges::all_of(std::array{-1.0, 1.0}, [&](double side) {
+           return std::ranges::any_of(all, [&](const Landmark& one) {
+             return one.words == own->words && side * (one.size - own->size) > 0;
+           });
+         });
+}
+
 void add_trials(const v1::DeviceReference& part, const Knowledge& knowledge,
                 std::vector<Trial>& trials) {
   const Profile target(knowledge.stand_in_for(part));
@@ -65,10 +82,13 @@ void add_trials(const v1::DeviceReference& part, const Knowledge& knowledge,
   std::ranges::stable_sort(sources, {},
                            [&](const Profile* one) { return unlikeness(one->figures(), part); });
   for (const v1::ReferenceRun& truth : part.runs()) {
+    if (truth.operations() == 0 || sets_a_ceiling(truth, target)) {
+      continue;
+    }
     std::map<v1::DeviceKind, std::size_t> used;
     for (const Profile* from : sources) {
       const v1::ReferenceRun* run = from->twin_of(truth);
-      if (run == nullptr || run->operations() == 0 || truth.operations() == 0 ||
+      if (run == nullptr || run->operations() == 0 ||
           ++used[from->figures().kind()] > sources_of_a_kind) {
         continue;
       }
@@ -82,6 +102,13 @@ void add_trials(const v1::DeviceReference& part, const Knowledge& knowledge,
                                               : made.footing == Footing::distant_runs)) {
           trials.push_back({&part, &truth, from, std::move(made), is_shown});
         }
+      }
+    }
+    // How well a model's runs predict each other can be seen though no other kind has run them.
+    if (used.size() == used.count(part.kind()) && lies_between_runs(truth, target)) {
+      Estimate made = estimate({truth, part.kind()}, target, {}, Hidden::this_problem);
+      if (made.refusal.empty()) {
+        trials.push_back({&part, &truth, knowledge.find(part.model()), std::move(made), false});
       }
     }
   }
@@ -156,6 +183,10 @@ Ranges::Ranges(std::span<const Trial> trials, const v1::DeviceReference* left_ou
     for (const std::string& group : groups_of(trial.truth->workload(), trial.estimate.prediction)) {
       factors[{trial.estimate.footing, trial.left_out->kind(), group}].push_back(
           std::max(ratio_of(trial), 1 / ratio_of(trial)));
+      // How a model's runs predict each other says nothing of other workloads.
+      if (trial.from->name() == trial.left_out->model()) {
+        break;
+      }
     }
   }
   for (const auto& [key, all] : factors) {
@@ -169,13 +200,17 @@ Ranges::Ranges(std::span<const Trial> trials, const v1::DeviceReference* left_ou
 std::optional<Ranges::Range> Ranges::find(Footing footing, v1::DeviceKind kind,
                                           const std::string& workload,
                                           const v1::Prediction& made) const {
+  // A workload's few errors may widen the range of all, but are no ground to narrow it.
+  std::optional<Range> widest;
   for (const std::string& name : groups_of(workload, made)) {
-    if (const auto found = ranges_.find({footing, kind, name}); found != ranges_.end()) {
-      return found->second;
+    const auto found = ranges_.find({footing, kind, name});
+    if (found != ranges_.end() &&
+        (!widest || (name != "all" && found->second.factor > widest->factor))) {
+      widest = found->second;
     }
   }
   const std::optional<Footing> next = less_sure_than(footing);
-  return next ? find(*next, kind, workload, made) : std::nullopt;
+  return !widest && next ? find(*next, kind, workload, made) : widest;
 }
 
 void set_range(const std::optional<Ranges::Range>& range, v1::Prediction& prediction) {

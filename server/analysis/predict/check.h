@@ -11,13 +11,13 @@
 
 namespace benchd::server::predict {
 
-// One real run, predicted from another model's run of the same problem.
+// One real run, predicted from another model's run of the same problem, or from its work alone.
 struct Trial {
   const v1::DeviceReference* left_out = nullptr;
   const v1::ReferenceRun* truth = nullptr;
   const Profile* from = nullptr;
   Estimate estimate;
-  // Otherwise it serves only the range of problems that are unlike any run.
+  // Otherwise it serves only the ranges.
   bool is_shown = true;
 };
 

@@ -15,13 +15,22 @@ namespace {
 using Predictions = google::protobuf::RepeatedPtrField<v1::Prediction>;
 using Prices = std::map<std::string, double>;
 
-Prices prices_by_model(const v1::PredictRequest& request, std::span<const Profile* const> targets) {
+// A ceiling is measured, so a result may beat it a little, or with a unit that was not measured.
+constexpr double most_times_the_ceiling = 4;
+
+Prices prices_by_model(const v1::PredictRequest& request, std::span<const Profile* const> targets,
+                       const Knowledge& knowledge) {
   std::vector<std::string> names;
   std::ranges::transform(targets, std::back_inserter(names), &Profile::name);
   Prices prices;
   for (const auto& [text, price] : request.prices()) {
     if (!std::isnormal(price) || price < 0) {
       fail(ErrorKind::invalid_input, "the price of '{:.80}' must be above 0", text);
+    }
+    if (const auto meant = knowledge.matching({&text, 1});
+        std::ranges::find_first_of(meant, targets) == meant.end()) {
+      fail(ErrorKind::invalid_input, "{} has a price, but is not among the models asked for",
+           meant.front()->name());
     }
     if (const std::string model = only_match(text, names); !prices.emplace(model, price).second) {
       fail(ErrorKind::invalid_input, "{} is given two prices", model);
@@ -77,6 +86,29 @@ v1::Prediction sum_of(std::span<const v1::Prediction* const> parts) {
   return sum;
 }
 
+// Its rate over the highest ceiling of its own device in that precision, or 0 if there is none.
+double times_the_ceiling(const Source& source) {
+  double highest = 0;
+  if (source.profile != nullptr) {
+    for (const v1::ComputeCeiling& one : source.profile->figures().ceilings()) {
+      highest =
+          std::max(highest, one.precision() == source.run.precision() ? one.flops_per_s() : 0);
+    }
+  }
+  return highest > 0 ? source.run.operations() / source.run.median_s() / highest : 0;
+}
+
+// A CPU's memory is that of its node, and says nothing of the model.
+bool overflows(double bytes, const Source& source, const Profile& target) {
+  const v1::DeviceReference& figures = target.figures();
+  return &target != source.profile && figures.kind() == v1::DEVICE_KIND_GPU &&
+         figures.memory_bytes() > 0 && bytes > static_cast<double>(figures.memory_bytes());
+}
+
+std::string memory_of(const Profile& target) {
+  return format_bytes(static_cast<double>(target.figures().memory_bytes()));
+}
+
 class Predictor {
  public:
   Predictor(const v1::PredictRequest& request, const Lab& lab, const Knowledge& knowledge)
@@ -84,8 +116,15 @@ class Predictor {
         knowledge_(knowledge),
         targets_(knowledge.matching(
             std::vector<std::string>(request.models().begin(), request.models().end()))),
-        prices_(prices_by_model(request, targets_)),
-        ranges_(make_trials(knowledge)) {}
+        prices_(prices_by_model(request, targets_, knowledge)),
+        ranges_(make_trials(knowledge)) {
+    for (const v1::DeviceReference& given : request.references()) {
+      if (given.origin() == v1::REFERENCE_ORIGIN_DATA_SHEET &&
+          knowledge.find(given.model())->figures().origin() != given.origin()) {
+        notes_.insert(fmt::format("{} was measured, so its data sheet is not used", given.model()));
+      }
+    }
+  }
 
   v1::PredictResponse run(std::span<const v1::Result> results) {
     v1::PredictResponse response;
@@ -151,6 +190,13 @@ class Predictor {
     }
     const Source source{*run, kind_of(result.device().name()),
                         knowledge_.find(lab_.model_of(result))};
+    if (const double times = times_the_ceiling(source); times > most_times_the_ceiling) {
+      made.set_reason(
+          fmt::format("its operations or its time must be wrong, as they make {:.3g} times its "
+                      "device's ceiling",
+                      times));
+      return;
+    }
     const Inference inference =
         run->operations() > 0 ? Inference() : infer_work(source, knowledge_.profiles());
     if (!inference.refusal.empty()) {
@@ -158,12 +204,18 @@ class Predictor {
                                   result.workload(), inference.refusal));
       return;
     }
+    // A lab's own benchmark may not have said that its data are less than its traffic.
+    const auto declared = static_cast<double>(result.work().working_set_bytes());
+    const double data_bytes = declared > 0 || run->variant() == "command" ? declared : run->bytes();
     for (const Profile* target : targets_) {
       Estimate one = run->operations() > 0 ? from_work(source, *target)
                                            : from_inference(source, inference, *target);
+      if (overflows(data_bytes, source, *target)) {
+        one.refusal = fmt::format("the data do not fit the model's {}", memory_of(*target));
+      }
       if (one.refusal.empty()) {
+        add_notes(result, source, *target, one.prediction);
         *made.add_predictions() = std::move(one.prediction);
-        add_notes(result, *run, *target);
       } else {
         v1::Unpredicted& lacking = *made.add_unpredicted();
         lacking.set_model(target->name());
@@ -207,17 +259,22 @@ class Predictor {
     return made;
   }
 
-  void add_notes(const v1::Result& result, const v1::ReferenceRun& run, const Profile& target) {
+  void add_notes(const v1::Result& result, const Source& source, const Profile& target,
+                 const v1::Prediction& made) {
+    const v1::ReferenceRun& run = source.run;
     const v1::DeviceReference& figures = target.figures();
     if (figures.origin() == v1::REFERENCE_ORIGIN_DATA_SHEET) {
       notes_.insert(fmt::format("{} was not measured; its figures are from a data sheet: {:.300}",
                                 target.name(), figures.method()));
     }
-    const double data_bytes = run.working_set_bytes() > 0 ? run.working_set_bytes() : run.bytes();
-    if (const auto memory = static_cast<double>(figures.memory_bytes());
-        memory > 0 && data_bytes > memory) {
+    if (result.work().working_set_bytes() == 0 && overflows(run.bytes(), source, target)) {
       notes_.insert(
-          fmt::format("The data may not fit the {} of {}", format_bytes(memory), target.name()));
+          fmt::format("The data may not fit the {} of {}", memory_of(target), target.name()));
+    }
+    if (made.basis() == v1::PREDICTION_BASIS_OTHER_KIND) {
+      notes_.insert(fmt::format("No {} has run {:.80}'s {:.80}; this assumes an equally good port",
+                                figures.kind() == v1::DEVICE_KIND_GPU ? "GPU" : "CPU",
+                                run.workload(), run.variant()));
     }
     if (std::ranges::any_of(target.landmarks_for(run), [&](const Landmark& one) {
           return one.run->backend() == run.backend() &&

@@ -163,21 +163,32 @@ Knowledge::Knowledge(std::vector<v1::DeviceReference> parts) : parts_(std::move(
     }
   }
   for (auto& [model, figures] : merged) {
-    profiles_.push_back(&storage_.emplace_back(with_launch(std::move(figures))));
+    profiles_.push_back(&storage_.emplace_back(with_borrowed_figures(std::move(figures))));
   }
 }
 
-v1::DeviceReference Knowledge::with_launch(v1::DeviceReference figures) const {
-  const v1::DeviceReference* lender = nullptr;
-  for (const v1::DeviceReference& part : parts_) {
-    if (part.has_launch_s() && part.kind() == figures.kind() &&
-        part.origin() != v1::REFERENCE_ORIGIN_DATA_SHEET &&
-        (lender == nullptr || unlikeness(part, figures) < unlikeness(*lender, figures))) {
-      lender = &part;
+v1::DeviceReference Knowledge::with_borrowed_figures(v1::DeviceReference figures) const {
+  const auto most_alike = [&](const auto& has_figure) {
+    const v1::DeviceReference* lender = nullptr;
+    for (const v1::DeviceReference& part : parts_) {
+      if (has_figure(part) && part.kind() == figures.kind() &&
+          part.origin() != v1::REFERENCE_ORIGIN_DATA_SHEET &&
+          (lender == nullptr || unlikeness(part, figures) < unlikeness(*lender, figures))) {
+        lender = &part;
+      }
     }
-  }
-  if (!figures.has_launch_s() && lender != nullptr) {
+    return lender;
+  };
+  if (const auto* lender = most_alike([](const auto& part) { return part.has_launch_s(); });
+      lender != nullptr && !figures.has_launch_s()) {
     figures.set_launch_s(lender->launch_s());
+  }
+  if (const auto* lender = most_alike([](const auto& part) {
+        return part.has_idle_power_w() && part.busy_power_w() > part.idle_power_w();
+      });
+      lender != nullptr && !figures.has_idle_power_w() && figures.has_busy_power_w()) {
+    figures.set_idle_power_w(figures.busy_power_w() * lender->idle_power_w() /
+                             lender->busy_power_w());
   }
   return figures;
 }
@@ -206,7 +217,7 @@ v1::DeviceReference Knowledge::stand_in_for(const v1::DeviceReference& part) con
     return part.origin() == v1::REFERENCE_ORIGIN_LAB && other.model() == part.model() &&
            other.origin() == v1::REFERENCE_ORIGIN_MEASURED;
   });
-  return with_launch(reference == parts_.end() ? part : *reference);
+  return with_borrowed_figures(reference == parts_.end() ? part : *reference);
 }
 
 std::string only_match(const std::string& text, const std::vector<std::string>& names) {

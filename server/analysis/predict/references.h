@@ -34,7 +34,7 @@ class Knowledge {
   [[nodiscard]] v1::DeviceReference stand_in_for(const v1::DeviceReference& part) const;
 
  private:
-  [[nodiscard]] v1::DeviceReference with_launch(v1::DeviceReference figures) const;
+  [[nodiscard]] v1::DeviceReference with_borrowed_figures(v1::DeviceReference figures) const;
 
   std::vector<v1::DeviceReference> parts_;
   std::deque<Profile> storage_;
