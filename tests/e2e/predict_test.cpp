@@ -154,6 +154,14 @@ TEST_F(Predict, ASizeThatNeverRanThereGetsItsTimeAndItsBound) {
   EXPECT_EQ(only(stencil(small_cpu, 3, 2).id(), "Newer").bound(), "launch");
 }
 
+TEST_F(Predict, AStepOfNbodyIsNotTakenForALaunch) {
+  measure(newer_gpu);
+  with_work(add(newer_gpu, "nbody", {}, 1e-6), 10, 10);
+  v1::DeviceReference reference;
+  parse_json(benchctl({"predict", "--export", "newer"}).out, reference);
+  EXPECT_NEAR(reference.launch_s(), newer_gpu.launch_s, 1e-7);
+}
+
 TEST_F(Predict, WhatSetsAResultApartCarriesOverToItsOwnKindAlone) {
   measure(small_cpu);
   measure(older_gpu);
@@ -277,6 +285,17 @@ TEST_F(Predict, ErraticRunsWidenTheRangeThoughNoOtherModelHasRunThem) {
   }
   const v1::Prediction made = only(stencil(small_cpu, 3.5e8, 2).id(), "Newer");
   EXPECT_GT(made.high_s() / made.median_s(), 2.9);
+}
+
+TEST_F(Predict, OneErraticWorkloadDoesNotWidenTheRangeOfAnother) {
+  measure(small_cpu);
+  measure(newer_gpu);
+  for (int step = 1; step <= 99; ++step) {
+    stencil(small_cpu, 1e8 * step, 3).set_workload("erratic");
+    stencil(newer_gpu, 1e8 * step, 3, step % 2 == 0 ? 99 : 1).set_workload("erratic");
+  }
+  const v1::Prediction made = only(stencil(small_cpu, 3.5e8, 2).id(), "Newer");
+  EXPECT_LT(made.high_s() / made.median_s(), 3);
 }
 
 TEST_F(Predict, UndeclaredWorkIsInferredOnlyFromEnoughModelsThatAgree) {

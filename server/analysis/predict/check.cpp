@@ -33,8 +33,8 @@ double percentile_of(std::vector<double> values, std::size_t percent) {
   return values[std::min(values.size(), (percent * (values.size() + 1) + 99) / 100) - 1];
 }
 
-// The groups of errors that a prediction belongs to. In a short time much goes on starting threads
-// and filling the device, which is harder to predict.
+// The groups of errors that a prediction belongs to, the narrowest first. In a short time much goes
+// on starting threads and filling the device, which is harder to predict.
 std::array<std::string, 3> groups_of(const std::string& workload, const v1::Prediction& made) {
   return {"of " + workload, made.median_s() < 1e-4 ? "short" : "long", "all"};
 }
@@ -63,15 +63,24 @@ bool sets_a_ceiling(const v1::ReferenceRun& run, const Profile& target) {
   return roof && std::abs(roof->seconds / run.median_s() - 1) < 1e-4;
 }
 
-// Whether the target has run it, and a smaller and a larger problem of its sort.
-bool lies_between_runs(const v1::ReferenceRun& run, const Profile& target) {
-  const std::span<const Landmark> all = target.landmarks_for(run);
-  const auto own = std::ranges::find(all, target.twin_of(run), &Landmark::run);
-  return own != all.end() && std::ranges::all_of(std::array{-1.0, 1.0}, [&](double side) {
-           return std::ranges::any_of(all, [&](const Landmark& one) {
-             return one.words == own->words && side * (one.size - own->size) > 0;
-           });
-         });
+// How well a model's smaller and larger runs predict one can be seen though no other kind ran it.
+void add_trial_from_itself(Trial trial, const Profile& target, std::vector<Trial>& trials) {
+  const std::span<const Landmark> all = target.landmarks_for(*trial.truth);
+  const auto own = std::ranges::find(all, target.twin_of(*trial.truth), &Landmark::run);
+  const auto has_run_on = [&](double side) {
+    return std::ranges::any_of(all, [&](const Landmark& one) {
+      return one.words == own->words && side * (one.size - own->size) > 0;
+    });
+  };
+  if (own == all.end() || !has_run_on(-1) || !has_run_on(1)) {
+    return;
+  }
+  trial.estimate =
+      estimate({*trial.truth, trial.left_out->kind()}, target, {}, Hidden::this_problem);
+  trial.is_shown = false;
+  if (trial.estimate.refusal.empty()) {
+    trials.push_back(std::move(trial));
+  }
 }
 
 void add_trials(const v1::DeviceReference& part, const Knowledge& knowledge,
@@ -104,12 +113,8 @@ void add_trials(const v1::DeviceReference& part, const Knowledge& knowledge,
         }
       }
     }
-    // How well a model's runs predict each other can be seen though no other kind has run them.
-    if (used.size() == used.count(part.kind()) && lies_between_runs(truth, target)) {
-      Estimate made = estimate({truth, part.kind()}, target, {}, Hidden::this_problem);
-      if (made.refusal.empty()) {
-        trials.push_back({&part, &truth, knowledge.find(part.model()), std::move(made), false});
-      }
+    if (used.size() == used.count(part.kind())) {
+      add_trial_from_itself({&part, &truth, knowledge.find(part.model())}, target, trials);
     }
   }
 }
@@ -195,22 +200,32 @@ Ranges::Ranges(std::span<const Trial> trials, const v1::DeviceReference* left_ou
                       .count = all.size()};
     }
   }
+  // A workload's few errors may be luck, so none gets a narrower range than the middle one's.
+  std::map<std::pair<Footing, v1::DeviceKind>, std::vector<Range*>> of_workloads;
+  for (auto& [key, range] : ranges_) {
+    if (const auto& [footing, kind, group] = key; group.starts_with("of ")) {
+      of_workloads[{footing, kind}].push_back(&range);
+    }
+  }
+  for (auto& [key, alike] : of_workloads) {
+    std::ranges::sort(alike, {}, &Range::factor);
+    const std::size_t middle = (alike.size() - 1) / 2;
+    for (Range* narrower : std::span(alike).first(middle)) {
+      narrower->factor = alike[middle]->factor;
+    }
+  }
 }
 
 std::optional<Ranges::Range> Ranges::find(Footing footing, v1::DeviceKind kind,
                                           const std::string& workload,
                                           const v1::Prediction& made) const {
-  // A workload's few errors may widen the range of all, but are no ground to narrow it.
-  std::optional<Range> widest;
   for (const std::string& name : groups_of(workload, made)) {
-    const auto found = ranges_.find({footing, kind, name});
-    if (found != ranges_.end() &&
-        (!widest || (name != "all" && found->second.factor > widest->factor))) {
-      widest = found->second;
+    if (const auto found = ranges_.find({footing, kind, name}); found != ranges_.end()) {
+      return found->second;
     }
   }
   const std::optional<Footing> next = less_sure_than(footing);
-  return !widest && next ? find(*next, kind, workload, made) : widest;
+  return next ? find(*next, kind, workload, made) : std::nullopt;
 }
 
 void set_range(const std::optional<Ranges::Range>& range, v1::Prediction& prediction) {

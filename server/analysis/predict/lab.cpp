@@ -107,8 +107,10 @@ void add_launch_and_power(v1::DeviceReference& model) {
       continue;
     }
     const bool is_idle = roof->seconds < negligible_s;
-    // A tiny problem that takes a millisecond shows its program's start, and no launch.
-    if (is_idle && run.median_s() < (model.has_launch_s() ? model.launch_s() : 1e-4)) {
+    // A tiny problem that takes a millisecond shows its program's start, and no launch. Nor does a
+    // step of nbody, which takes many in one.
+    if (is_idle && run.workload() != "nbody" &&
+        run.median_s() < (model.has_launch_s() ? model.launch_s() : 1e-4)) {
       model.set_launch_s(run.median_s());
     }
     if (is_idle && run.has_power_w()) {
