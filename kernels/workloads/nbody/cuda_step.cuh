@@ -52,15 +52,22 @@ __device__ void advance_body(const CudaState<Real>& state, unsigned i, Real kick
 // The blocks' arrivals at a barrier add up to 2^31, which flips the top bit and leaves the others.
 __device__ unsigned barrier_arrivals;
 
-// After cooperative_groups' barrier the compiler would check for divergence at every shuffle.
-__device__ inline void await_all_blocks() {
+// The two halves of a barrier across the GPU. After cooperative_groups' own, the compiler would
+// check for divergence at every shuffle.
+__device__ inline unsigned arrive() {
   __syncthreads();
+  unsigned before = 0;
   if (threadIdx.x == 0) {
-    unsigned before;
     asm volatile("atom.release.gpu.global.add.u32 %0, [%1], %2;"
                  : "=r"(before)
                  : "l"(&barrier_arrivals), "r"(blockIdx.x == 0 ? (1U << 31) - (gridDim.x - 1) : 1)
                  : "memory");
+  }
+  return before;
+}
+
+__device__ inline void await_all_blocks(unsigned before) {
+  if (threadIdx.x == 0) {
     unsigned now;
     do {
       asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
@@ -80,13 +87,13 @@ __global__ void __launch_bounds__((PairShare<Real, 32>::threads), 1)
   for (; steps > 0; --steps) {
     share.add_pulls({state.coming_position, state.padded_count, softening_squared},
                     state.coming_acceleration);
-    await_all_blocks();
+    await_all_blocks(arrive());
     // A few warps of every block.
     for (unsigned i = (threadIdx.x / 32 * gridDim.x + blockIdx.x) * 32 + threadIdx.x % 32;
          i < state.count; i += gridDim.x * blockDim.x) {
       advance_body(state, i, kick, dt);
     }
-    await_all_blocks();
+    await_all_blocks(arrive());
   }
 }
 
@@ -159,11 +166,14 @@ __global__ void __launch_bounds__(32 * FewBodies::most_warps, 1)
       }
     }
     __syncthreads();
+    // The last step only needs the others to have read, so it waits for that while it sums.
+    const bool is_last = step + 1 == steps;
+    const unsigned early = is_last ? arrive() : 0;
     body.advance(pull_of_all(sources, count, threadIdx.x / 32, softening_squared), kick, dt);
-    if (advances) {
+    if (advances && !is_last) {
       (step % 2 == 0 ? state.position : state.coming_position)[i] = body.coming_x;
     }
-    await_all_blocks();
+    await_all_blocks(is_last ? early : arrive());
   }
   if (advances) {
     body.store(state, i);
