@@ -98,21 +98,26 @@ harness::Launch direct_launch(const Operands<Real>& operands, Range depths, int 
 template <typename Real>
 std::vector<DirectBlocks> blocks_to_try(const Shape& shape) {
   const auto [m, n, k] = shape;
-  std::vector<DirectBlocks> blocks;
   // Even a thread's part of k is then as long as the longest vector.
-  if (n < 12 && k >= 32) {
-    blocks = {{4096, most_dot_depth, true}, {64, most_dot_depth, true}};
-  }
-  if (m <= 240 && k * n * sizeof(Real) <= 16 << 10) {
-    blocks.push_back({m, k});
-    return blocks;
-  }
-  blocks.insert(blocks.end(), {{240, 128}, {24, 4096}});
-  if (k > 128) {
-    blocks.push_back({24, 256});
-  }
-  if (m <= 64 && k > 16) {
-    blocks.insert(m <= 8 ? blocks.begin() : blocks.end(), {{m, 8}, {m, 24}});
+  const bool suits_dots = n < 12 && k >= 32;
+  const bool is_large = m > 240 || k * n * sizeof(Real) > 16 << 10;
+  const bool is_short = is_large && m <= 64 && k > 16;
+  const std::array<std::pair<bool, DirectBlocks>, 10> choices{
+      {{suits_dots, {4096, most_dot_depth, true}},
+       {suits_dots, {64, most_dot_depth, true}},
+       {!is_large, {m, k}},
+       {is_short && m <= 8, {m, 8}},
+       {is_short && m <= 8, {m, 24}},
+       {is_large, {240, 128}},
+       {is_large, {24, 4096}},
+       {is_large && k > 128, {24, 256}},
+       {is_short && m > 8, {m, 8}},
+       {is_short && m > 8, {m, 24}}}};
+  std::vector<DirectBlocks> blocks;
+  for (const auto& [is_promising, choice] : choices) {
+    if (is_promising) {
+      blocks.push_back(choice);
+    }
   }
   return blocks;
 }
