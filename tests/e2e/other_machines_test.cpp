@@ -102,6 +102,7 @@ if mkdir '{}/asked'; then echo 'PENDING (Priority)'; else echo 'CANCELLED '; fi)
                                {"SQUEUE_PARTITION", "other"}}})
           .wait();
   EXPECT_THAT(outcome.err, HasSubstr("Slurm job 7 is pending"));
+  EXPECT_THAT(outcome.err, HasSubstr("comparable result")) << "it ends with the comparison";
 }
 
 }  // namespace

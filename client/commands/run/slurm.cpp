@@ -229,7 +229,8 @@ ExitStatus run_slurm(Context& context, const Arguments& first_reading) {
   const ExitStatus status =
       graver(of_nodes, report_unmet_entries(context, submission->request.suite()));
   const Command compare = compare_command();
-  compare.run(context, Arguments({"compare", "--limit", "0"}, compare.flags));
+  compare.run(context,
+              Arguments({"compare", "--limit", "0"}, global_flags()).with_flags(compare.flags));
   return status;
 }
 
