@@ -199,7 +199,8 @@ TEST_F(SmallDisk, WhileItIsFullABackupWorksAndAStopLosesNoResult) {
                                       restored.initial_state, "--restore", scratch / "backup"}};
   ASSERT_EQ(e2e::Process(restore).wait().status, 0);
   EXPECT_EQ(integrity_of(restored.initial_state), "ok");
-  EXPECT_EQ(e2e::Daemon(restored).benchctl({"export"}).out, stored);
+  // A retry may have found room for the held result in the journal before the backup began.
+  EXPECT_THAT(e2e::Daemon(restored).benchctl({"export"}).out, testing::AnyOf(stored, exported()));
 }
 
 TEST_F(SmallDisk, AReadOnlyDirectoryOrDatabaseIsNamedAndLeftAsItIs) {
