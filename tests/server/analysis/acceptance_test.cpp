@@ -112,6 +112,28 @@ TEST_F(Acceptances, EachFaultFailsItsOwnCheckAlone) {
   }
 }
 
+TEST_F(Acceptances, AFailuresCommandNamesThePlatformAndTheVariant) {
+  const v1::NodeAcceptance acceptance =
+      judged("gpu-memtest", "status: RESULT_STATUS_INVALID platform: 'A B' variant: 'v'");
+  const auto failed =
+      std::ranges::find(acceptance.checks(), v1::OUTCOME_FAILED, &v1::AcceptanceCheck::outcome);
+  ASSERT_NE(failed, acceptance.checks().end());
+  EXPECT_THAT(failed->command(),
+              testing::StartsWith(
+                  "benchctl run w --device gpu:1 --backend cuda --platform='A B' --variant=v"));
+}
+
+TEST_F(Acceptances, PcieErrorsThatCannotBeReadAreNotCalledNone) {
+  const auto passed_with = [&](const std::string& counter) {
+    return lines_of(judged("transfer", "telemetry { counters_after { " + counter + " } }"),
+                    v1::OUTCOME_PASSED);
+  };
+  EXPECT_THAT(passed_with("pcie_corrected_errors: 0"),
+              testing::HasSubstr("0 replays, 0 corrected and uncounted uncorrected errors"));
+  EXPECT_THAT(passed_with("pcie_uncorrected_errors: 0"),
+              testing::HasSubstr("0 replays, uncounted corrected and 0 uncorrected errors"));
+}
+
 TEST_F(Acceptances, AGpuWithoutPeersIsHeldToWhatItSaysOfItself) {
   node.mutable_devices()->RemoveLast();
   node.mutable_results()->DeleteSubrange(5, 5);
