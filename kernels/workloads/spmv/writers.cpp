@@ -1,6 +1,6 @@
 #include "kernels/workloads/spmv/writers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 #include <string>
