@@ -79,6 +79,7 @@ class Bystander {
     report("the longest", 1e3 * waits_s_.back(), "ms");
     EXPECT_LT(waits_s_.back(), 10) << "a caller would have given up";
     peak_.print("at the peak");
+    EXPECT_LT(peak_.descriptors, 1024U) << "many hosts allow no more";
   }
 
  private:

@@ -12,6 +12,7 @@
 #include "server/node/devices/device_watch.h"
 #include "server/node/devices/probe.h"
 #include "server/node/queue/dispatcher.h"
+#include "server/node/workers/waiting_room.h"
 
 namespace benchd::server {
 
@@ -43,6 +44,7 @@ struct Engine {
   const std::string run_id = storage::random_id();
   Fleet fleet{storage, node};
   const WorkerHost workers;
+  WaitingRoom planners;
   EventFeed feed;
   CounterBoard counters{storage.memos};
   EventLoop loop;

@@ -29,6 +29,7 @@ Plan plan_with_workers(Engine& engine, const Catalog& catalog, const v1::SubmitJ
                               [&](const Worker& worker, v1::WorkerRequest question) {
                                 // Enough to say by how much swept defaults overshoot the limit.
                                 const std::size_t max_events = 10 * std::size_t{case_limit} + 1000;
+                                const auto turn = engine.planners.await_turn(worker.program);
                                 return ask_worker(
                                     engine.workers,
                                     {.program = worker.program,

@@ -1,8 +1,10 @@
 #include "server/api/service/service.h"
 
 #include <csignal>
+#include <future>
 
 #include "server/api/service/engine.h"
+#include "server/unattended/unattended.h"
 #include "tests/server/engine_fixture.h"
 #include "tests/storage/fixtures.h"
 
@@ -79,6 +81,44 @@ TEST_F(ServiceTest, AWorkerThatCannotDescribeItselfIsListedWithTheCause) {
   ASSERT_EQ(listed.unavailable_backends_size(), 2);
   EXPECT_THAT(listed.unavailable_backends(0).reason(), HasSubstr("127: libcuda.so.1: not found"));
   EXPECT_THAT(listed.unavailable_backends(1).reason(), HasSubstr("silent for 2.00 s"));
+}
+
+TEST_F(ServiceTest, ACrowdOfSubmissionsIsPlannedAFewAtATime) {
+  std::string script(script_head);
+  script.insert(script.find("case $1"),
+                "[ $1 != plan ] || { echo >>planning; until [ -e go ]; do sleep .05; done; }\n");
+  start_with_cpu_worker(script + "ok 0; ok 1");
+  std::vector<std::future<std::string>> crowd(3 * WaitingRoom::most_at_once);
+  for (std::future<std::string>& id : crowd) {
+    id = std::async(std::launch::async, [&] { return submit(); });
+  }
+  const auto planning = [&] { return file_content(directory / "planning").size(); };
+  eventually([&] { return planning() >= WaitingRoom::most_at_once; });
+  std::this_thread::sleep_for(200ms);
+  EXPECT_EQ(planning(), WaitingRoom::most_at_once);
+  install("go", "");
+  for (std::future<std::string>& id : crowd) {
+    EXPECT_THAT(outcome(id.get()), ElementsAre("", "", ""));
+  }
+}
+
+TEST_F(ServiceTest, AClockThatIsSetBackRepeatsNoScheduledRunUnlessItWasDaysAhead) {
+  start("ok 0; ok 1");
+  install("lab.toml", "[[entry]]\nworkload = 'w'");
+  const std::time_t now = std::time(nullptr);
+  const std::tm time = *std::localtime(&now);
+  config.schedules = {{.suite = directory / "lab.toml",
+                       .minutes = {60 * time.tm_hour + time.tm_min},
+                       .identity = "lab"}};
+  const auto jobs_if_last_run_is_ahead_by = [&](std::chrono::seconds ahead) {
+    engine->storage.memos.apply({{"schedule/lab", std::to_string(now + ahead.count())}});
+    Service served = service();
+    // It looks at its schedule once, however soon it is stopped.
+    Unattended(served, engine->storage.memos, config).stop();
+    return served.list_jobs({}).jobs_size();
+  };
+  EXPECT_EQ(jobs_if_last_run_is_ahead_by(2h), 0);
+  EXPECT_EQ(jobs_if_last_run_is_ahead_by(72h), 1);
 }
 
 TEST_F(ServiceTest, AWorkerMayLeaveAfterAnyResult) {
