@@ -1,5 +1,6 @@
 #include "common/remote/set_up.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/version_info.h>
 
 #if GRPC_CPP_VERSION_MINOR >= 65
@@ -52,6 +53,8 @@ void filter_grpc_log() {
 }  // namespace
 
 void set_up_grpc() {
+  // Debian's Abseil has this debugging aid on. Its graph of gRPC's locks never gives memory back.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // Its own, c-ares, ignores nsswitch.conf, through which many clusters name their nodes.
   ::setenv("GRPC_DNS_RESOLVER", "native", 0);
 #if GRPC_CPP_VERSION_MINOR >= 72

@@ -85,7 +85,8 @@ Database::Database(std::filesystem::path file, Journal journal, Migrations migra
     for (int i = 0; journal == Journal::write_ahead && i < reader_count; ++i) {
       idle_readers_.push_back(connect(file_, SQLite::OPEN_READONLY));
       // The first read opens the log, which could fail later, when clients hold every descriptor.
-      schema_version(*idle_readers_.back());
+      // It also parses the schema, whose small blocks would then pin pages all over the heap.
+      idle_readers_.back()->exec("SELECT 1 FROM sqlite_master LIMIT 1");
     }
   } catch (const SQLite::Exception& error) {
     fail(ErrorKind::internal, "cannot open the database {}: {}", file_.native(),

@@ -63,6 +63,8 @@ bool Connections::admit(const FileDescriptor& connection) {
     key = fmt::format("{}:{}", entry.client, port.data());
   }
   const std::scoped_lock lock(mutex_);
+  forget_closed(local_);
+  forget_closed(tcp_);
   Pool& pool = is_local ? local_ : tcp_;
   pool.entries.erase(key);
   if (!make_room(pool, entry.client)) {
@@ -72,15 +74,18 @@ bool Connections::admit(const FileDescriptor& connection) {
   return true;
 }
 
-bool Connections::make_room(Pool& pool, const std::string& client) const {
+void Connections::forget_closed(Pool& pool) const {
   // Not at every newcomer of a flood, since it takes a system call for each connection.
-  constexpr std::chrono::milliseconds prune_every{50};
-  if (pool.entries.size() >= limit_ && Clock::now() > pool.pruned_at + prune_every) {
+  const std::chrono::milliseconds prune_every{pool.entries.size() >= limit_ ? 50 : 1000};
+  if (Clock::now() > pool.pruned_at + prune_every) {
     std::erase_if(pool.entries, [](const auto& known) {
       return socket_inode(known.second->descriptor) != known.second->inode;
     });
     pool.pruned_at = Clock::now();
   }
+}
+
+bool Connections::make_room(Pool& pool, const std::string& client) const {
   if (pool.entries.size() < limit_) {
     return true;
   }

@@ -41,6 +41,7 @@ class Connections {
     Clock::time_point pruned_at;
   };
 
+  void forget_closed(Pool& pool) const;
   bool make_room(Pool& pool, const std::string& client) const;
 
   std::size_t limit_;

@@ -4,7 +4,9 @@
 #include <malloc.h>
 #include <spdlog/spdlog.h>
 
+#include <array>
 #include <boost/asio/executor_work_guard.hpp>
+#include <cstdlib>
 
 #include "common/error.h"
 #include "common/version.h"
@@ -44,9 +46,25 @@ storage::TokenStore& trustworthy_tokens(storage::Storage& storage) {
   return storage.tokens;
 }
 
+// glibc keeps seven freed blocks of each size up to about 1 KiB for a thread, out of malloc_trim's
+// reach, and after a busy spell each pins a page of its own. One that has grown is really freed.
+void drop_this_threads_spare_blocks() {
+  for (std::size_t bytes = 24; bytes <= 1032; bytes += 16) {
+    // Volatile, or the compiler may leave all this out.
+    std::array<void* volatile, 7> blocks{};
+    for (void* volatile& block : blocks) {
+      block = std::malloc(bytes);
+    }
+    for (void* block : blocks) {
+      std::free(std::realloc(block, 2048));
+    }
+  }
+}
+
 // Left alone, SQLite and the allocator would keep for ever what the busiest moment took.
 void give_memory_back(storage::Storage& storage) {
   storage.database.release_memory();
+  drop_this_threads_spare_blocks();
   ::malloc_trim(0);
 }
 
