@@ -98,18 +98,6 @@ void bench_spmv_on_cpu(int block_size) {
   print_at_least(name + " of the bandwidth", 100 * summarise(shares).median, 85, "%");
 }
 
-// The time of a whole `plan`, which hands the file to a worker, reads it and chooses the block
-// size.
-double seconds_to_plan(const test::WorkerTarget& worker,
-                       const std::vector<test::CaseRequest>& requests, bool is_sound) {
-  const double start_s = harness::steady_seconds();
-  if (const test::Plan plan = worker.plan("spmv", {"tuned"}, requests);
-      plan.cases.empty() == is_sound) {
-    fail(ErrorKind::internal, "the file was misjudged: {}", plan.rejected);
-  }
-  return harness::steady_seconds() - start_s;
-}
-
 }  // namespace
 
 void bench_spmv_cpu() {
@@ -136,23 +124,20 @@ void bench_spmv_reading() {
             std::to_string(k / per_row + 1) + " -0." + std::to_string(k * 2654435761) + '\n';
   }
   const test::WorkerTarget worker = spmv_worker(test::native_cpu);
-  const double megabytes = static_cast<double>(text.size()) / 1e6;
-  std::vector<double> whole_s(5);
-  std::vector<double> handing_s(whole_s.size());
-  for (std::size_t round = 0; round < whole_s.size(); ++round) {
-    // A file without its banner is handed over just the same, and refused at once.
-    text[2] = '?';
-    handing_s[round] = seconds_to_plan(worker, requests, false);
-    text[2] = 'M';
-    whole_s[round] = seconds_to_plan(worker, requests, true);
+  // A whole `plan`: writing the file, starting a worker, reading, and choosing the block size.
+  std::vector<double> seconds(5);
+  for (double& round_s : seconds) {
+    const double start_s = harness::steady_seconds();
+    if (const test::Plan plan = worker.plan("spmv", {"tuned"}, requests); plan.cases.empty()) {
+      fail(ErrorKind::internal, "the file was refused: {}", plan.rejected);
+    }
+    round_s = harness::steady_seconds() - start_s;
   }
   const std::map<unsigned, double> targets{{2, 200}, {16, 600}};
   const auto target = targets.find(cpu->device().spec().compute_units());
   print_at_least("reading Matrix Market",
-                 megabytes / (summarise(whole_s).median - summarise(handing_s).median),
+                 static_cast<double>(text.size()) / 1e6 / summarise(seconds).median,
                  target == targets.end() ? std::nullopt : std::optional(target->second), "MB/s");
-  print_figure("with writing the file and starting the worker",
-               megabytes / summarise(whole_s).median, "MB/s");
 }
 
 void bench_spmv_irregular() {
