@@ -8,7 +8,6 @@
 #include "kernels/backends/cpu/instruction_set.h"
 #include "kernels/backends/cpu/matrix_units.h"
 #include "kernels/backends/opencl/backend.h"
-#include "kernels/harness/base/short_floats.h"
 #include "kernels/workloads/gemm/cpu_amx.h"
 #include "kernels/workloads/gemm/cpu_kernels.h"
 #include "kernels/workloads/gemm/opencl_kernels.h"
@@ -85,31 +84,39 @@ TEST(GemmCpuPaths, EveryOneIsRightAndRepeatsInEveryInstructionSet) {
   }
 }
 
+void round_run_plainly(const AmxRun& run) {
+  for (std::size_t i = 0; i < run.rows; ++i) {
+    for (std::size_t j = 0; j < run.columns; ++j) {
+      const float sum = run.sums[j / amx_side * amx_sums_room + i * amx_side + j % amx_side];
+      run.c[i * run.c_stride + j] = (std::bit_cast<std::uint32_t>(sum) + 0x8000U) >> 16U;
+    }
+  }
+}
+
 // What the manual says that the instructions do.
 void multiply_square_plainly(const AmxSquare& square) {
   const auto widen = [](std::uint16_t bits) {
-    return static_cast<float>(static_cast<double>(std::bit_cast<Bf16>(bits)));
+    return std::bit_cast<float>(std::uint32_t{bits} << 16U);
   };
-  for (std::size_t entry = 0; entry < amx_side * amx_side; ++entry) {
+  const std::size_t unpacked = square.unpacked_steps * amx_side;
+  for (std::size_t entry = 0; entry < round_up(square.rows, 16) * amx_side; ++entry) {
     const std::size_t i = entry / amx_side;
     const std::size_t j = entry % amx_side;
     float sum = square.adds ? square.sums[entry] : 0;
     for (std::size_t p = 0; p < square.steps * amx_side; ++p) {
       const std::size_t step = p / amx_side * amx_side * amx_side;
       sum +=
-          widen(square.a[step + i * amx_side + p % amx_side]) *
+          widen(p < unpacked ? square.unpacked_a[i * square.unpacked_stride + p]
+                             : square.a[step - unpacked * amx_side + i * amx_side + p % amx_side]) *
           widen(square.b[step + (j / 16 * 16 + p % amx_side / 2) * amx_side + j % 16 * 2 + p % 2]);
     }
     square.sums[entry] = sum;
-    if (square.c != nullptr && i < square.rows && j < square.columns) {
-      square.c[i * square.c_stride + j] = (std::bit_cast<std::uint32_t>(sum) + 0x8000U) >> 16U;
-    }
   }
 }
 
 void expect_amx_paths_right(const AmxUnit& unit) {
-  for (const Shape& shape :
-       {Shape{1, 1, 1}, Shape{70, 97, 1101}, Shape{33, 5, 4200}, Shape{545, 290, 33}}) {
+  for (const Shape& shape : {Shape{1, 1, 1}, Shape{70, 97, 1101}, Shape{33, 5, 4200},
+                             Shape{545, 290, 33}, Shape{48, 40, 96}, Shape{40, 170, 600}}) {
     HostProduct product({shape, Precision::bf16});
     const std::vector<Path> paths = amx_paths(unit, product.matrices().as<std::uint16_t>(shape), 2);
     EXPECT_FALSE(paths.empty());
@@ -120,7 +127,8 @@ void expect_amx_paths_right(const AmxUnit& unit) {
 }
 
 TEST(GemmAmxPaths, AreRightWithPlainLoopsForTheUnit) {
-  expect_amx_paths_right({[] { return std::shared_ptr<void>(); }, multiply_square_plainly});
+  expect_amx_paths_right({[](const std::function<void()>& work) { work(); },
+                          multiply_square_plainly, round_run_plainly});
 }
 
 TEST(GemmAmxPaths, AreRightOnTheUnit) {
