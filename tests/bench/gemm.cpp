@@ -122,7 +122,7 @@ std::vector<gemm::Shape> sample_shapes(std::size_t scale) {
   struct Kind {
     Range m, n, k;
   };
-  harness::Random random(1);
+  harness::Random random(sample_seed());
   for (const Kind& kind : std::initializer_list<Kind>{{small, small, small},
                                                       {middling, middling, middling},
                                                       {thin, large, large},

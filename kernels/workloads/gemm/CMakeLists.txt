@@ -21,6 +21,6 @@ if(BENCHD_HAS_CUDA)
   benchd_compile_for_ada(benchd_gemm_mma)
 
   benchd_library(benchd_gemm_cuda
-    SOURCES cuda.cpp cuda_cublas.cpp cuda_kernels.cu cuda_passes.cu cuda_tuned.cpp
+    SOURCES cuda.cpp cuda_cublas.cpp cuda_direct.cu cuda_kernels.cu cuda_passes.cu cuda_tuned.cpp
     LIBRARIES benchd_gemm benchd_gemm_mma benchd_gemm_wgmma benchd_cuda)
 endif()

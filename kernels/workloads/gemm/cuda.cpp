@@ -13,24 +13,26 @@ using CudaBinder = Routine(cuda::Device&, const Problem&, const Matrices&);
 class CudaMultiplier final : public Multiplier {
  public:
   CudaMultiplier(cuda::Device& device, const Problem& problem, CudaBinder* bind)
-      : a_(device.allocate<std::byte>(problem.a_bytes())),
-        b_(device.allocate<std::byte>(problem.b_bytes())),
+      : problem_(problem),
+        a_(device.allocate<std::byte>(readable_bytes(problem.a_bytes()))),
+        b_(device.allocate<std::byte>(readable_bytes(problem.b_bytes()))),
         c_(device.allocate<std::byte>(problem.c_bytes())),
         routine_(bind(device, problem, {a_.data(), b_.data(), c_.data()})) {}
 
-  void write_a(const Writer& write) override { stage(a_, write); }
-  void write_b(const Writer& write) override { stage(b_, write); }
+  void write_a(const Writer& write) override { stage(a_, problem_.a_bytes(), write); }
+  void write_b(const Writer& write) override { stage(b_, problem_.b_bytes(), write); }
   void read_c(const Reader& read) override { read(c_.download(c_.size())); }
   [[nodiscard]] harness::Region c() const override { return c_.region(); }
   [[nodiscard]] const Routine& routine() const override { return routine_; }
 
  private:
-  static void stage(const cuda::Buffer<std::byte>& matrix, const Writer& write) {
-    std::vector<std::byte> staging(matrix.size());
+  static void stage(const cuda::Buffer<std::byte>& matrix, std::size_t bytes, const Writer& write) {
+    std::vector<std::byte> staging(bytes);
     write(staging);
     matrix.upload(staging);
   }
 
+  Problem problem_;
   cuda::Buffer<std::byte> a_;
   cuda::Buffer<std::byte> b_;
   cuda::Buffer<std::byte> c_;

@@ -5,6 +5,8 @@
 
 #include <cuda_runtime.h>
 
+#include <type_traits>
+
 #include "kernels/workloads/gemm/cuda_kernels.h"
 
 namespace benchd::gemm {
@@ -83,32 +85,15 @@ void launch_early(void (*kernel)(Arguments...), cudaLaunchConfig_t config, bool 
   cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
-template <typename Real>
-struct DividedProduct {
-  Operands<Real> operands;
-  Division division;
-  Real* partial_sums;
-};
-
-// For a kernel that takes a DividedProduct, with a block for each share.
-template <typename Real>
-std::function<void()> bind_divided(const CudaKernel& kernel, const CudaProduct& product,
-                                   unsigned /*resident_blocks*/) {
-  DividedProduct<Real> divided{product.matrices.as<Real>(product.problem.shape), product.division,
-                               static_cast<Real*>(product.partial_sums)};
-  return [=]() mutable {
-    void* argument = &divided;
-    cudaLaunchKernel(kernel.function, static_cast<unsigned>(divided.division.blocks()),
-                     kernel.threads, &argument, kernel.shared_bytes);
+// For a kernel that takes the CudaProduct, has a block for each share, and awaits the one before.
+inline std::function<void()> bind_early(const CudaKernel& kernel, const CudaProduct& product,
+                                        unsigned /*resident_blocks*/) {
+  const cudaLaunchConfig_t config{static_cast<unsigned>(product.division.blocks()),
+                                  static_cast<unsigned>(kernel.threads), kernel.shared_bytes};
+  return [=] {
+    launch_early(reinterpret_cast<void (*)(CudaProduct)>(kernel.function), config, product.is_early,
+                 product);
   };
-}
-
-template <typename Real>
-__device__ __forceinline__ Share take_share(const DividedProduct<Real>& product) {
-  if (blockIdx.x >= product.division.whole_tiles) {
-    let_next_kernel_start();
-  }
-  return share_of(product.division, product.operands.shape, blockIdx.x);
 }
 
 // Where a tile's sums go, and how many of its rows and columns lie within C.
@@ -161,13 +146,20 @@ __device__ __forceinline__ Destination<Sum> room_for_part(Sum* partial_sums,
           static_cast<int>(shape.n) - corner.column};
 }
 
-template <typename Real>
-__device__ __forceinline__ Destination<Real> destination_of_block(
-    const DividedProduct<Real>& product, Corner corner) {
-  const Shape& shape = product.operands.shape;
-  return blockIdx.x < product.division.whole_tiles
-             ? tile_of_c(product.operands.c, shape, corner)
-             : room_for_part(product.partial_sums, product.division, shape, corner, blockIdx.x);
+// Calls `use` with this block's Destination, whose type differs if C is narrower than its sums.
+template <typename Entry, typename Sum, typename Use>
+__device__ __forceinline__ void with_destination(const CudaProduct& product, Corner corner,
+                                                 const Use& use) {
+  const Shape& shape = product.problem.shape;
+  const bool is_whole = blockIdx.x < product.division.whole_tiles;
+  const auto c = tile_of_c(static_cast<Entry*>(product.matrices.c), shape, corner);
+  const auto part = room_for_part(static_cast<Sum*>(product.partial_sums), product.division, shape,
+                                  corner, blockIdx.x);
+  if constexpr (std::is_same_v<Entry, Sum>) {
+    use(is_whole ? Destination<Sum>(c) : Destination<Sum>(part));
+  } else {
+    is_whole ? use(c) : use(part);
+  }
 }
 
 // A tile in shared memory, once for each group of threads that had a share of the block's k.
@@ -177,8 +169,8 @@ struct alignas(16) GroupSums {
   Real sums[Groups][Rows][Columns + padding];
 
   // Neighbouring threads store neighbouring entries, which suits rows of any alignment.
-  template <int Threads>
-  __device__ __forceinline__ void add_into(const Destination<Real>& destination) const {
+  template <int Threads, typename Entry>
+  __device__ __forceinline__ void add_into(const Destination<Entry>& destination) const {
     __syncthreads();
 #pragma unroll 8
     for (unsigned first = 0; first < Rows * Columns; first += Threads) {

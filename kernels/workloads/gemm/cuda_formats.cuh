@@ -60,6 +60,41 @@ auto with_narrow_format(Precision precision, const Use& use) {
   return use(NarrowFormat<MatrixFormat::tf32, float>());
 }
 
+// A branch would keep the compiler from starting several loads before it waits for one.
+__device__ __forceinline__ uint4 load_if(bool is_wanted, const uint4* from) {
+  uint4 words{};
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.b32 wanted, %5, 0; "
+      "@wanted ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4]; }"
+      : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w)
+      : "l"(from), "r"(int{is_wanted}));
+  return words;
+}
+
+// The 16 bytes at any address, of which `count` exist, if any, and the others become zeros. It
+// shifts them into place from one or two aligned loads.
+__device__ __forceinline__ uint4 load_piece(const char* from, int count, bool is_present) {
+  const int excess = static_cast<int>(reinterpret_cast<std::uintptr_t>(from) % 16);
+  const auto* aligned = reinterpret_cast<const uint4*>(from - excess);
+  const uint4 low = load_if(is_present & (count > 0), aligned);
+  const uint4 high = load_if(is_present & (excess + min(count, 16) > 16), aligned + 1);
+  unsigned words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+#pragma unroll
+  for (int i = 0; i < 6; ++i) {
+    words[i] = (excess & 8) != 0 ? words[i + 2] : words[i];
+  }
+#pragma unroll
+  for (int i = 0; i < 5; ++i) {
+    words[i] = (excess & 4) != 0 ? words[i + 1] : words[i];
+  }
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    words[i] = __funnelshift_r(words[i], words[i + 1], 8 * excess) &
+               __funnelshift_lc(~0U, 0, 8 * min(max(count - 4 * i, 0), 4));
+  }
+  return {words[0], words[1], words[2], words[3]};
+}
+
 // Stores a block's sums straight from registers: in C, or as a part of a split tile.
 // `for_each_pair` calls its argument with a row, an even column, and the sums there and in the next
 // column.

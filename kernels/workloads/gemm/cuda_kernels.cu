@@ -1,4 +1,3 @@
-#include "kernels/workloads/gemm/cuda_direct.cuh"
 #include "kernels/workloads/gemm/cuda_kernels.h"
 #include "kernels/workloads/gemm/cuda_warps.cuh"
 
@@ -36,8 +35,8 @@ CudaAlternatives matrix_tiles() {
           tiled_kernel<MatrixWarp<Tile, WarpRows, WarpColumns, false>>()};
 }
 
-// Tiles are <rows, columns, depth, stages, groups, resident>. Each of these is the fastest on an
-// H200 for some kind of shape: from large to small, then with few rows, then with few columns.
+// Tiles are <rows, columns, depth, stages, groups, resident>. Each of these is the fastest on
+// Hopper for some kind of shape: from large to small, then with few rows, then with few columns.
 std::vector<CudaAlternatives> fp32_tiles() {
   constexpr LayoutOfA transposed = LayoutOfA::transposed;
   return {vector_tiles<BlockTile<128, 256, 8, 4, 1, 1>, 8, 16, 8, transposed>(),
@@ -63,26 +62,15 @@ std::vector<CudaAlternatives> fp64_tiles() {
           matrix_tiles<BlockTile<128, 64, 16, 3, 1, 2>, 32, 32>(),
           matrix_tiles<BlockTile<64, 64, 16, 3, 1, 3>, 32, 32>(),
           matrix_tiles<BlockTile<64, 32, 32, 3, 2, 2>, 32, 32>(),
+          matrix_tiles<BlockTile<64, 64, 32, 4, 2, 1>, 32, 32>(),
+          matrix_tiles<BlockTile<32, 64, 16, 4, 1, 4>, 16, 32>(),
+          matrix_tiles<BlockTile<64, 32, 16, 4, 1, 4>, 16, 32>(),
           matrix_tiles<BlockTile<16, 16, 64, 4, 8, 2>, 16, 16>(),
           matrix_tiles<BlockTile<32, 128, 16, 3, 1, 3>, 32, 32>(),
           matrix_tiles<BlockTile<16, 128, 16, 3, 1, 3>, 16, 32>(),
-          matrix_tiles<BlockTile<128, 32, 16, 3, 1, 3>, 32, 32>(),
           matrix_tiles<BlockTile<64, 16, 32, 3, 2, 3>, 32, 16>(),
           matrix_tiles<BlockTile<32, 8, 64, 4, 4, 2>, 16, 8>(),
           {tiled_kernel<Plain>()}};
-}
-
-template <typename Real>
-std::vector<CudaAlternatives> direct_tiles() {
-  return {{direct_kernel<Real, DirectTile<4, 1, 1, 256>>()},  // one column, long k
-          {direct_kernel<Real, DirectTile<4, 4, 1, 256>>()},  // a tiny C
-          {direct_kernel<Real, DirectTile<4, 4, 1, 32>>()},   // few columns
-          {direct_kernel<Real, DirectTile<4, 1, 1, 4>>()},    // one column, short k
-          {direct_kernel<Real, DirectTile<8, 1, 8, 1>>()},    // few columns, short k
-          {direct_kernel<Real, DirectTile<1, 4, 32, 8>>()},   // one row
-          {direct_kernel<Real, DirectTile<4, 4, 32, 8>>()},   // few rows
-          {direct_kernel<Real, DirectTile<4, 2, 256, 1>>()},  // few rows, short k
-          {direct_kernel<Real, DirectTile<8, 4, 64, 1>>()}};  // short k
 }
 
 }  // namespace
@@ -99,11 +87,7 @@ template void launch_naive(const Operands<float>&);
 template void launch_naive(const Operands<double>&);
 
 std::vector<CudaAlternatives> wide_kernels(Precision precision) {
-  const bool is_fp64 = precision == Precision::fp64;
-  std::vector<CudaAlternatives> kernels = is_fp64 ? fp64_tiles() : fp32_tiles();
-  const auto direct = is_fp64 ? direct_tiles<double>() : direct_tiles<float>();
-  kernels.insert(kernels.end(), direct.begin(), direct.end());
-  return kernels;
+  return precision == Precision::fp64 ? fp64_tiles() : fp32_tiles();
 }
 
 }  // namespace benchd::gemm

@@ -37,18 +37,29 @@ struct Lines {
   std::size_t count;
   std::size_t bytes;
 
-  // The kernels of the narrow formats take lines that are filled up with zeros to this length.
-  [[nodiscard]] std::size_t padded_bytes() const { return round_up(bytes, 16); }
+  // Some kernels of the narrow formats need lines that begin at multiples of 16 bytes, and are
+  // given a copy if they do not. They read it faster if long lines begin with a line of the cache.
+  [[nodiscard]] std::size_t padded_bytes() const {
+    return round_up(bytes, bytes % 16 > 0 && bytes > 512 ? 128 : 16);
+  }
   [[nodiscard]] std::size_t copy_bytes() const {
     return bytes % 16 > 0 ? count * padded_bytes() : 0;
   }
 };
+
+// Kernels may read A and B up to the next multiple of 16 bytes.
+constexpr std::size_t readable_bytes(std::size_t bytes) { return round_up(bytes, 16); }
 
 struct CudaProduct {
   Problem problem;
   Matrices matrices;
   Division division;
   void* partial_sums;
+  // The bytes from one line to the next.
+  std::size_t a_stride;
+  std::size_t b_stride;
+  // Whether its blocks take their places while the kernel before still runs.
+  bool is_early;
 
   [[nodiscard]] Lines lines_of_a() const {
     return {matrices.a, problem.shape.m, problem.a_bytes() / problem.shape.m};
@@ -76,6 +87,7 @@ struct CudaKernel {
   // Roughly what a tile costs a multiprocessor for each step along k, in multiply-adds of fp32.
   int cost;
   bool uses_matrix_units;
+  bool needs_padding = false;
   // The blocks that share a tile.
   int cluster = 1;
 };
@@ -85,6 +97,7 @@ using CudaAlternatives = std::vector<CudaKernel>;
 
 // Each gives the kernels that the current GPU has the instructions for, which may be none.
 std::vector<CudaAlternatives> wide_kernels(Precision precision);
+std::vector<CudaAlternatives> direct_kernels(Precision precision);
 std::vector<CudaAlternatives> mma_kernels(Precision precision);
 std::vector<CudaAlternatives> wgmma_kernels(Precision precision);
 

@@ -54,9 +54,19 @@ class Outbox {
     const Shape& shape = product_.problem.shape;
     if (shape.n * sizeof(Entry) % 16 > 0) {
       const auto c = tile_of_c(static_cast<Entry*>(product_.matrices.c), shape, place);
-#pragma unroll 2
-      for (unsigned i = threadIdx.x % 32; i < cuda::tile_rows * box_columns; i += 32) {
-        c.store(i / box_columns, i % box_columns, *entry(i / box_columns, i % box_columns));
+      // Eight loads at a time, since so few warps would not hide their wait.
+      constexpr unsigned passes = box_columns / 32;
+#pragma unroll 1
+      for (unsigned top = 0; top < cuda::tile_rows; top += 8 / passes) {
+        Entry values[8];
+#pragma unroll
+        for (unsigned i = 0; i < 8; ++i) {
+          values[i] = *entry(top + i / passes, i % passes * 32 + threadIdx.x % 32);
+        }
+#pragma unroll
+        for (unsigned i = 0; i < 8; ++i) {
+          c.store(top + i / passes, i % passes * 32 + threadIdx.x % 32, values[i]);
+        }
       }
     } else if (threadIdx.x % 32 == 0) {
       cuda::store_box(maps_.c, place.row, place.column, box);

@@ -8,43 +8,32 @@ namespace {
 constexpr unsigned padding_threads = 256;
 
 struct Padding {
-  const unsigned char* from;
+  const char* from;
   uint4* to;
   std::size_t line_bytes;
   std::size_t line_pieces;
   std::size_t pieces;
 };
 
-// The grid's y is the matrix. A thread shifts 16 bytes into place from five aligned words.
+// The grid's y is the matrix.
 __global__ void __launch_bounds__(padding_threads) pad_lines(const Padding a, const Padding b) {
-  const Padding& matrix = blockIdx.y == 0 ? a : b;
   await_previous_kernel();
   let_next_kernel_start();
-  for (std::size_t piece = blockIdx.x * padding_threads + threadIdx.x; piece < matrix.pieces;
-       piece += gridDim.x * padding_threads) {
-    const std::size_t line = piece / matrix.line_pieces;
-    const std::size_t offset = 16 * (piece - line * matrix.line_pieces);
-    const unsigned char* from = matrix.from + line * matrix.line_bytes + offset;
-    unsigned words[4] = {};
-    if (offset + 20 <= matrix.line_bytes) {
-      const unsigned excess = reinterpret_cast<std::uintptr_t>(from) % 4;
-      const auto* aligned = reinterpret_cast<const unsigned*>(from - excess);
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        words[i] = __funnelshift_r(aligned[i], aligned[i + 1], 8 * excess);
-      }
-    } else {
-#pragma unroll
-      for (unsigned i = 0; i < 16; ++i) {
-        words[i / 4] |= offset + i < matrix.line_bytes ? unsigned{from[i]} << i % 4 * 8 : 0;
-      }
+  const auto pad = [](const Padding& matrix) {
+#pragma unroll 2
+    for (std::size_t piece = blockIdx.x * padding_threads + threadIdx.x; piece < matrix.pieces;
+         piece += gridDim.x * padding_threads) {
+      const std::size_t line = piece / matrix.line_pieces;
+      const std::size_t offset = 16 * (piece - line * matrix.line_pieces);
+      matrix.to[piece] = load_piece(matrix.from + line * matrix.line_bytes + offset,
+                                    static_cast<int>(matrix.line_bytes - offset), true);
     }
-    matrix.to[piece] = {words[0], words[1], words[2], words[3]};
-  }
+  };
+  blockIdx.y == 0 ? pad(a) : pad(b);
 }
 
 Padding padding_of(const Lines& lines, void* copy) {
-  return {static_cast<const unsigned char*>(lines.first), static_cast<uint4*>(copy), lines.bytes,
+  return {static_cast<const char*>(lines.first), static_cast<uint4*>(copy), lines.bytes,
           lines.padded_bytes() / 16, copy != nullptr ? lines.copy_bytes() / 16 : 0};
 }
 

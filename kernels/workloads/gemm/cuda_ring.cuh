@@ -22,7 +22,7 @@ struct WgmmaTile : Narrow {
   static constexpr int height = Teams * cuda::wgmma_rows;
   static constexpr int warps = 4 * Teams;
   // So many sums need the registers of a whole warpgroup that only copies.
-  static constexpr bool borrows_registers = Width == 256;
+  static constexpr bool borrows_registers = Teams == 2 && Width >= 192;
   static constexpr int threads = 32 * (warps + (borrows_registers ? 4 : 1));
 
   // While one team waits for its instructions, another keeps the units busy. One alone must run on.

@@ -62,24 +62,26 @@ __device__ __forceinline__ void await_copies() {
 }
 
 // Walks along k. The short slice comes first, so that no later one needs a test. Rows and columns
-// beyond the matrix read its last ones again, or nothing, and their results are never stored.
+// beyond the matrix read its first ones again, or nothing, and their results are never stored. If
+// all read the same one, they would queue for its lines in the L2.
 template <typename Tile>
 class SliceCopier {
  public:
   using Real = typename Tile::Real;
 
-  __device__ SliceCopier(const Operands<Real>& operands, const Share& share)
-      : n_(static_cast<int>(operands.shape.n)),
+  __device__ SliceCopier(const CudaProduct& product, const Share& share)
+      : n_(static_cast<int>(product.problem.shape.n)),
         b_width_(n_ - share.corner.column - b_column()),
         left_(share.depth) {
-    const int last_row = static_cast<int>(operands.shape.m) - 1;
+    const Shape& shape = product.problem.shape;
 #pragma unroll
     for (int pass = 0; pass < a_passes; ++pass) {
-      const int row = min(share.corner.row + a_row() + pass * a_rows_per_pass, last_row);
-      a_[pass] = operands.a + row * operands.shape.k + share.begin + a_depth();
+      const int row = wrapped(share.corner.row + a_row() + pass * a_rows_per_pass, shape.m);
+      a_[pass] =
+          static_cast<const Real*>(product.matrices.a) + row * shape.k + share.begin + a_depth();
     }
-    b_ = operands.b + (share.begin + b_depth()) * operands.shape.n +
-         min(share.corner.column + b_column(), n_ - Tile::b_chunk);
+    b_ = static_cast<const Real*>(product.matrices.b) + (share.begin + b_depth()) * shape.n +
+         wrapped(share.corner.column + b_column(), n_);
   }
 
   __device__ __forceinline__ void copy_first(Real* stage) {
@@ -107,6 +109,9 @@ class SliceCopier {
   static constexpr int b_rows_per_pass = Tile::threads / b_threads_per_row;
   static_assert(Tile::rows % a_rows_per_pass == 0 && Tile::depth % b_rows_per_pass == 0);
 
+  static __device__ int wrapped(int index, int count) {
+    return index < count ? index : index % count;
+  }
   static __device__ int a_row() { return threadIdx.x / a_threads_per_row; }
   static __device__ int a_depth() { return threadIdx.x % a_threads_per_row * Tile::a_chunk; }
   static __device__ int b_depth() { return threadIdx.x / b_threads_per_row; }
@@ -158,19 +163,19 @@ constexpr bool stores_through_shared_memory = Warp::groups > 1 ||
                                                sizeof(TileSums<Warp>) < 72 * 1024);
 
 template <typename Warp, typename Real>
-__device__ __forceinline__ void store_tile(const Warp& warp, const DividedProduct<Real>& product,
-                                           Corner corner, void* shared_memory) {
-  const Destination<Real> destination = destination_of_block(product, corner);
+__device__ __forceinline__ void store_tile(const Warp& warp, const Shape& shape,
+                                           const Destination<Real>& destination,
+                                           void* shared_memory) {
   using Values = Chunk<Real, widest_chunk<Real>>;
   if constexpr (stores_through_shared_memory<Warp>) {
     auto& tile = *static_cast<TileSums<Warp>*>(shared_memory);
     __syncthreads();
-    warp.for_each_chunk(product.operands.shape, [&](int row, int column, const Values& values) {
+    warp.for_each_chunk(shape, [&](int row, int column, const Values& values) {
       *reinterpret_cast<Values*>(&tile.sums[Warp::group()][row][column]) = values;
     });
     tile.template add_into<Warp::threads>(destination);
   } else {
-    warp.for_each_chunk(product.operands.shape, [&](int row, int column, const Values& values) {
+    warp.for_each_chunk(shape, [&](int row, int column, const Values& values) {
       destination.template store<(Warp::b_chunk > 1)>(row, column, values);
     });
   }
@@ -178,16 +183,10 @@ __device__ __forceinline__ void store_tile(const Warp& warp, const DividedProduc
 
 // The pipeline around a warp's arithmetic. `Warp` has the sums and two sets of fragments: while it
 // multiplies one, the other is loaded, also across the barrier between two slices.
-template <typename Warp>
-__global__ void __launch_bounds__(Warp::threads, Warp::resident)
-    multiply_tiles(const DividedProduct<typename Warp::Real> product) {
-  using Real = typename Warp::Real;
-  extern __shared__ float4 shared_memory[];
-  Real* const stages = reinterpret_cast<Real*>(shared_memory);
+template <typename Warp, typename Copier, typename Word, typename Finish>
+__device__ __forceinline__ void multiply_slices(Copier copier, Word* stages, int depth,
+                                                const Finish& finish) {
   constexpr int all_stages = Warp::stages * Warp::stage_size;
-
-  const Share share = take_share(product);
-  SliceCopier<Warp> copier(product.operands, share);
   copier.copy_first(stages);
 #pragma unroll
   for (int stage = 1; stage < Warp::stages - 1; ++stage) {
@@ -200,7 +199,7 @@ __global__ void __launch_bounds__(Warp::threads, Warp::resident)
   int writing = all_stages - Warp::stage_size;
   warp.load(stages, 0);
 #pragma unroll 1
-  for (int left = share.depth; left > 0; left -= Warp::depth) {
+  for (int left = depth; left > 0; left -= Warp::depth) {
 #pragma unroll
     for (int step = 0; step < Warp::steps; ++step) {
       if (step == Warp::steps - 1) {
@@ -215,7 +214,24 @@ __global__ void __launch_bounds__(Warp::threads, Warp::resident)
       warp.multiply(step);
     }
   }
-  store_tile(warp, product, share.corner, shared_memory);
+  finish(warp);
+}
+
+template <typename Warp>
+__global__ void __launch_bounds__(Warp::threads, Warp::resident)
+    multiply_tiles(const CudaProduct product) {
+  using Real = typename Warp::Real;
+  extern __shared__ float4 shared_memory[];
+  const Share share = share_of(product.division, product.problem.shape, blockIdx.x);
+  const SliceCopier<Warp> copier(product, share);
+  await_previous_kernel();
+  let_next_kernel_start();
+  multiply_slices<Warp>(
+      copier, reinterpret_cast<Real*>(shared_memory), share.depth, [&](const Warp& warp) {
+        with_destination<Real, Real>(product, share.corner, [&](const auto& destination) {
+          store_tile(warp, product.problem.shape, destination, shared_memory);
+        });
+      });
 }
 
 template <typename Warp>
@@ -225,7 +241,7 @@ CudaKernel tiled_kernel() {
   // Bringing in a byte costs about as much as four multiply-adds.
   constexpr int copies = 4 * entry_bytes * (Warp::rows + Warp::columns);
   return {reinterpret_cast<const void*>(multiply_tiles<Warp>),
-          bind_divided<typename Warp::Real>,
+          bind_early,
           Warp::uses_matrix_units ? "matrix" : "vector",
           Warp::rows,
           Warp::columns,

@@ -46,9 +46,12 @@ double estimate_s(const CudaPath& path, const Problem& problem, const cudaDevice
   const std::size_t split_blocks = division.blocks() - division.whole_tiles;
   const std::size_t steps = divide_up<std::size_t>(division.whole_tiles, at_once) * whole_steps +
                             divide_up(split_blocks, at_once) * part_steps;
-  const std::size_t bytes = problem.bytes() + division.partial_sums() * sum_bytes(problem);
+  const std::size_t copied = path.kernel.needs_padding ? padded_copies_bytes(problem) : 0;
+  const std::size_t bytes =
+      problem.bytes() + 2 * copied + division.partial_sums() * sum_bytes(problem);
+  const int launches = 1 + (copied > 0 ? 1 : 0) + (split_blocks > 0 ? 1 : 0);
   return static_cast<double>(steps) * path.kernel.cost / multiply_adds_per_s +
-         static_cast<double>(bytes) / bytes_per_s + (split_blocks > 0 ? 2 : 1) * launch_s;
+         static_cast<double>(bytes) / bytes_per_s + launches * launch_s;
 }
 
 // Whole tiles; or the tiles that would not fill a last wave, split so that they fill one or a few.
@@ -73,6 +76,17 @@ std::vector<CudaPath> paths_of(const CudaKernel& kernel, const Problem& problem,
           splits.emplace(path.division.split_tiles, path.division.parts).second) {
         paths.push_back(path);
       }
+    }
+  }
+  // An early start saves a microsecond or two. But its blocks go wherever there is room, so that
+  // with few of them some multiprocessors may get more than their share.
+  const auto multiprocessors = static_cast<std::size_t>(gpu.multiProcessorCount);
+  for (CudaPath path : std::vector(paths)) {
+    const std::size_t blocks = path.division.blocks() * kernel.cluster;
+    if (path.is_early && resident > multiprocessors && 2 * blocks > multiprocessors &&
+        blocks < 2 * resident) {
+      path.is_early = false;
+      paths.push_back(path);
     }
   }
   return paths;
@@ -117,15 +131,20 @@ std::string CudaPath::name() const {
     text += fmt::format(", {} of {} tiles split {} ways", division.split_tiles,
                         division.whole_tiles + division.split_tiles, division.parts);
   }
-  return text;
+  return is_early ? text + ", started early" : text;
 }
 
 std::vector<CudaAlternatives> all_kernels(Precision precision) {
-  if (precision == Precision::fp32 || precision == Precision::fp64) {
-    return wide_kernels(precision);
+  const bool is_narrow = Problem{.precision = precision}.is_narrow();
+  std::vector<CudaAlternatives> kernels =
+      is_narrow ? wgmma_kernels(precision) : wide_kernels(precision);
+  if (is_narrow) {
+    std::ranges::copy(mma_kernels(precision), std::back_inserter(kernels));
   }
-  std::vector<CudaAlternatives> kernels = wgmma_kernels(precision);
-  std::ranges::copy(mma_kernels(precision), std::back_inserter(kernels));
+  // Alone, they would pass for the speed of matrix units that this build has no code for.
+  if (!kernels.empty()) {
+    std::ranges::copy(direct_kernels(precision), std::back_inserter(kernels));
+  }
   return kernels;
 }
 
@@ -187,14 +206,19 @@ CudaWorkspace::CudaWorkspace(cuda::Device& device, const Problem& problem, const
 
 harness::Launch CudaWorkspace::bind(const CudaPath& path) const {
   const auto& [a, b, c] = given_.matrices;
+  const bool pads = path.kernel.needs_padding && (padded_a_ || padded_b_);
   const CudaProduct product{
       .problem = given_.problem,
-      .matrices = {padded_a_ ? padded_a_.get() : a, padded_b_ ? padded_b_.get() : b, c},
+      .matrices = {pads && padded_a_ ? padded_a_.get() : a, pads && padded_b_ ? padded_b_.get() : b,
+                   c},
       .division = path.division,
-      .partial_sums = partial_sums_.get()};
+      .partial_sums = partial_sums_.get(),
+      .a_stride = pads ? given_.lines_of_a().padded_bytes() : given_.lines_of_a().bytes,
+      .b_stride = pads ? given_.lines_of_b().padded_bytes() : given_.lines_of_b().bytes,
+      .is_early = path.is_early};
   const auto resident = static_cast<unsigned>(resident_blocks(path.kernel, gpu_));
-  return [*this, product, multiply = path.kernel.bind(path.kernel, product, resident)] {
-    if (padded_a_ || padded_b_) {
+  return [*this, pads, product, multiply = path.kernel.bind(path.kernel, product, resident)] {
+    if (pads) {
       launch_padding(given_.lines_of_a(), padded_a_.get(), given_.lines_of_b(), padded_b_.get());
     }
     multiply();

@@ -16,6 +16,7 @@ constexpr std::size_t partial_sums_bytes = std::size_t{64} << 20;
 struct CudaPath {
   CudaKernel kernel;
   Division division;
+  bool is_early = has_sm_90_instructions();
 
   [[nodiscard]] std::string name() const;
 };

@@ -252,8 +252,8 @@ std::function<void()> bind_wgmma(const CudaKernel& /*kernel*/, const CudaProduct
   const std::size_t turns = divide_up(shares, resident_blocks / Tile::cluster);
   const auto blocks = static_cast<unsigned>(divide_up(shares, turns) * Tile::cluster);
   return [=] {
-    launch_early(multiply_by_warpgroups<Tile>, {blocks, Tile::threads, Tile::shared_bytes}, true,
-                 maps, product);
+    launch_early(multiply_by_warpgroups<Tile>, {blocks, Tile::threads, Tile::shared_bytes},
+                 product.is_early, maps, product);
   };
 }
 
@@ -264,7 +264,7 @@ CudaAlternatives wgmma_kernel() {
            Tile::is_swapped ? Tile::width : height, Tile::is_swapped ? height : Tile::width,
            Tile::depth, Tile::threads, Tile::shared_bytes, 1, 1,
            Tile::cost(Tile::height, Tile::width, 32, Tile::height + Tile::width / Tile::cluster),
-           true, Tile::cluster}};
+           true, true, Tile::cluster}};
 }
 
 }  // namespace
@@ -275,8 +275,10 @@ std::vector<CudaAlternatives> wgmma_kernels(Precision precision) {
     // Tiles are <format, teams, width, cluster, resident>.
     std::vector<CudaAlternatives> kernels{wgmma_kernel<WgmmaTile<Narrow, 2, 256, 2, 1>>(),
                                           wgmma_kernel<WgmmaTile<Narrow, 2, 192, 2, 1>>(),
+                                          wgmma_kernel<WgmmaTile<Narrow, 2, 192, 1, 1>>(),
                                           wgmma_kernel<WgmmaTile<Narrow, 2, 128, 2, 1>>(),
                                           wgmma_kernel<WgmmaTile<Narrow, 2, 128, 1, 1>>(),
+                                          wgmma_kernel<WgmmaTile<Narrow, 2, 64, 1, 1>>(),
                                           wgmma_kernel<WgmmaTile<Narrow, 1, 128, 1, 2>>(),
                                           wgmma_kernel<WgmmaTile<Narrow, 1, 64, 1, 2>>()};
     cudaFuncAttributes attributes{};

@@ -106,7 +106,11 @@ TEST_P(GemmOnCuda, TunedAndCublasHaveTheNarrowFormatsOnTheMatrixUnits) {
   EXPECT_EQ(outcomes.size(), for_tuned.size());
   std::ranges::copy(run_variant("cublas", for_both), std::back_inserter(outcomes));
   for (const CaseOutcome& outcome : outcomes) {
-    EXPECT_EQ(outcome.result.work().unit(), v1::COMPUTE_UNIT_MATRIX);
+    const auto& details = outcome.result.details();
+    const bool is_direct = details.contains("path") && details.at("path").starts_with("direct");
+    EXPECT_EQ(outcome.result.work().unit(),
+              is_direct ? v1::COMPUTE_UNIT_VECTOR : v1::COMPUTE_UNIT_MATRIX);
+    EXPECT_FALSE(is_direct && outcome.result.params().at("m") == "516");
   }
   if (outcomes.size() == for_tuned.size()) {
     GTEST_SKIP() << "skipped: cublas, which is not installed";

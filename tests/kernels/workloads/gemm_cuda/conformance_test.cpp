@@ -20,12 +20,12 @@ class ForcedProduct {
       : device_(device),
         problem_(problem),
         reference_(problem_, 1),
-        a_(device.allocate<std::byte>(problem.a_bytes())),
-        b_(device.allocate<std::byte>(problem.b_bytes())) {
-    std::vector<std::byte> values(b_.size());
+        a_(device.allocate<std::byte>(readable_bytes(problem.a_bytes()))),
+        b_(device.allocate<std::byte>(readable_bytes(problem.b_bytes()))) {
+    std::vector<std::byte> values(problem.b_bytes());
     reference_.generate_b(values);
     b_.upload(values);
-    values.resize(a_.size());
+    values.resize(problem.a_bytes());
     reference_.generate_a(values);
     a_.upload(values);
   }
