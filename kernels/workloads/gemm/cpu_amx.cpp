@@ -361,7 +361,7 @@ std::vector<Path> amx_paths(const AmxUnit& unit, const Operands<std::uint16_t>& 
             product->multiply();
           };
         },
-        /*uses_matrix_units=*/true, /*is_serial=*/team == 1};
+        /*uses_matrix_units=*/true};
     if (std::ranges::count(paths, path.name, &Path::name) == 0) {
       paths.push_back(std::move(path));
     }
@@ -379,7 +379,7 @@ std::vector<Path> amx_paths(const AmxUnit& unit, const Operands<std::uint16_t>& 
     // A block of B takes up to 1 MiB, and sums that wait for the rest of k up to 2.
     for (const std::size_t steps : {16, 64, 32, 128, 8}) {
       const std::size_t across = 512 / std::max<std::size_t>(8, std::min(steps, whole.steps));
-      const std::size_t kept = std::min<std::size_t>({across, 16, whole.across});
+      const auto kept = std::min<std::size_t>({across, 16, whole.across});
       for (const bool packs_a : {true, false}) {
         add(fitted(steps >= whole.steps ? AmxBlock{256, across, steps, packs_a}
                                         : AmxBlock{512 / kept, kept, steps, packs_a},

@@ -126,17 +126,13 @@ template <typename Real>
 void add_paths(const Operands<Real>& operands, int threads, bool splits, std::vector<Path>& paths) {
   const Shape shape = operands.shape;
   const auto add = [&](const std::string& kind, const auto& make) {
-    const auto bind = [=] {
-      const auto make_part = [&](const Operands<Real>& own, Range depths) {
-        return make(own, depths, 1);
-      };
-      return splits ? split_along_k(operands, threads, make_part)
-                    : make(operands, Range{0, shape.k}, threads);
-    };
-    paths.push_back(
-        {.name = fmt::format("{}, threads {}{}", kind, threads, splits ? " along k" : ""),
-         .bind = bind,
-         .is_serial = threads == 1});
+    paths.push_back({fmt::format("{}, threads {}{}", kind, threads, splits ? " along k" : ""), [=] {
+                       return splits ? split_along_k(operands, threads,
+                                                     [&](const Operands<Real>& own, Range depths) {
+                                                       return make(own, depths, 1);
+                                                     })
+                                     : make(operands, Range{0, shape.k}, threads);
+                     }});
   };
   const std::size_t least = std::min({shape.m, shape.n, shape.k});
   const auto add_packed = [&] { add("packed", packed_launch<Real>); };

@@ -9,8 +9,6 @@ namespace {
 
 // Each half of the trial starts nothing new after this long.
 constexpr double trial_s = 0.2;
-// In a trial the other paths' threads still spin, and slow a serial path where they share its core.
-constexpr double serial_discount = 0.75;
 
 struct Entrant {
   const Path* path;
@@ -32,8 +30,7 @@ double time_entrant(harness::Device& device, Entrant& entrant) {
         launch();
       }
     }) / entrant.batch;
-    entrant.best_s =
-        std::min(entrant.best_s, launch_s * (entrant.path->is_serial ? serial_discount : 1));
+    entrant.best_s = std::min(entrant.best_s, launch_s);
     entrant.batch = static_cast<int>(std::min(std::ceil(batch_s / entrant.best_s), largest_batch));
   }
   return harness::steady_seconds() - start_s;

@@ -15,7 +15,6 @@ struct Path {
   // Allocates and compiles what the launch needs.
   std::function<harness::Launch()> bind;
   bool uses_matrix_units = false;
-  bool is_serial = false;
 };
 
 // Times the paths, which come with the most promising first, and takes the fastest. It runs them on

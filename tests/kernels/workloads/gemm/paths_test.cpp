@@ -114,15 +114,21 @@ void multiply_square_plainly(const AmxSquare& square) {
   }
 }
 
-void expect_amx_paths_right(const AmxUnit& unit) {
-  for (const Shape& shape : {Shape{1, 1, 1}, Shape{70, 97, 1101}, Shape{33, 5, 4200},
-                             Shape{545, 290, 33}, Shape{48, 40, 96}, Shape{40, 170, 600}}) {
+void expect_amx_paths_right(const AmxUnit& unit, std::vector<Shape> shapes = {}) {
+  shapes.insert(
+      shapes.end(),
+      {{1, 1, 1}, {70, 97, 1101}, {33, 5, 4200}, {545, 290, 33}, {48, 40, 96}, {40, 170, 600}});
+  std::string names;
+  for (const Shape& shape : shapes) {
     HostProduct product({shape, Precision::bf16});
-    const std::vector<Path> paths = amx_paths(unit, product.matrices().as<std::uint16_t>(shape), 2);
-    EXPECT_FALSE(paths.empty());
-    for (const Path& path : paths) {
+    for (const Path& path : amx_paths(unit, product.matrices().as<std::uint16_t>(shape), 2)) {
       product.expect_right_and_repeatable(path.name, path.bind());
+      names += path.name + "\n";
     }
+  }
+  for (const char* kind :
+       {"2, threads 1\n", "A in place, threads 2\n", "A in place, threads 2 along k"}) {
+    EXPECT_THAT(names, testing::HasSubstr(kind));
   }
 }
 
@@ -135,7 +141,8 @@ TEST(GemmAmxPaths, AreRightOnTheUnit) {
   if (!cpu::has_amx(MatrixFormat::bf16)) {
     GTEST_SKIP() << "skipped: this CPU has no AMX";
   }
-  expect_amx_paths_right(real_amx_unit());
+  // So long that the threads take blocks as they come free.
+  expect_amx_paths_right(real_amx_unit(), {{1100, 1110, 1120}});
 }
 
 using GemmTileConformance = test::Conformance;
