@@ -238,7 +238,11 @@ void bench_gemm_opencl_shapes() {
 void bench_gemm_narrow() {
   const auto cuda = Contest::open("gemm", test::cuda_gpu);
   for (const std::string precision : {"bf16", "fp16", "tf32", "fp8", "int8"}) {
-    if (!cuda || std::ranges::count(cuda->device().backend().precisions(), precision) == 0) {
+    // Without int8, a GPU has no matrix units that `tuned` can use.
+    const auto lacks = [&](const std::string& one) {
+      return std::ranges::count(cuda->device().backend().precisions(), one) == 0;
+    };
+    if (!cuda || lacks(precision) || lacks("int8")) {
       continue;
     }
     const bool is_16_bit = precision.ends_with("16");

@@ -65,10 +65,6 @@ void require_matrix_units(const Problem& problem, const v1::WorkerDevice& device
   }
 }
 
-std::size_t tuned_scratch_bytes(const Problem& problem) {
-  return partial_sums_bytes + padded_copies_bytes(problem);
-}
-
 }  // namespace
 
 Variants cuda_variants() {
@@ -80,7 +76,7 @@ Variants cuda_variants() {
        on_cuda(bind_cuda_tuned),
        {.precisions = every_precision(),
         .require = require_matrix_units,
-        .scratch_bytes = tuned_scratch_bytes}},
+        .scratch_bytes = cuda_scratch_bytes}},
       {{.name = "cublas",
         .description = "NVIDIA's cuBLAS, and cuBLASLt in the narrow formats",
         .unavailable_reason = why_cublas_is_missing()},

@@ -141,7 +141,7 @@ __device__ __forceinline__ Destination<Sum> room_for_part(Sum* partial_sums,
                                                           const Division& division,
                                                           const Shape& shape, Corner corner,
                                                           unsigned block) {
-  return {partial_sums + (block - division.whole_tiles) * division.part_entries,
+  return {partial_sums + std::size_t{block - division.whole_tiles} * division.part_entries,
           static_cast<std::size_t>(division.tile_columns), static_cast<int>(shape.m) - corner.row,
           static_cast<int>(shape.n) - corner.column};
 }

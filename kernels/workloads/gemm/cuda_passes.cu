@@ -39,19 +39,21 @@ Padding padding_of(const Lines& lines, void* copy) {
 
 constexpr unsigned adding_threads = 256;
 
-// The grid's y is the split tile. Threads along x have a chunk of it each, and those along y share
-// out its parts.
+// A split tile has `tile_blocks` blocks. Threads along x have a chunk of it each, and those along y
+// share out its parts.
 template <typename Sum, typename Entry>
-__global__ void __launch_bounds__(adding_threads) add_parts(const CudaProduct product) {
+__global__ void __launch_bounds__(adding_threads)
+    add_parts(const CudaProduct product, const unsigned tile_blocks) {
   constexpr int chunk = widest_chunk<Sum>;
   using Values = Chunk<Sum, chunk>;
   __shared__ Values subtotals[adding_threads];
   const Division& division = product.division;
+  const unsigned tile = blockIdx.x / tile_blocks;
   const Destination<Entry> c =
       tile_of_c(static_cast<Entry*>(product.matrices.c), product.problem.shape,
-                tile_corner(division, division.whole_tiles + blockIdx.y));
+                tile_corner(division, division.whole_tiles + tile));
   const int width = division.tile_columns;
-  const int entry = (blockIdx.x * blockDim.x + threadIdx.x) * chunk;
+  const int entry = (blockIdx.x % tile_blocks * blockDim.x + threadIdx.x) * chunk;
   const int row = entry / width;
   const int column = entry % width;
   const bool exists = row < min(c.rows, division.tile_rows) && column < c.columns;
@@ -70,7 +72,7 @@ __global__ void __launch_bounds__(adding_threads) add_parts(const CudaProduct pr
     for (unsigned part = threadIdx.y; part < division.parts; part += blockDim.y) {
       add(*reinterpret_cast<const Values*>(
           static_cast<const Sum*>(product.partial_sums) +
-          (part * division.split_tiles + blockIdx.y) * division.part_entries + entry));
+          std::size_t{part * division.split_tiles + tile} * division.part_entries + entry));
     }
   }
   const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x;
@@ -111,12 +113,13 @@ void launch_adding_in(const CudaProduct& product) {
   const unsigned chunks = division.part_entries / widest_chunk<Sum>;
   unsigned sharing = 1;
   while (sharing < 64 && 4 * sharing < division.parts &&
-         sharing * chunks * division.split_tiles < most_threads) {
+         std::size_t{sharing} * chunks * division.split_tiles < most_threads) {
     sharing *= 2;
   }
   const dim3 block{adding_threads / sharing, sharing};
-  launch_early(add_parts<Sum, Entry>, {{divide_up(chunks, block.x), division.split_tiles}, block},
-               has_sm_90_instructions(), product);
+  const unsigned tile_blocks = divide_up(chunks, block.x);
+  launch_early(add_parts<Sum, Entry>, {tile_blocks * division.split_tiles, block},
+               has_sm_90_instructions(), product, tile_blocks);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <utility>
 
 #include "common/error.h"
 
@@ -31,8 +32,35 @@ std::size_t resident_blocks(const CudaKernel& kernel, const cudaDeviceProp& gpu)
   return std::size_t{1} * resident * gpu.multiProcessorCount;
 }
 
-// The time of the multiprocessor with the most blocks, and of memory. It only ranks paths for the
-// trial, so an H100's rates serve for any GPU.
+// The matrix units cut a sum of floats off where they should round it, so its error grows with each
+// instruction. Over this much of k it is about that of rounding the entries to 11 bits.
+std::size_t most_depth(const Problem& problem) {
+  const bool is_cut_off = problem.is_narrow() && !problem.has_b_by_columns();
+  return is_cut_off ? (std::size_t{1} << 19) / element_bytes(problem.precision) : problem.shape.k;
+}
+
+std::size_t partial_sums_bytes(const Problem& problem) {
+  constexpr std::size_t widest_tile = 256;
+  const auto [m, n, k] = problem.shape;
+  const std::size_t parts = divide_up(k, most_depth(problem));
+  return std::max(
+      std::size_t{64} << 20,
+      parts > 1 ? parts * (m + widest_tile) * (n + widest_tile) * sum_bytes(problem) : 0);
+}
+
+std::size_t padded_copies_bytes(const Problem& problem) {
+  const CudaProduct product{.problem = problem};
+  return problem.is_narrow() ? product.lines_of_a().copy_bytes() + product.lines_of_b().copy_bytes()
+                             : 0;
+}
+
+// A large, thin product would take longer to copy than to multiply, and twice the memory.
+bool may_pad(const Problem& problem) {
+  return std::min(problem.shape.m, problem.shape.n) > 64 || padded_copies_bytes(problem) < 1 << 28;
+}
+
+// The time of the multiprocessor with the most blocks, and of memory. It only ranks paths, so an
+// H100's rates serve for any GPU.
 double estimate_s(const CudaPath& path, const Problem& problem, const cudaDeviceProp& gpu) {
   constexpr double multiply_adds_per_s = 128 * 1.8e9;
   constexpr double bytes_per_s = 3e12;
@@ -61,7 +89,8 @@ std::vector<CudaPath> paths_of(const CudaKernel& kernel, const Problem& problem,
   const std::size_t resident = resident_blocks(kernel, gpu);
   const std::size_t tiles = tile_count(kernel, problem.shape);
   if (resident < std::size_t{1} * gpu.multiProcessorCount ||
-      gpu.multiProcessorCount < kernel.cluster || tiles > std::numeric_limits<int>::max() / 2) {
+      (kernel.needs_padding && !may_pad(problem)) || gpu.multiProcessorCount < kernel.cluster ||
+      tiles > std::numeric_limits<int>::max() / 2) {
     return {};
   }
   std::vector<CudaPath> paths{divide(kernel, problem.shape, 0, 1)};
@@ -72,11 +101,18 @@ std::vector<CudaPath> paths_of(const CudaKernel& kernel, const Problem& problem,
     const std::size_t rest = problem.is_narrow() && tiles > 8 * wave ? 0 : tiles % wave;
     for (std::size_t waves = 1; waves <= 3 && rest > 0; ++waves) {
       const CudaPath path = divide(kernel, problem.shape, rest, waves * wave / rest);
-      if (path.division.partial_sums() * sum_bytes(problem) <= partial_sums_bytes &&
+      if (path.division.partial_sums() * sum_bytes(problem) <= partial_sums_bytes(problem) &&
           splits.emplace(path.division.split_tiles, path.division.parts).second) {
         paths.push_back(path);
       }
     }
+  }
+  if (const std::size_t most = most_depth(problem);
+      kernel.uses_matrix_units && problem.shape.k > most) {
+    std::erase_if(paths, [&](const CudaPath& path) {
+      return path.division.whole_tiles > 0 || std::cmp_greater(path.division.part_depth, most);
+    });
+    paths.push_back(divide(kernel, problem.shape, tiles, divide_up(problem.shape.k, most)));
   }
   // An early start saves a microsecond or two. But its blocks go wherever there is room, so that
   // with few of them some multiprocessors may get more than their share.
@@ -90,28 +126,6 @@ std::vector<CudaPath> paths_of(const CudaKernel& kernel, const Problem& problem,
     }
   }
   return paths;
-}
-
-// The most promising first.
-std::vector<Candidate> list_candidates(const cudaDeviceProp& gpu, const Problem& problem) {
-  std::vector<Candidate> candidates;
-  for (const CudaKernel& kernel : usable_kernels(gpu, problem)) {
-    for (const CudaPath& path : paths_of(kernel, problem, gpu)) {
-      candidates.push_back({path, estimate_s(path, problem, gpu)});
-    }
-  }
-  if (candidates.empty()) {
-    fail(ErrorKind::unsupported, "this build of tuned has no kernel in that precision for {}",
-         gpu.name);
-  }
-  std::ranges::stable_sort(candidates, {}, &Candidate::estimate_s);
-  const double hopeless_s = 3 * candidates.front().estimate_s;
-  std::erase_if(candidates, [&](const auto& one) { return one.estimate_s > hopeless_s; });
-  const auto [m, n, k] = problem.shape;
-  if (static_cast<double>(m * n) * static_cast<double>(k) > needs_no_trial) {
-    candidates.resize(1);
-  }
-  return candidates;
 }
 
 std::shared_ptr<void> allocate_scratch(cuda::Device& device, std::size_t bytes) {
@@ -184,10 +198,31 @@ CudaPath divide(const CudaKernel& kernel, const Shape& shape, std::size_t split_
            .part_entries = round_up<unsigned>(kernel.rows * kernel.columns, 4)}};
 }
 
-std::size_t padded_copies_bytes(const Problem& problem) {
-  const CudaProduct product{.problem = problem};
-  return problem.is_narrow() ? product.lines_of_a().copy_bytes() + product.lines_of_b().copy_bytes()
-                             : 0;
+std::vector<CudaPath> promising_paths(const cudaDeviceProp& gpu, const Problem& problem) {
+  std::vector<Candidate> candidates;
+  for (const CudaKernel& kernel : usable_kernels(gpu, problem)) {
+    for (const CudaPath& path : paths_of(kernel, problem, gpu)) {
+      candidates.push_back({path, estimate_s(path, problem, gpu)});
+    }
+  }
+  if (candidates.empty()) {
+    fail(ErrorKind::unsupported, "this build of tuned has no kernel in that precision for {}",
+         gpu.name);
+  }
+  std::ranges::stable_sort(candidates, {}, &Candidate::estimate_s);
+  const double hopeless_s = 3 * candidates.front().estimate_s;
+  std::erase_if(candidates, [&](const auto& one) { return one.estimate_s > hopeless_s; });
+  const auto [m, n, k] = problem.shape;
+  if (static_cast<double>(m * n) * static_cast<double>(k) > needs_no_trial) {
+    candidates.resize(1);
+  }
+  std::vector<CudaPath> paths(candidates.size());
+  std::ranges::transform(candidates, paths.begin(), &Candidate::path);
+  return paths;
+}
+
+std::size_t cuda_scratch_bytes(const Problem& problem) {
+  return partial_sums_bytes(problem) + (may_pad(problem) ? padded_copies_bytes(problem) : 0);
 }
 
 CudaWorkspace::CudaWorkspace(cuda::Device& device, const Problem& problem, const Matrices& matrices,
@@ -198,7 +233,7 @@ CudaWorkspace::CudaWorkspace(cuda::Device& device, const Problem& problem, const
     sums = std::max(sums, path.division.partial_sums());
   }
   partial_sums_ = allocate_scratch(device, sums * sum_bytes(problem));
-  if (problem.is_narrow()) {
+  if (std::ranges::any_of(paths, [](const CudaPath& path) { return path.kernel.needs_padding; })) {
     padded_a_ = allocate_scratch(device, given_.lines_of_a().copy_bytes());
     padded_b_ = allocate_scratch(device, given_.lines_of_b().copy_bytes());
   }
@@ -229,10 +264,7 @@ harness::Launch CudaWorkspace::bind(const CudaPath& path) const {
 }
 
 Routine bind_cuda_tuned(cuda::Device& device, const Problem& problem, const Matrices& matrices) {
-  std::vector<CudaPath> promising;
-  for (const Candidate& candidate : list_candidates(device.properties(), problem)) {
-    promising.push_back(candidate.path);
-  }
+  const std::vector<CudaPath> promising = promising_paths(device.properties(), problem);
   const CudaWorkspace workspace(device, problem, matrices, promising);
   std::vector<Path> paths;
   paths.reserve(promising.size());

@@ -10,9 +10,6 @@
 // How `tuned` chooses a kernel, and a division of the work, for a shape and a GPU.
 namespace benchd::gemm {
 
-// The most that it allocates beside the matrices and their padded copies.
-constexpr std::size_t partial_sums_bytes = std::size_t{64} << 20;
-
 struct CudaPath {
   CudaKernel kernel;
   Division division;
@@ -29,8 +26,11 @@ std::vector<CudaKernel> usable_kernels(const cudaDeviceProp& gpu, const Problem&
 CudaPath divide(const CudaKernel& kernel, const Shape& shape, std::size_t split_tiles,
                 std::size_t parts);
 
-// What the narrow formats need for copies of A and B whose rows are aligned.
-std::size_t padded_copies_bytes(const Problem& problem);
+// By a model, the most promising first.
+std::vector<CudaPath> promising_paths(const cudaDeviceProp& gpu, const Problem& problem);
+
+// The most that it allocates beside the matrices.
+std::size_t cuda_scratch_bytes(const Problem& problem);
 
 // The matrices, and the scratch memory of any of the paths.
 class CudaWorkspace {
@@ -50,7 +50,7 @@ class CudaWorkspace {
   Scratch padded_b_;
 };
 
-// The fastest of the paths that a model finds promising.
+// The fastest of the promising paths.
 Routine bind_cuda_tuned(cuda::Device& device, const Problem& problem, const Matrices& matrices);
 
 }  // namespace benchd::gemm

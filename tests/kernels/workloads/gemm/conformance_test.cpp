@@ -93,6 +93,9 @@ TEST_P(GemmOnCuda, TunedAndCublasHaveTheNarrowFormatsOnTheMatrixUnits) {
   std::vector<CaseRequest> for_both;
   std::vector<CaseRequest> for_tuned;
   const auto offered = test::find_targets(GetParam()).front().device().backend().precisions();
+  if (std::ranges::count(offered, "int8") == 0) {
+    GTEST_SKIP() << "skipped: this GPU has no matrix units that tuned can use";
+  }
   for (const std::string precision : {"tf32", "fp16", "bf16", "fp8", "int8"}) {
     if (std::ranges::count(offered, precision) > 0) {
       for_both.push_back(product({516, 272, 1040}, precision));

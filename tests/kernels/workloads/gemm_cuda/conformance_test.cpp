@@ -44,7 +44,11 @@ class ForcedProduct {
   [[nodiscard]] std::vector<std::byte> multiply(const CudaPath& path) const {
     const auto c = device_.allocate<std::byte>(problem_.c_bytes());
     const CudaWorkspace workspace(device_, problem_, {a_.data(), b_.data(), c.data()}, {path});
-    device_.time(workspace.bind(path));
+    // Two in a row, since one's kernels may start before the other's have ended.
+    device_.time([launch = workspace.bind(path)] {
+      launch();
+      launch();
+    });
     return c.download(c.size());
   }
 
@@ -114,6 +118,20 @@ TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInFp8) {
 
 TEST_P(GemmPathConformance, EveryKernelIsRightAndRepeatsInInt8) {
   expect_every_path_right(Precision::int8);
+}
+
+// C has tiles enough for any GPU, so speed alone would not split k.
+TEST_P(GemmPathConformance, NoSumOnTheMatrixUnitsGrowsSoLongThatCuttingOffSpoilsIt) {
+  const cuda::Device device(0);
+  const Problem problem{{8192, 8192, 600'000}, Precision::fp16};
+  if (all_kernels(problem.precision).empty()) {
+    GTEST_SKIP() << "skipped: this GPU, or its code, lacks the instructions";
+  }
+  for (const CudaPath& path : promising_paths(device.properties(), problem)) {
+    EXPECT_EQ(path.division.whole_tiles, 0) << path.name();
+    EXPECT_LE(path.division.part_depth, 1 << 18) << path.name();
+    EXPECT_LE(path.division.partial_sums() * sizeof(float), cuda_scratch_bytes(problem));
+  }
 }
 
 // Or a launch that wrote nothing would pass on what the trial had left.
