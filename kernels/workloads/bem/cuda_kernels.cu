@@ -8,7 +8,6 @@
 #define BEM_SHARED BEM_INLINE
 #define BEM_UNROLL _Pragma("unroll")
 #define BEM_UNROLL_ON_GPU BEM_UNROLL
-#define BEM_UNROLL_4_ON_GPU _Pragma("unroll 4")
 #define BEM_HAS_WARPS
 #define BEM_FAST_SINE __sinf
 #define BEM_FAST_COSINE __cosf
@@ -28,6 +27,7 @@ struct Kernels {
   static constexpr bool is_gpu = true;
   static constexpr int parts = oscillates ? 2 : 1;
   static constexpr int lane_count = 1;
+  static constexpr bool narrows_roots = false;
   // The estimate has 22 bits in fp32 and 20 in fp64.
   static constexpr int root_terms = sizeof(real) == sizeof(float) ? 0 : 2;
 

@@ -46,7 +46,10 @@ kernel void mirror(MATRIX_PARAMETERS) {
   const MatrixArguments a = MATRIX_ARGUMENTS;
   // Drivers deal out runs of work-items, so long bands alternate with short ones.
   const int item = get_global_id(0);
-  mirror_band(&a, item % 2 == 0 ? item / 2 : side / side_multiple - 1 - item / 2);
+  const int band = item % 2 == 0 ? item / 2 : side / side_multiple - 1 - item / 2;
+  for (int column = band * side_multiple; column < side; ++column) {
+    mirror_column(&a, band, column);
+  }
 }
 
 #endif

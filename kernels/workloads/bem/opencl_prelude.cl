@@ -29,11 +29,9 @@
 #if IS_GPU
 #define BEM_SHARED BEM_INLINE
 #define BEM_UNROLL_ON_GPU BEM_UNROLL
-#define BEM_UNROLL_4_ON_GPU _Pragma("unroll 4")
 #else
 #define BEM_SHARED static __attribute__((noinline))
 #define BEM_UNROLL_ON_GPU _Pragma("unroll 1")
-#define BEM_UNROLL_4_ON_GPU
 #endif
 // OpenCL promises nothing of native functions, so they are used only where they are known.
 #if PTX_LEVEL && !IS_FP64
@@ -47,6 +45,7 @@ typedef WIDE(REAL) lanes;
 enum {
   lane_count = WIDTH,
   is_gpu = IS_GPU,
+  narrows_roots = 0,
   oscillates = OSCILLATES,
   uses_gradient = USES_GRADIENT,
   uses_rwg = USES_RWG,
@@ -82,11 +81,11 @@ BEM_INLINE lanes rough_inverse_root(lanes r2) { return rsqrt(r2); }
 // Drivers for CPUs divide by a full square root. Halving the exponent as an integer is within
 // 3.5%, and one step of the series makes that 13 bits.
 enum { root_terms = IS_FP64 ? 3 : 1 };
-BEM_INLINE lanes refine_inverse_root(lanes r2, lanes y, int terms);
 BEM_INLINE lanes rough_inverse_root(lanes r2) {
   const BITS bias = IS_FP64 ? 0x5fe6eb50c7b537a9 : 0x5f375a86;
   const lanes guess = JOIN(as_, WIDE(REAL))(bias - (JOIN(as_, WIDE(BITS))(r2) >> 1));
-  return refine_inverse_root(r2, guess, 2);
+  const lanes e = 1 - r2 * guess * guess;
+  return guess * e * (splat(0.375) * e + splat(0.5)) + guess;
 }
 #endif
 

@@ -314,8 +314,8 @@ PackedPotential pack_potential(const Space& space, const Setup& setup, Tiling ti
                                (setup.op.uses_rwg ? rwg_point_vectors : p1_point_vectors);
   // Four reals make the unit in which OpenCL clears the field.
   const std::size_t point_count = round_up(points.size(), std::max<std::size_t>(per_item, 4));
-  const std::size_t source_count =
-      round_up(regular_rule().size() * space.mesh().triangles.size(), slice_length);
+  const std::size_t source_count = round_up(regular_rule().size() * space.mesh().triangles.size(),
+                                            tiling.threads == 0 ? slice_length : batch_length);
   PackedPotential packed{
       .sizes = {.source_count = static_cast<int>(source_count),
                 .point_count = static_cast<int>(point_count)},

@@ -9,15 +9,17 @@
 //   is_gpu                      whose threads share rows and points, and so add atomically
 //   splat, load_lanes, store_lanes, zero_if_equal, zero_unless_less
 //   rough_inverse_root          an estimate, which root_terms terms of a series make exact
+//   narrows_roots               whether fp64's estimates come from fp32 instead, a batch at a time
+//   BEM_HAS_NARROW              where they can, with store_, load_ and estimate_narrow
 //   add_atomically, add_two_atomically
 //   BEM_FAST_SINE, BEM_FAST_COSINE   where the hardware has them for fp32
 //   BEM_HAS_WARPS               where 32 threads of one lane each can exchange values, with
 //                               lane_in_warp, warp_vote, int_ and real_from_above, leading_zeros
 //   BEM_INLINE, BEM_SHARED      what begins a function; a CPU keeps one copy of a shared one
-//   BEM_UNROLL, BEM_UNROLL_ON_GPU, BEM_UNROLL_4_ON_GPU
+//   BEM_UNROLL, BEM_UNROLL_ON_GPU
 
 // This is C as well.
-// NOLINTBEGIN(modernize-*)
+// NOLINTBEGIN(modernize-*, performance-enum-size)
 
 typedef struct __attribute__((aligned(16))) {
   real at[4];
@@ -31,6 +33,27 @@ typedef struct {
 typedef struct {
   lanes part[2];
 } Complex;
+
+// From an offset to its Green's function can be a longer chain of operations than a core overlaps
+// with the next ones. A CPU then takes a batch through several short loops.
+enum { in_stages = !is_gpu && (oscillates || narrows_roots) };
+
+// The first half of a Green's function's work.
+typedef struct {
+  // For Laplace, laplace_power.
+  lanes inverse;
+  lanes length;
+} Distance;
+
+// Filled by begin_distance, completed by finish_distances, and read by distance_at.
+typedef struct {
+  // With narrow roots, first the squares of the lengths.
+  lanes inverses[batch_length];
+  lanes lengths[batch_length];
+#ifdef BEM_HAS_NARROW
+  float estimates[batch_length * lane_count];
+#endif
+} Batch;
 
 // Without its factor of 1/(4 pi). The gradient with respect to y is slope times (x - y).
 typedef struct {
@@ -68,19 +91,6 @@ BEM_INLINE lanes horner(lanes sum, lanes z, real coefficient) {
   return sum * z + splat(coefficient);
 }
 
-// With e = 1 - r2 y^2, the root is y (1 + e/2 + 3e^2/8 + 5e^3/16 + ...).
-BEM_INLINE lanes refine_inverse_root(lanes r2, lanes y, int terms) {
-  if (terms == 0) {
-    return y;
-  }
-  const lanes e = splat(1) - r2 * y * y;
-  if (terms == 1) {
-    return y * splat(0.5) * e + y;
-  }
-  const lanes tail = terms == 2 ? splat(0.375) : horner(splat(0.3125), e, 0.375);
-  return y * e * horner(tail, e, 0.5) + y;
-}
-
 // Of e^n in (1 - e)^(-1/2), or in its cube for the gradient.
 BEM_INLINE real binomial(int n) {
   const real first = uses_gradient ? 1.5 : 0.5;
@@ -90,12 +100,16 @@ BEM_INLINE real binomial(int n) {
 }
 
 // What `green` leaves out besides 1/(4 pi), for its callers to apply once to a whole sum.
-BEM_INLINE real deferred_factor() { return oscillates ? 1 : binomial(root_terms); }
+BEM_INLINE real deferred_factor() {
+  if (!oscillates) {
+    return binomial(root_terms);
+  }
+  return sizeof(real) == 4 ? 1 : (real)2.0166932573109536e-08;
+}
 
 // 1/r, or 1/r^3 for the gradient, over deferred_factor. Refining is half of Laplace's work, and
 // a series whose last coefficient is 1 is shorter.
-BEM_INLINE lanes laplace_power(lanes r2) {
-  const lanes y = rough_inverse_root(r2);
+BEM_INLINE lanes laplace_power(lanes r2, lanes y) {
   const lanes left = uses_gradient ? r2 : r2 * y;
   const lanes right = uses_gradient ? y * y : y;
   const lanes power = uses_gradient ? right * y : y;
@@ -115,18 +129,102 @@ BEM_INLINE lanes laplace_power(lanes r2) {
   return power * horner(horner(e + splat(binomial(2) / last), e, binomial(1) / last), e, 1 / last);
 }
 
-// sqrt(2) sin(pi f) / f and sqrt(2) cos(pi f) for |f| <= 1/2, in z = f^2. They interpolate at
-// Chebyshev nodes, within 7e-8 in fp32 and 3e-13 in fp64.
+// With e = 1 - r2 y^2, the inverse root is y (1 + e/2 + 3e^2/8 + 5e^3/16 + ...).
+BEM_INLINE Distance refine_distance(lanes r2, lanes y) {
+  const lanes r = r2 * y;
+  if (!oscillates || root_terms == 0) {
+    const Distance done = {oscillates ? y : laplace_power(r2, y), r};
+    return done;
+  }
+  const lanes e = splat(1) - r * y;
+  const lanes tail = root_terms == 2 ? splat(0.375) : horner(splat(0.3125), e, 0.375);
+  const lanes rest = e * (root_terms == 1 ? splat(0.5) : horner(tail, e, 0.5));
+  const Distance refined = {y * rest + y, r * rest + r};
+  return refined;
+}
+
+// Of the offset d = x - y.
+BEM_INLINE lanes squared_length(Triple d) {
+  // Touching triangles pass through the regular rule too, and must come out finite to be masked.
+  // The surface is scaled to about 1, so no real distance is changed.
+  const lanes least = splat(sizeof(real) == 4 ? (real)1e-22 : (real)1e-36);
+  return d.at[0] * d.at[0] + (d.at[1] * d.at[1] + (d.at[2] * d.at[2] + least));
+}
+
+BEM_INLINE Distance distance_of(Triple d) {
+  const lanes r2 = squared_length(d);
+  return refine_distance(r2, rough_inverse_root(r2));
+}
+
+BEM_INLINE void keep_distance(Batch* batch, int i, Distance distance) {
+  batch->inverses[i] = distance.inverse;
+  if (oscillates) {
+    batch->lengths[i] = distance.length;
+  }
+}
+
+BEM_INLINE void begin_distance(Batch* batch, int i, Triple d) {
+#ifdef BEM_HAS_NARROW
+  if (narrows_roots) {
+    const lanes r2 = squared_length(d);
+    batch->inverses[i] = r2;
+    store_narrow(r2, batch->estimates + i * lane_count);
+    return;
+  }
+#endif
+  keep_distance(batch, i, distance_of(d));
+}
+
+#ifdef BEM_HAS_NARROW
+BEM_INLINE Distance widen_distance(const Batch* batch, int i) {
+  return refine_distance(batch->inverses[i], load_narrow(batch->estimates + i * lane_count));
+}
+#endif
+
+// Of a multiple of four.
+BEM_INLINE void finish_distances(Batch* batch, int count) {
+#ifdef BEM_HAS_NARROW
+  if (narrows_roots) {
+    estimate_narrow(batch->estimates, count);
+  }
+  if (narrows_roots && oscillates) {
+    for (int first = 0; first < count; first += 4) {
+      BEM_UNROLL for (int j = 0; j < 4; ++j) {
+        keep_distance(batch, first + j, widen_distance(batch, first + j));
+      }
+    }
+  }
+#endif
+}
+
+BEM_INLINE Distance distance_at(const Batch* batch, int i) {
+#ifdef BEM_HAS_NARROW
+  if (narrows_roots && !oscillates) {
+    return widen_distance(batch, i);
+  }
+#endif
+  const Distance kept = {batch->inverses[i], oscillates ? batch->lengths[i] : splat(0)};
+  return kept;
+}
+
+BEM_INLINE lanes knuth(lanes sum, lanes z2, real shift, real remainder) {
+  return horner(sum, z2 + splat(shift), remainder);
+}
+
+// sin(pi f) / f and cos(pi f) for |f| <= 1/2, in z = f^2, times sqrt(2 / deferred_factor). They
+// interpolate at Chebyshev nodes, within 7e-8 in fp32 and 3e-13 in fp64. Knuth's form of the long
+// ones (TAOCP 4.6.4) turns nearly half of their multiplications into additions.
 BEM_INLINE lanes sine_series(lanes z) {
   if (sizeof(real) == 4) {
     const lanes high = horner(splat((real)0.109822044), z, (real)-0.846110414);
     const lanes middle = horner(horner(high, z, (real)3.60635403), z, (real)-7.30824568);
     return horner(middle, z, (real)4.44288292);
   }
-  lanes sum = horner(splat((real)0.0006328493755310962), z, (real)-0.010414276412055742);
-  sum = horner(horner(sum, z, (real)0.11617028270158432), z, (real)-0.8474878899197431);
-  sum = horner(horner(sum, z, (real)3.6064765658554268), z, (real)-7.308249499907742);
-  return horner(sum, z, (real)4.442882938158142);
+  const lanes z2 = z * z;
+  lanes sum = horner(splat((real)73.33464217523714), z, (real)-455.39347663721054);
+  sum = splat((real)-4.456361697071) * z2 + sum;
+  sum = knuth(sum, z2, (real)71.57276142060427, (real)14790.176981841985);
+  return knuth(sum, z2, (real)9.804749256822815, (real)143274.11916655293);
 }
 
 BEM_INLINE lanes cosine_series(lanes z) {
@@ -135,13 +233,14 @@ BEM_INLINE lanes cosine_series(lanes z) {
     const lanes middle = horner(horner(high, z, (real)5.73945958), z, (real)-6.97885091);
     return horner(middle, z, (real)1.41421350);
   }
-  lanes sum = horner(splat((real)-0.00014201032558623875), z, (real)0.0027264199750186334);
-  sum = horner(horner(sum, z, (real)-0.03649594751816322), z, (real)0.33280770963373674);
-  sum = horner(horner(sum, z, (real)-1.888346713266065), z, (real)5.739885734828689);
-  return horner(horner(sum, z, (real)-6.978864199637474), z, (real)1.4142135623730923);
+  const lanes z2 = z * z;
+  lanes sum = z + splat((real)-19.198744624826297);
+  sum = knuth(sum, z2, (real)187.45950300763818, (real)2590.436048153034);
+  sum = knuth(sum, z2, (real)65.53532241259983, (real)34744.37445232694);
+  return knuth(sum, z2, (real)4.000202001203197, (real)115453.18905623845);
 }
 
-// e^(ikr). The series are of half the angle, so that doubling it needs no quadrants.
+// e^(ikr) over deferred_factor. Doubling half the angle needs no quadrants.
 BEM_INLINE Complex wave(lanes r, real k) {
 #ifdef BEM_FAST_SINE
   if (sizeof(real) == 4) {
@@ -155,31 +254,28 @@ BEM_INLINE Complex wave(lanes r, real k) {
   const lanes fraction = turns - ((turns + rounder) - rounder);
   const lanes z = fraction * fraction;
   const lanes sine = fraction * sine_series(z);
-  const Complex doubled = {{splat(1) - sine * sine, sine * cosine_series(z)}};
+  const Complex doubled = {{splat(1 / deferred_factor()) - sine * sine, sine * cosine_series(z)}};
   return doubled;
 }
 
-// At the offset d = x - y. Of Laplace's value and slope, only the one that the operator uses is
-// meaningful. The compiler drops what is not used.
-BEM_INLINE Green green(Triple d, real k) {
-  // Touching triangles pass through the regular rule too, and must come out finite to be masked.
-  // The surface is scaled to about 1, so no real distance is changed.
-  const lanes least = splat(sizeof(real) == 4 ? (real)1e-22 : (real)1e-36);
-  const lanes r2 = d.at[0] * d.at[0] + (d.at[1] * d.at[1] + (d.at[2] * d.at[2] + least));
+// Times `weight`. Of Laplace's value and slope, only the one that the operator uses is meaningful.
+// The compiler drops what is not used.
+BEM_INLINE Green green(Distance r, lanes weight, real k) {
+  const lanes size = weight * r.inverse;
   if (!oscillates) {
-    const lanes power = laplace_power(r2);
-    const Green laplace = {{{power, splat(0)}}, {{power, splat(0)}}};
+    const Green laplace = {{{size, splat(0)}}, {{size, splat(0)}}};
     return laplace;
   }
-  const lanes inverse = refine_inverse_root(r2, rough_inverse_root(r2), root_terms);
-  const lanes r = r2 * inverse;
-  const Complex phase = wave(r, k);
-  const lanes re = phase.part[0] * inverse;
-  const lanes im = phase.part[1] * inverse;
-  const lanes kr = splat(k) * r;
-  const lanes inverse2 = inverse * inverse;
-  const Green helmholtz = {{{re, im}}, {{(re + kr * im) * inverse2, (im - kr * re) * inverse2}}};
+  const Complex phase = wave(r.length, k);
+  // The electric potential needs the value as well, so its slope starts from that.
+  const bool is_electric = uses_rwg && !uses_gradient;
+  const lanes re = is_electric ? r.inverse * phase.part[0] : phase.part[0];
+  const lanes im = is_electric ? r.inverse * phase.part[1] : phase.part[1];
+  const lanes kr = splat(k) * r.length;
+  const lanes steepness = (is_electric ? weight : size) * (r.inverse * r.inverse);
+  const Green helmholtz = {{{size * phase.part[0], size * phase.part[1]}},
+                           {{steepness * (re + kr * im), steepness * (im - kr * re)}}};
   return helmholtz;
 }
 
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*, performance-enum-size)

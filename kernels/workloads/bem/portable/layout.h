@@ -93,8 +93,12 @@ enum Blocking {
   // Vectors of points that share the reading of a source.
   p1_point_vectors = 4,
   rwg_point_vectors = 2,
-  // Sources that are summed in registers. Short sums also keep fp32's rounding small.
-  slice_length = 256,
+  // A CPU's Green's functions at a time: those of a pair of triangles. Loops this short, of a fixed
+  // length, end without a wrong prediction.
+  batch_length = 36,
+  // Sources that are summed in registers. Short sums also keep fp32's rounding small. A CPU's last
+  // slice may have fewer batches.
+  slice_length = 7 * batch_length,
   gpu_group = 64,
   gpu_chunk_length = 32,
   // It divides the length of every singular rule.

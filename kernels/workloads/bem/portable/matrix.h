@@ -4,10 +4,13 @@
 // against the barycentric coordinates of the two triangles. A lane holds a trial triangle and meets
 // a chunk of test triangles. Those follow a path on which a shared vertex keeps its corner, so the
 // sums for a row stay in registers until its unknown leaves the path. All but the double layers
-// are symmetric in their regular part: half of it is computed, and then mirrored.
+// are symmetric in their regular part: half of it is computed, and then mirrored. On a CPU, a
+// double layer takes the entries on both sides of the diagonal from the same Green's functions.
 
 // This is C as well.
-// NOLINTBEGIN(modernize-*)
+// NOLINTBEGIN(modernize-*, performance-enum-size)
+
+enum { both_ways = uses_gradient && !uses_rwg && !is_gpu };
 
 // By part, test corner and trial corner.
 typedef struct {
@@ -31,8 +34,8 @@ BEM_INLINE Block zero_block() {
   return block;
 }
 
-BEM_INLINE Complex integrand(Triple d, real k) {
-  const Green g = green(d, k);
+BEM_INLINE Complex integrand(Distance r, lanes weight, real k) {
+  const Green g = green(r, weight, k);
   if (uses_gradient) {
     return g.slope;
   }
@@ -67,28 +70,70 @@ BEM_INLINE Triple regular_sums(const Complex* g, int part) {
   return sums;
 }
 
-BEM_INLINE Block regular_moments(BEM_GLOBAL const Quad* test, const Triple* trial, real k) {
-  // By trial corner and test point.
-  Complex halfway[3][6];
+// Sums over the inner triangle of a pair, by its corner and the outer triangle's point.
+typedef struct {
+  Complex at[3][6];
+} Halfway;
+
+// A point's height above a triangle is the same from all six of its points.
+BEM_INLINE void sum_inner(Halfway* halfway, int point, const Complex* g, lanes height) {
+  BEM_UNROLL for (int part = 0; part < parts; ++part) {
+    const Triple sums = regular_sums(g, part);
+    BEM_UNROLL for (int c = 0; c < 3; ++c) {
+      halfway->at[c][point].part[part] = is_double_layer() ? height * sums.at[c] : sums.at[c];
+    }
+  }
+}
+
+BEM_INLINE Block sum_outer(const Halfway* halfway, bool is_test_outer) {
+  Block moments;
+  BEM_UNROLL for (int i = 0; i < parts * 3; ++i) {
+    const Triple sums = regular_sums(halfway->at[i % 3], i / 3);
+    BEM_UNROLL for (int c = 0; c < 3; ++c) {
+      moments.at[i / 3][is_test_outer ? c : i % 3][is_test_outer ? i % 3 : c] = sums.at[c];
+    }
+  }
+  return moments;
+}
+
+// With both_ways, leaves the integrands in `kept`, by trial point and test point.
+BEM_INLINE Block regular_moments(BEM_GLOBAL const Quad* test, const Triple* trial, real k,
+                                 Complex kept[6][6]) {
+  Batch batch;
+  if (in_stages) {
+    BEM_UNROLL_ON_GPU for (int p = 0; p < 6; ++p) {
+      BEM_UNROLL for (int q = 0; q < 6; ++q) {
+        begin_distance(&batch, 6 * p + q, minus3(splat3(test[p]), trial[q]));
+      }
+    }
+    finish_distances(&batch, 36);
+  }
+  Halfway halfway;
   BEM_UNROLL_ON_GPU for (int p = 0; p < 6; ++p) {
     const Triple x = splat3(test[p]);
     Complex g[6];
-    BEM_UNROLL for (int q = 0; q < 6; ++q) { g[q] = integrand(minus3(x, trial[q]), k); }
-    // The height of x above the trial triangle is the same from all its points.
-    const lanes height = dot3(minus3(x, trial[0]), trial[triangle_normal]);
-    BEM_UNROLL for (int part = 0; part < parts; ++part) {
-      const Triple sums = regular_sums(g, part);
-      BEM_UNROLL for (int c = 0; c < 3; ++c) {
-        halfway[c][p].part[part] = is_double_layer() ? height * sums.at[c] : sums.at[c];
+    BEM_UNROLL for (int q = 0; q < 6; ++q) {
+      const Distance r =
+          in_stages ? distance_at(&batch, 6 * p + q) : distance_of(minus3(x, trial[q]));
+      g[q] = integrand(r, splat(1), k);
+      BEM_UNROLL for (int part = 0; part < both_ways * parts; ++part) {
+        kept[q][p].part[part] = g[q].part[part];
       }
     }
+    sum_inner(&halfway, p, g, dot3(minus3(x, trial[0]), trial[triangle_normal]));
   }
-  Block moments;
-  BEM_UNROLL for (int i = 0; i < parts * 3; ++i) {
-    const Triple sums = regular_sums(halfway[i % 3], i / 3);
-    BEM_UNROLL for (int c = 0; c < 3; ++c) { moments.at[i / 3][c][i % 3] = sums.at[c]; }
+  return sum_outer(&halfway, true);
+}
+
+// Of a double layer whose triangles swap their roles, but not their places in the block.
+BEM_INLINE Block reverse_moments(BEM_GLOBAL const Quad* test, const Triple* trial,
+                                 Complex kept[6][6]) {
+  Halfway halfway;
+  BEM_UNROLL for (int q = 0; q < 6; ++q) {
+    sum_inner(&halfway, q, kept[q],
+              dot3(minus3(trial[q], splat3(test[0])), splat3(test[triangle_normal])));
   }
-  return moments;
+  return sum_outer(&halfway, false);
 }
 
 // The integrals of B(x - p, y - q) for each test corner p and trial corner q, where B is bilinear
@@ -245,7 +290,7 @@ typedef struct {
   int at[3 * lane_count];
 } Columns;
 
-BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const Columns* columns, const real* values) {
+BEM_INLINE void add_to_row(BEM_GLOBAL real* row, const Columns* columns, const real* values) {
   BEM_UNROLL for (int n = 0; n < 3 * lane_count; ++n) {
     // Corners take turns, since the next lane's add at the same one would wait for this.
     const int i = n % 3 * lane_count + n / 3;
@@ -255,6 +300,46 @@ BEM_SHARED void add_to_row(BEM_GLOBAL real* row, const Columns* columns, const r
 }
 
 #endif
+
+// Rows whose sums are complete. A CPU lets a few gather, since adding one at once would wait for
+// the end of its pair's chain of operations, with the next pair's stuck behind.
+enum { most_waiting = is_gpu ? 1 : 16 };
+
+typedef struct {
+  // By way, and as store_corner leaves them.
+  real values[most_waiting][(1 + both_ways) * parts * 3 * lane_count];
+  int rows[most_waiting];
+  int count;
+} Waiting;
+
+// One thread adds to both an entry above the diagonal and its mirror image: the one that has the
+// upper one's row. Triangles that do not touch add nothing to the diagonal.
+BEM_SHARED void add_both_ways(BEM_GLOBAL real* across, BEM_GLOBAL real* down, size_t side, int row,
+                              const Columns* columns, const real* values) {
+  const real* reversed = values + parts * 3 * lane_count;
+  BEM_UNROLL for (int n = 0; n < 3 * lane_count; ++n) {
+    const int i = n % 3 * lane_count + n / 3;
+    const int imaginary = (parts - 1) * 3 * lane_count + i;
+    const size_t column = columns->at[i];
+    if (columns->at[i] > row) {
+      add_to_entry(across + column * parts, values[i], values[imaginary], false);
+      add_to_entry(down + column * side * parts, reversed[i], reversed[imaginary], false);
+    }
+  }
+}
+
+BEM_SHARED void add_waiting(const MatrixArguments* a, const Columns* columns, Waiting* waiting) {
+  for (int i = 0; i < waiting->count; ++i) {
+    const int row = waiting->rows[i];
+    if (both_ways) {
+      add_both_ways(matrix_row(a, row), (BEM_GLOBAL real*)a->matrix + (size_t)row * parts, a->side,
+                    row, columns, waiting->values[i]);
+    } else {
+      add_to_row(matrix_row(a, row), columns, waiting->values[i]);
+    }
+  }
+  waiting->count = 0;
+}
 
 // The trial triangle's scales, or zeros where the pair is left to its mirror image or touches.
 BEM_INLINE Triple masked_scales(BEM_GLOBAL const Quad* test, const Triple* trial) {
@@ -271,13 +356,20 @@ BEM_INLINE Triple masked_scales(BEM_GLOBAL const Quad* test, const Triple* trial
   return masked;
 }
 
+// To sums[0], and the other way round to sums[1].
 BEM_INLINE void add_regular_pair(Block* sums, BEM_GLOBAL const Quad* test, const Triple* trial,
                                  real k) {
-  const Block moments = regular_moments(test, trial, k);
+  Complex kept[6][6];
+  const Block moments = regular_moments(test, trial, k, kept);
   const Shape shape = {{splat3(test[triangle_edges]), splat3(test[triangle_edges + 1])},
                        {trial[triangle_edges], trial[triangle_edges + 1]},
                        minus3(splat3(test[triangle_corner]), trial[triangle_corner])};
-  add_entries(sums, moments, &shape, splat3(test[triangle_scales]), masked_scales(test, trial), k);
+  const Triple test_scales = splat3(test[triangle_scales]);
+  const Triple trial_scales = masked_scales(test, trial);
+  add_entries(sums, moments, &shape, test_scales, trial_scales, k);
+  if (both_ways) {
+    add_entries(sums + 1, reverse_moments(test, trial, kept), &shape, test_scales, trial_scales, k);
+  }
 }
 
 BEM_INLINE void load_record(BEM_GLOBAL const void* records, int vector, int fields,
@@ -289,14 +381,28 @@ BEM_INLINE void load_record(BEM_GLOBAL const void* records, int vector, int fiel
   }
 }
 
+// Unknowns are numbered along the path, so this holds for little more than half of all pairs.
+BEM_INLINE bool has_row_before(const MatrixArguments* a, int triangle, int column) {
+  BEM_GLOBAL const int* rows = a->unknowns + 3 * triangle;
+  return rows[0] < column || rows[1] < column || rows[2] < column;
+}
+
 // One chunk of test triangles against one vector of trial triangles. On a CPU, chunks that run
 // together must share no unknown. On a GPU, whole warps must call it.
 BEM_INLINE void add_regular(const MatrixArguments* a, real k, int chunk, int vector) {
-  const int begin = chunk * a->chunk_length;
+  int begin = chunk * a->chunk_length;
   const int last_trial = ((vector + 1) * lane_count - 1) | (is_gpu ? trial_multiple - 1 : 0);
   int end =
       begin + a->chunk_length < a->triangle_count ? begin + a->chunk_length : a->triangle_count;
   end = !is_double_layer() && last_trial < end ? last_trial : end;
+  int last_column = 0;
+  for (int i = 0; both_ways && i < 3 * lane_count; ++i) {
+    const int column = a->unknowns[3 * vector * lane_count + i];
+    last_column = column > last_column ? column : last_column;
+  }
+  while (both_ways && begin < end && !has_row_before(a, begin, last_column)) {
+    ++begin;
+  }
   if (begin >= end) {
     return;
   }
@@ -310,19 +416,33 @@ BEM_INLINE void add_regular(const MatrixArguments* a, real k, int chunk, int vec
   find_runs(&columns);
 #endif
 
-  Block sums = zero_block();
+  Waiting waiting;
+  waiting.count = 0;
+  Block sums[2] = {zero_block(), zero_block()};
   for (int t = begin; t < end; ++t) {
-    add_regular_pair(&sums, (BEM_GLOBAL const Quad*)a->tests + (size_t)t * triangle_fields, trial,
-                     k);
+    if (!both_ways || has_row_before(a, t, last_column)) {
+      add_regular_pair(sums, (BEM_GLOBAL const Quad*)a->tests + (size_t)t * triangle_fields, trial,
+                       k);
+    }
     BEM_UNROLL for (int corner = 0; corner < 3; ++corner) {
       const int row = a->unknowns[3 * t + corner];
       if (t + 1 < end && a->unknowns[3 * t + 3 + corner] == row) {
         continue;
       }
-      real values[parts * 3 * lane_count];
-      store_corner(&sums, corner, values);
-      add_to_row(matrix_row(a, row), &columns, values);
-      BEM_UNROLL for (int i = 0; i < parts * 3; ++i) { sums.at[i / 3][corner][i % 3] = splat(0); }
+      const int slot = is_gpu ? 0 : waiting.count++;
+      waiting.rows[slot] = row;
+      BEM_UNROLL for (int way = 0; way <= both_ways; ++way) {
+        store_corner(sums + way, corner, waiting.values[slot] + way * parts * 3 * lane_count);
+        BEM_UNROLL for (int i = 0; i < parts * 3; ++i) {
+          sums[way].at[i / 3][corner][i % 3] = splat(0);
+        }
+      }
+      if (is_gpu) {
+        add_to_row(matrix_row(a, row), &columns, waiting.values[0]);
+      }
+    }
+    if (!is_gpu && (waiting.count + 3 > most_waiting || t + 1 == end)) {
+      add_waiting(a, &columns, &waiting);
     }
   }
 }
@@ -339,39 +459,63 @@ BEM_INLINE void mirror_entry(const MatrixArguments* a, int row, int column) {
 }
 
 // For a CPU: side_multiple rows, so that each row below them is met in whole cache lines.
-BEM_INLINE void mirror_band(const MatrixArguments* a, int band) {
+BEM_INLINE void mirror_column(const MatrixArguments* a, int band, int column) {
   const int first = band * side_multiple;
-  for (int column = first; column < a->side; ++column) {
-    const int end = column < first + side_multiple ? column + 1 : first + side_multiple;
-    for (int row = first; row < end; ++row) {
-      mirror_entry(a, row, column);
-    }
+  const int end = column < first + side_multiple ? column + 1 : first + side_multiple;
+  for (int row = first; row < end; ++row) {
+    mirror_entry(a, row, column);
   }
 }
 
-BEM_INLINE Block singular_moments(BEM_GLOBAL const Quad* rule, int begin, int end,
-                                  const Shape* shape, Triple normal, real k) {
-  Block moments = zero_block();
-  BEM_UNROLL_4_ON_GPU for (int point = begin; point < end; ++point) {
-    Quad test = rule[2 * point];
-    test.at[3] *= deferred_factor();
-    const Triple x = splat3(test);
-    const Triple y = splat3(rule[2 * point + 1]);
-    Triple d;
-    BEM_UNROLL for (int axis = 0; axis < 3; ++axis) {
-      d.at[axis] = x.at[1] * shape->test[0].at[axis] + x.at[2] * shape->test[1].at[axis] -
-                   y.at[1] * shape->trial[0].at[axis] - y.at[2] * shape->trial[1].at[axis];
-    }
-    const Complex g = integrand(d, k);
-    const lanes weight =
-        is_double_layer() ? splat(test.at[3]) * dot3(d, normal) : splat(test.at[3]);
-    BEM_UNROLL for (int part = 0; part < parts; ++part) {
-      const lanes value = weight * g.part[part];
-      const Triple sums = {{value * y.at[0], value * y.at[1], value * y.at[2]}};
-      add_moments(&moments, part, x, sums);
+// From the trial triangle to the test triangle, at one point of a singular rule.
+BEM_INLINE Triple singular_offset(BEM_GLOBAL const Quad* point, const Shape* shape) {
+  const Triple x = splat3(point[0]);
+  const Triple y = splat3(point[1]);
+  Triple d;
+  BEM_UNROLL for (int axis = 0; axis < 3; ++axis) {
+    d.at[axis] = x.at[1] * shape->test[0].at[axis] + x.at[2] * shape->test[1].at[axis] -
+                 y.at[1] * shape->trial[0].at[axis] - y.at[2] * shape->trial[1].at[axis];
+  }
+  return d;
+}
+
+// Both lengths divide that of any share of a rule.
+enum { singular_group = 4, singular_stage = is_gpu ? singular_group : 32 };
+
+// One stage's points.
+BEM_INLINE void add_singular_moments(Block* moments, BEM_GLOBAL const Quad* rule,
+                                     const Shape* shape, Triple normal, real k) {
+  Batch batch;
+  lanes heights[singular_stage];
+  BEM_UNROLL_ON_GPU for (int first = 0; first < singular_stage; first += singular_group) {
+    BEM_UNROLL for (int j = 0; j < singular_group; ++j) {
+      const int i = first + j;
+      const Triple d = singular_offset(rule + 2 * i, shape);
+      begin_distance(&batch, i, d);
+      if (is_double_layer()) {
+        heights[i] = dot3(d, normal);
+      }
     }
   }
-  return moments;
+  finish_distances(&batch, singular_stage);
+  lanes values[parts][singular_stage];
+  BEM_UNROLL_ON_GPU for (int first = 0; first < singular_stage; first += singular_group) {
+    BEM_UNROLL for (int j = 0; j < singular_group; ++j) {
+      const int i = first + j;
+      const lanes weight = splat(rule[2 * i].at[3] * deferred_factor());
+      const Complex g =
+          integrand(distance_at(&batch, i), is_double_layer() ? weight * heights[i] : weight, k);
+      BEM_UNROLL for (int part = 0; part < parts; ++part) { values[part][i] = g.part[part]; }
+    }
+  }
+  BEM_UNROLL for (int part = 0; part < parts; ++part) {
+    BEM_UNROLL_ON_GPU for (int i = 0; i < singular_stage; ++i) {
+      const lanes value = values[part][i];
+      const Triple y = splat3(rule[2 * i + 1]);
+      const Triple sums = {{value * y.at[0], value * y.at[1], value * y.at[2]}};
+      add_moments(moments, part, splat3(rule[2 * i]), sums);
+    }
+  }
 }
 
 // One vector of touching pairs. A GPU has too few of them, and takes one share of their rule.
@@ -385,8 +529,11 @@ BEM_INLINE void add_singular(const MatrixArguments* a, real k, int vector, int s
   const int points =
       (index[pair_rule_end] - index[pair_rule_begin]) / (is_gpu ? gpu_rule_shares : 1);
   const int begin = index[pair_rule_begin] + share * points;
-  const Block moments = singular_moments((BEM_GLOBAL const Quad*)a->rule, begin, begin + points,
-                                         &shape, pair[pair_normal], k);
+  Block moments = zero_block();
+  for (int point = begin; point < begin + points; point += singular_stage) {
+    add_singular_moments(&moments, (BEM_GLOBAL const Quad*)a->rule + 2 * point, &shape,
+                         pair[pair_normal], k);
+  }
   Block sums = zero_block();
   add_entries(&sums, moments, &shape, pair[pair_test_scales], pair[pair_trial_scales], k);
   real values[3][parts * 3 * lane_count];
@@ -403,4 +550,4 @@ BEM_INLINE void add_singular(const MatrixArguments* a, real k, int vector, int s
   }
 }
 
-// NOLINTEND(modernize-*)
+// NOLINTEND(modernize-*, performance-enum-size)

@@ -7,7 +7,10 @@
 
 enum {
   point_vectors = uses_rwg ? rwg_point_vectors : p1_point_vectors,
-  field_reals = (uses_rwg ? 3 : 1) * parts
+  field_reals = (uses_rwg ? 3 : 1) * parts,
+  // Sources that meet one vector of points together. For a double layer, those of one triangle.
+  source_group = uses_gradient && !uses_rwg ? 6 : (in_stages ? 4 : 1),
+  unrolled_groups = is_gpu && source_group == 1 ? 4 : 1
 };
 
 // As [component][part].
@@ -16,36 +19,64 @@ typedef struct {
 } Field;
 
 // The host has put every constant, and every sign, into the densities.
-BEM_INLINE void add_source(Field* sum, Triple d, lanes scalar, Triple vector, real k) {
-  const Green g = green(d, k);
+BEM_INLINE void add_source(Field* sum, Triple d, Distance r, lanes scalar, Triple vector, real k) {
+  const Green plain = green(r, splat(1), k);
+  const Green weighted = green(r, scalar, k);
   BEM_UNROLL for (int i = 0; i < field_reals; ++i) {
     const int axis = i / parts;
-    const lanes value = g.value.part[i % parts];
-    const lanes slope = g.slope.part[i % parts];
+    const int part = i % parts;
     if (is_double_layer()) {
-      sum->at[i] = slope * scalar + sum->at[i];
+      sum->at[i] = weighted.slope.part[part] + sum->at[i];
     } else if (uses_gradient) {
-      sum->at[i] = slope * cross_along(axis, d, vector) + sum->at[i];
+      sum->at[i] = plain.slope.part[part] * cross_along(axis, d, vector) + sum->at[i];
     } else if (uses_rwg) {
-      sum->at[i] = value * vector.at[axis] + (slope * scalar * d.at[axis] + sum->at[i]);
+      sum->at[i] = plain.value.part[part] * vector.at[axis] +
+                   (weighted.slope.part[part] * d.at[axis] + sum->at[i]);
     } else {
-      sum->at[i] = value * scalar + sum->at[i];
+      sum->at[i] = weighted.value.part[part] + sum->at[i];
     }
   }
 }
 
-// For a double layer: a point's height above a triangle is the same from all six of its sources.
-BEM_INLINE void add_triangle(Field* sum, Triple x, BEM_GLOBAL const Quad* sources, Triple normal,
-                             real k) {
-  Field six;
+// In stages, the group's distances begin at `first` in the batch.
+BEM_INLINE void add_group(Field* sum, Triple x, BEM_GLOBAL const Quad* sources,
+                          BEM_GLOBAL const Quad* densities, const Batch* batch, int first, real k) {
+  // One chain of additions through all groups would bound the loop.
+  const bool sums_apart = is_double_layer() || (in_stages && !uses_rwg);
+  Field own;
   // Unlike zero, this is no addition for the compiler to keep.
-  BEM_UNROLL for (int i = 0; i < field_reals; ++i) { six.at[i] = splat(-0.0F); }
-  BEM_UNROLL for (int s = 0; s < 6; ++s) {
+  BEM_UNROLL for (int i = 0; i < field_reals; ++i) { own.at[i] = splat(-0.0F); }
+  BEM_UNROLL for (int s = 0; s < source_group; ++s) {
     const Quad source = sources[s];
-    add_source(&six, minus3(x, splat3(source)), splat(source.at[3]), normal, k);
+    const Triple d = minus3(x, splat3(source));
+    add_source(sums_apart ? &own : sum, d,
+               in_stages ? distance_at(batch, first + s) : distance_of(d), splat(source.at[3]),
+               splat3(densities[s]), k);
   }
-  const lanes height = dot3(minus3(x, splat3(sources[0])), normal);
-  BEM_UNROLL for (int i = 0; i < field_reals; ++i) { sum->at[i] = height * six.at[i] + sum->at[i]; }
+  if (sums_apart) {
+    // A point's height above a triangle is the same from all six of its sources.
+    const lanes height =
+        is_double_layer() ? dot3(minus3(x, splat3(sources[0])), splat3(densities[0])) : splat(1);
+    BEM_UNROLL for (int i = 0; i < parts; ++i) { sum->at[i] = height * own.at[i] + sum->at[i]; }
+  }
+}
+
+// One slice at one vector of points.
+BEM_INLINE Field add_in_stages(Field sum, Triple x, BEM_GLOBAL const Quad* sources,
+                               BEM_GLOBAL const Quad* densities, int length, real k) {
+  Batch batch;
+  for (int first = 0; first < length; first += batch_length) {
+    BEM_UNROLL_ON_GPU for (int s = 0; s < batch_length; s += source_group) {
+      BEM_UNROLL for (int i = 0; i < source_group; ++i) {
+        begin_distance(&batch, s + i, minus3(x, splat3(sources[first + s + i])));
+      }
+    }
+    finish_distances(&batch, batch_length);
+    BEM_UNROLL_ON_GPU for (int s = 0; s < batch_length; s += source_group) {
+      add_group(&sum, x, sources + first + s, densities + first + s, &batch, s, k);
+    }
+  }
+  return sum;
 }
 
 BEM_SHARED void add_to_field(BEM_GLOBAL real* field, lanes sum) {
@@ -73,23 +104,20 @@ BEM_INLINE void add_potential(const PotentialArguments* a, real k, int item, int
   }
 
   const size_t begin = (size_t)slice * slice_length;
-  // Whole triangles go with the slice in which they end.
-  const int lead = is_double_layer() ? begin % 6 : 0;
-  BEM_GLOBAL const Quad* sources = (BEM_GLOBAL const Quad*)a->sources + (begin - lead);
-  BEM_GLOBAL const Quad* densities = (BEM_GLOBAL const Quad*)a->densities + (begin - lead);
-  if (is_double_layer()) {
-    for (int s = 0; s + 6 <= lead + slice_length; s += 6) {
-      const Triple normal = splat3(densities[s]);
-      BEM_UNROLL for (int v = 0; v < point_vectors; ++v) {
-        add_triangle(&sums[v], x[v], sources + s, normal, k);
-      }
+  BEM_GLOBAL const Quad* sources = (BEM_GLOBAL const Quad*)a->sources + begin;
+  BEM_GLOBAL const Quad* densities = (BEM_GLOBAL const Quad*)a->densities + begin;
+  const int rest = a->source_count - slice * slice_length;
+  const int length = !is_gpu && rest < slice_length ? rest : (int)slice_length;
+  if (in_stages) {
+    BEM_UNROLL_ON_GPU for (int v = 0; v < point_vectors; ++v) {
+      sums[v] = add_in_stages(sums[v], x[v], sources, densities, length, k);
     }
   } else {
-    BEM_UNROLL_4_ON_GPU for (int s = 0; s < slice_length; ++s) {
-      const Quad source = sources[s];
-      const Triple vector = splat3(densities[s]);
-      BEM_UNROLL for (int v = 0; v < point_vectors; ++v) {
-        add_source(&sums[v], minus3(x[v], splat3(source)), splat(source.at[3]), vector, k);
+    for (int step = 0; step < length; step += unrolled_groups * source_group) {
+      BEM_UNROLL for (int i = 0; i < unrolled_groups * point_vectors; ++i) {
+        const int s = step + i / point_vectors;
+        const int v = i % point_vectors;
+        add_group(&sums[v], x[v], sources + s, densities + s, 0, 0, k);
       }
     }
   }

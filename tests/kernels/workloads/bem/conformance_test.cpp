@@ -98,6 +98,43 @@ TEST_P(BemConformance, AnOpenSurfaceMatchesEveryEntryOfTheReference) {
   EXPECT_LT(std::stoi(result.details().at("unknowns")), 75 * 3 / 2);
 }
 
+// With under 144 unknowns, validation compares every entry.
+TEST_P(BemConformance, TheDoubleLayersFillBothHalvesOfAPatchySurface) {
+  const Mesh whole = make_sphere(2);
+  Mesh patchy = open_shell();
+  patchy.triangles.clear();
+  for (std::size_t i = 0; i < 103; ++i) {
+    patchy.triangles.push_back(whole.triangles[i * 37 % whole.triangles.size()]);
+  }
+  for (const char* name : {"laplace_double_layer", "helmholtz_double_layer"}) {
+    for (const char* precision : {"fp32", "fp64"}) {
+      if (compiles_slowly() && precision == std::string_view("fp64")) {
+        continue;
+      }
+      const CaseRequest request{
+          {{"kind", "boundary"}, {"operator", name}, {"precision", precision}, {"max-time", "0"}},
+          as_gmsh(patchy)};
+      run_all_variants("bem", test::in_every_instruction_set(GetParam(), request));
+    }
+  }
+}
+
+// Some processors estimate fp64's roots in fp32, and one term dominates the first point's sum.
+TEST_P(BemConformance, PointsAtAnyDistanceKeepTheirDigitsInFp64) {
+  const Mesh mesh = make_sphere(1);
+  const Barycentric at = regular_rule()[0].at;
+  const Vec3 near = (1 + 1e-4) * (at[0] * mesh.corner(0, 0) + at[1] * mesh.corner(0, 1) +
+                                  at[2] * mesh.corner(0, 2));
+  CaseRequest request{
+      .params = {{"kind", "potential"}, {"level", "1"}, {"precision", "fp64"}, {"max-time", "0"}},
+      .files = {
+          {"points-file", fmt::format("{} {} {}\n0 0 0\n3 4 5\n9e8 0 0", near.x, near.y, near.z)}}};
+  if (compiles_slowly()) {
+    request.params["operator"] = richest_operator;
+  }
+  run_all_variants("bem", test::in_every_instruction_set(GetParam(), request));
+}
+
 TEST_P(BemConformance, ATinySurfaceFarFromTheOriginKeepsItsDigitsInFp32) {
   const CaseRequest unit{{{"kind", "boundary"}, {"wavenumber", "1"}}, as_gmsh(open_shell())};
   const CaseRequest tiny{{{"kind", "boundary"}, {"wavenumber", "1e6"}},
