@@ -9,7 +9,8 @@ enum {
   point_vectors = uses_rwg ? rwg_point_vectors : p1_point_vectors,
   field_reals = (uses_rwg ? 3 : 1) * parts,
   // Sources that meet one vector of points together. For a double layer, those of one triangle.
-  source_group = uses_gradient && !uses_rwg ? 6 : (in_stages ? 4 : 1),
+  plain_group = in_stages ? 4 : 1,
+  source_group = uses_gradient && !uses_rwg ? 6 : plain_group,
   unrolled_groups = is_gpu && source_group == 1 ? 4 : 1
 };
 
