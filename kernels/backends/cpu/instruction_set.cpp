@@ -31,7 +31,12 @@ std::vector<std::string> names_of_targets(std::int64_t targets) {
   return names;
 }
 
-std::int64_t enabled_targets() { return hwy::SupportedTargets() & HWY_TARGETS; }
+std::int64_t enabled_targets() {
+  const std::int64_t targets = hwy::SupportedTargets();
+  // In version 1.0.3, asking makes it dispatch to the best target again, even if that is disabled.
+  hwy::GetChosenTarget().Update(targets);
+  return targets & HWY_TARGETS;
+}
 
 }  // namespace
 

@@ -1,8 +1,10 @@
 // Forces every path of `tuned` on the CPU and through OpenCL, where a worker runs only the fastest.
 
 #include <gmock/gmock.h>
+#include <hwy/targets.h>
 
 #include <bit>
+#include <set>
 
 #include "benchd/v1/worker.pb.h"
 #include "kernels/backends/cpu/instruction_set.h"
@@ -51,6 +53,18 @@ struct HostProduct {
   std::vector<std::byte> b;
   std::vector<std::byte> c;
 };
+
+TEST(InstructionSets, EachStaysTheOneThatKernelsRunInWhenItIsAskedFor) {
+  const std::vector<std::string> names = cpu::usable_instruction_sets();
+  std::set<std::size_t> dispatched;
+  for (const std::string& name : names) {
+    cpu::select_instruction_set(name);
+    EXPECT_EQ(cpu::selected_instruction_set(), name);
+    dispatched.insert(hwy::GetChosenTarget().GetIndex());
+  }
+  cpu::select_instruction_set("auto");
+  EXPECT_EQ(dispatched.size(), names.size());
+}
 
 TEST(GemmCpuPaths, EveryOneIsRightAndRepeatsInEveryInstructionSet) {
   std::vector<Shape> shapes{
