@@ -18,7 +18,8 @@ set_property(SOURCE cpu_kernels.cpp APPEND PROPERTY COMPILE_OPTIONS
 
 benchd_library(benchd_bem_opencl SOURCES opencl.cpp LIBRARIES benchd_bem benchd_opencl)
 benchd_embed(benchd_bem_opencl opencl_prelude.cl portable/layout.h portable/green.h
-             portable/matrix.h portable/potential.h opencl_kernels.cl)
+             portable/integrals.h portable/matrix.h portable/potential.h portable/singular.h
+             opencl_kernels.cl)
 
 if(BENCHD_HAS_CUDA)
   benchd_library(benchd_bem_cuda SOURCES cuda.cpp cuda_kernels.cu LIBRARIES benchd_bem benchd_cuda)

@@ -107,8 +107,10 @@ struct Kernels {
   }
 
 #include "kernels/workloads/bem/portable/green.h"
+#include "kernels/workloads/bem/portable/integrals.h"
 #include "kernels/workloads/bem/portable/matrix.h"
 #include "kernels/workloads/bem/portable/potential.h"
+#include "kernels/workloads/bem/portable/singular.h"
 
   BEM_INLINE void prefetch(const MatrixArguments& a, int row, int column) {
     __builtin_prefetch(reinterpret_cast<const Entry*>(matrix_row(&a, row)) + column, 0, 2);

@@ -66,8 +66,10 @@ struct Kernels {
   }
 
 #include "kernels/workloads/bem/portable/green.h"
+#include "kernels/workloads/bem/portable/integrals.h"
 #include "kernels/workloads/bem/portable/matrix.h"
 #include "kernels/workloads/bem/portable/potential.h"
+#include "kernels/workloads/bem/portable/singular.h"
 };
 
 namespace {

@@ -13,8 +13,10 @@ constexpr std::string_view opencl_source =
     "\n"
 #include "embedded/kernels/workloads/bem/portable/green.h.inc"
     "\n"
+#include "embedded/kernels/workloads/bem/portable/integrals.h.inc"
 #include "embedded/kernels/workloads/bem/portable/matrix.h.inc"
 #include "embedded/kernels/workloads/bem/portable/potential.h.inc"
+#include "embedded/kernels/workloads/bem/portable/singular.h.inc"
     "\n"
 #include "embedded/kernels/workloads/bem/opencl_kernels.cl.inc"
     ;

@@ -1,6 +1,6 @@
 // The Green's function, for every operator and back end.
 //
-// C++ and CUDA include this file, matrix.h and potential.h inside a class template; OpenCL joins
+// C++ and CUDA include this folder's files, all but layout.h, inside a class template; OpenCL joins
 // them into one program. Ahead of them, a back end defines:
 //
 //   real, lanes, lane_count     a number, and a vector of them with + - *
